@@ -1,0 +1,13 @@
+"""Names for the array types that pass between the layers."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Whatever a user may pass: a list, or an array, series or tensor of a library that we do not import.
+Data: TypeAlias = Any
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]

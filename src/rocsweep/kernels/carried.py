@@ -1,0 +1,94 @@
+"""Sort rows that carry cargo (a weight or a row number), within segments.
+
+NumPy's value sort is several times faster than its argsort, so the segment, the leading bits of the key and
+the row's place are packed into one integer and sorted as values.
+"""
+
+import numpy as np
+
+from rocsweep.arrays import Array, Floats, Ints
+from rocsweep.kernels.jit import kernel
+from rocsweep.kernels.keys import HIGHEST, LOWEST, bit_length, shift_down, sort_key
+from rocsweep.kernels.machine import use_widest_vectors
+from rocsweep.kernels.sums import add
+
+
+@kernel
+def pack_places(scores: Array, flip: int, starts: Ints, packed: Ints) -> None:
+    use_widest_vectors()
+    low, high = HIGHEST, LOWEST
+    for i in range(len(scores)):
+        key = sort_key(scores[i]) ^ flip
+        low = key if key < low else low
+        high = key if key > high else high
+    place_bits = bit_length(len(scores))
+    key_bits = 63 - place_bits - bit_length(len(starts) - 2)
+    excess = bit_length(high - low) - key_bits
+    shift = excess if excess > 0 else 0
+    for segment in range(len(starts) - 1):
+        start, end = starts[segment], starts[segment + 1]
+        here, out = scores[start:end], packed[start:end]
+        for i in range(len(here)):
+            key = shift_down((sort_key(here[i]) ^ flip) - low, shift)
+            out[i] = (segment << key_bits | key) << place_bits | start + i
+
+
+@kernel
+def gather_sorted(packed: Ints, scores: Array, cargo: Array, flip: int, scores_out: Array, cargo_out: Array) -> bool:
+    """Fetch the rows in sorted order, putting right by insertion those whose shortened keys collided.
+
+    Returns False rather than spend more than linear time on that.
+    """
+    place_bits = bit_length(len(scores))
+    budget = 8 * len(scores)
+    previous = -1
+    for i in range(len(scores)):
+        place = np.uint64(packed[i] & ((1 << place_bits) - 1))
+        leading, key, at = packed[i] >> place_bits, sort_key(scores[place]) ^ flip, i
+        if (leading == previous) & (key < sort_key(scores_out[np.uint64(i - (i > 0))]) ^ flip):
+            while at > 0 and packed[at - 1] >> place_bits == leading:
+                if sort_key(scores_out[at - 1]) ^ flip <= key:
+                    break
+                scores_out[at], cargo_out[at] = scores_out[at - 1], cargo_out[at - 1]
+                at -= 1
+            budget -= i - at
+            if budget < 0:
+                return False
+        scores_out[np.uint64(at)], cargo_out[np.uint64(at)] = scores[place], cargo[place]
+        previous = leading
+    return True
+
+
+@kernel
+def tally_masses(
+    scores: Array,
+    masses: Array,
+    starts: Ints,
+    distinct: Array,
+    positive: Floats,
+    negative: Floats,
+    ends: Ints,
+) -> None:
+    """Collapse neighbours of equal score in each segment, leaving out rows of no mass.
+
+    Masses are negative for negative rows. `ends` gets where each segment ends in the output.
+    """
+    size = 0
+    for segment in range(len(ends)):
+        first = size
+        hits = hits_error = misses = misses_error = 0.0
+        for i in range(np.uint64(starts[segment]), np.uint64(starts[segment + 1])):
+            mass = np.float64(masses[i])
+            if mass == 0:
+                continue
+            hit = mass * (mass > 0)  # a branch on the label would be mispredicted every third row
+            if size > first and scores[i] == distinct[np.uint64(size - 1)]:
+                hits, hits_error = add(hits, hits_error, hit)
+                misses, misses_error = add(misses, misses_error, hit - mass)
+            else:
+                hits, hits_error, misses, misses_error = hit, 0.0, hit - mass, 0.0
+                distinct[np.uint64(size)] = scores[i]
+                size += 1
+            positive[np.uint64(size - 1)] = hits + hits_error
+            negative[np.uint64(size - 1)] = misses + misses_error
+        ends[segment] = size

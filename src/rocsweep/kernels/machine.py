@@ -1,0 +1,54 @@
+"""Hints and storage that Numba has no words for. LLVM lowers each of them on every processor."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+STAGE_ROWS = 256
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def stage(_typing: Any, scalar_type: Any) -> Any:
+    """`STAGE_ROWS` values on the stack, through which a SIMD loop feeds a loop that cannot be SIMD."""
+    array_type = types.Array(scalar_type.instance_type, 1, "C")
+
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        item = context.get_data_type(array_type.dtype)
+        itemsize = context.get_constant(types.intp, context.get_abi_sizeof(item))
+        array = context.make_array(array_type)(context, builder)
+        data = cgutils.alloca_once(builder, item, size=STAGE_ROWS)
+        shape = [context.get_constant(types.intp, STAGE_ROWS)]
+        context.populate_array(array, data=data, shape=shape, strides=[itemsize], itemsize=itemsize, meminfo=None)
+        return array._getvalue()
+
+    return array_type(scalar_type), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """Start loading `array[index]` into the cache. The index may lie past the end."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(2), word(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, index), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def use_widest_vectors(_typing: Any) -> Any:
+    """Let the calling kernel use 512-bit vectors, which LLVM avoids by default on Intel processors."""
+
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')  # llvmlite admits only plain names
+        return context.get_dummy_value()
+
+    return types.none(), generate

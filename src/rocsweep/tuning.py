@@ -1,0 +1,24 @@
+"""The sizes at which one way of working gives way to another.
+
+Results do not depend on them beyond rounding. They are read at each call, so that the tests can shrink
+them and reach every path with a dozen rows.
+"""
+
+# Up to here, comparing all pairs in one kernel is quicker than calling NumPy's sort.
+ALL_PAIRS_ROWS = 400
+# The unit of work for a thread. Its scores and labels stay in the L2 cache between kernels.
+BLOCK_ROWS = 1 << 16
+# Up to here the rows are sorted in one piece, on the calling thread.
+ONE_RANGE_ROWS = 1 << 17
+# A score range aims at this many rows, so that it is sorted and swept inside the L2 cache.
+RANGE_ROWS = 1 << 15
+# Scattering rows to more ranges than this costs more than the smaller sorts save.
+MAX_RANGES = 512
+# The ranges of these sizes are sorted by 32-bit keys, which takes half the time of 64-bit ones.
+NARROW_ROWS = range(1 << 11, 1 << 19)
+# Each collision of 32-bit keys costs a scan of the range; past this many rows, a 64-bit sort is cheaper.
+MAX_COLLIDING_ROWS = 64
+# Hash tables give way to sorting past this many distinct values.
+MAX_HASHED = 1 << 15
+# Counting pays when each distinct score occurs this many times on average.
+MIN_REPEATS = 32
