@@ -1,0 +1,1 @@
+"""From any container to checked arrays. Every error about the data is raised here."""
