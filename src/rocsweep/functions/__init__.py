@@ -1,0 +1,1 @@
+"""scikit-learn's metric functions: its names, signatures and conventions, on our summaries and formulas."""

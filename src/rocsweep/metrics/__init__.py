@@ -1,0 +1,1 @@
+"""The definition of each metric, as a formula over summaries, and the catalogue that names them."""

@@ -1,0 +1,179 @@
+"""Every metric by name. A row here gives a metric groups, intervals, streaming, docs and the law tests."""
+
+from functools import partial
+from math import inf
+from operator import attrgetter
+from typing import Any
+
+from rocsweep.inputs import options
+from rocsweep.metrics import counts, multiclass, probability, ranking
+from rocsweep.metrics.definition import Definition as D
+
+UNIT, SIGNED, POSITIVE, ANY = (0.0, 1.0), (-1.0, 1.0), (0.0, inf), (-inf, inf)
+POSITIVES, NEGATIVES, BOTH = ("positives",), ("negatives",), ("positives", "negatives")
+MAX_BINS = 1_000_000
+
+_rate = partial(options.number, low=0, high=1)
+_inner_rate = partial(options.number, low=0, high=1, ends="()")
+_above_zero = partial(options.number, low=0, ends="()")
+_not_negative = partial(options.number, low=0, ends="[)")
+
+
+def _span(name: str, value: Any) -> tuple[float, float]:
+    if not hasattr(value, "__len__") or len(value) != 2 or _rate(name, value[0]) >= _rate(name, value[1]):
+        raise ValueError(f"{name} must be a pair (a, b) with 0 <= a < b <= 1, but is {value!r}.")
+    return float(value[0]), float(value[1])
+
+
+def _cell(name: str, better: Any, meaning: str) -> D:
+    return D(name, "threshold", attrgetter(name), POSITIVE, better, meaning, in_mass=True)
+
+
+# fmt: off
+CATALOGUE = (
+    D("roc_auc", "ranking", ranking.roc_auc, UNIT, "higher",
+      "The chance that a random positive outranks a random negative, with ties counting half.",
+      ("pairs",), aliases=("c_statistic",), divides_by=BOTH),
+    D("gini", "ranking", ranking.gini, SIGNED, "higher",
+      "Twice the AUC less one (Somers' D), so that chance is 0.", ("pairs",), divides_by=BOTH),
+    D("mann_whitney_u", "ranking", ranking.mann_whitney_u, POSITIVE, "higher",
+      "The number of positive-negative pairs in the right order, with ties counting half.",
+      ("pairs",), divides_by=BOTH, in_mass=True),
+    D("partial_auc", "ranking", ranking.partial_auc, (-inf, 1.0), "higher",
+      "The ROC area over a span of fpr or of tpr; standardized, chance is 0.5 and perfect is 1 (McClish).",
+      ("tally",), checks={"fpr": _span, "tpr": _span, "standardized": options.flag}, divides_by=BOTH),
+    D("average_precision", "ranking", ranking.average_precision, UNIT, "higher",
+      "The mean, over the positives, of the precision at their score.", ("precision",), divides_by=POSITIVES),
+    D("pr_auc_trapezoid", "ranking", ranking.pr_auc_trapezoid, UNIT, "higher",
+      "The trapezoid area under the precision-recall curve from (0, 1); it flatters tied scores.",
+      ("tally",), divides_by=POSITIVES),
+    D("ks", "ranking", ranking.ks, UNIT, "higher",
+      "The widest gap, in either direction, between the two classes' cumulative shares (Kolmogorov-Smirnov).",
+      ("tally",), divides_by=BOTH),
+    D("eer", "ranking", ranking.eer, UNIT, "lower",
+      "The error rate at the point of the ROC curve where both kinds of error are equally likely.",
+      ("tally",), divides_by=BOTH),
+
+    D("sensitivity_at_specificity", "operating point", ranking.sensitivity_at_specificity, UNIT, "higher",
+      "The best sensitivity with at least this specificity; interpolate reads between thresholds.",
+      ("tally",), checks={"specificity": _rate, "interpolate": options.flag}, divides_by=BOTH),
+    D("specificity_at_sensitivity", "operating point", ranking.specificity_at_sensitivity, UNIT, "higher",
+      "The best specificity with at least this sensitivity; interpolate reads between thresholds.",
+      ("tally",), checks={"sensitivity": _rate, "interpolate": options.flag}, divides_by=BOTH),
+    D("precision_at_recall", "operating point", ranking.precision_at_recall, UNIT, "higher",
+      "The best precision with at least this recall.", ("tally",), checks={"recall": _rate}, divides_by=POSITIVES),
+    D("recall_at_precision", "operating point", ranking.recall_at_precision, UNIT, "higher",
+      "The best recall with at least this precision, or 0 if no threshold is that precise.",
+      ("tally",), checks={"precision": _rate}, divides_by=POSITIVES),
+
+    D("precision_at_k", "top of the list", ranking.precision_at_k, UNIT, "higher",
+      "The positives among the first k, divided by k even in a shorter list.",
+      ("tally",), checks={"k": _above_zero}),
+    D("recall_at_k", "top of the list", ranking.recall_at_k, UNIT, "higher",
+      "The share of the positives that are among the first k.",
+      ("tally",), checks={"k": _above_zero}, divides_by=POSITIVES),
+    D("ndcg", "top of the list", ranking.ndcg, UNIT, "higher",
+      "The sum of 1 / log2(rank + 1) over the positives in the first k, as a share of the most possible.",
+      ("tally",), checks={"k": _above_zero}, divides_by=POSITIVES),
+    D("reciprocal_rank", "top of the list", ranking.reciprocal_rank, UNIT, "higher",
+      "One over the rank of the first positive.", ("tally",), divides_by=POSITIVES),
+    D("lift", "top of the list", ranking.lift, POSITIVE, "higher",
+      "The precision in this top fraction of the list, over the prevalence.",
+      ("tally",), checks={"fraction": partial(_rate, ends="(]")}, divides_by=POSITIVES),
+
+    _cell("tp", "higher", "Positives that are flagged."),
+    _cell("fp", "lower", "Negatives that are flagged."),
+    _cell("fn", "lower", "Positives that are missed."),
+    _cell("tn", "higher", "Negatives that are not flagged."),
+    D("accuracy", "threshold", counts.accuracy, UNIT, "higher", "The share classified correctly.",
+      proportion=lambda c: (c.tp + c.tn, c.fp + c.fn), multiclass=multiclass.of_cells(multiclass.accuracy)),
+    D("baseline_accuracy", "threshold", counts.baseline_accuracy, UNIT, "neither",
+      "The accuracy of always guessing the larger class.",
+      multiclass=multiclass.of_cells(multiclass.baseline_accuracy)),
+    D("balanced_accuracy", "threshold", counts.balanced_accuracy, UNIT, "higher",
+      "The mean of the classes' recalls, so that a small class counts as much as a large one.",
+      divides_by=BOTH, multiclass=multiclass.of_cells(multiclass.balanced_accuracy)),
+    D("sensitivity", "threshold", counts.sensitivity, UNIT, "higher", "The share of the positives that are flagged.",
+      aliases=("recall", "tpr"), divides_by=POSITIVES, proportion=lambda c: (c.tp, c.fn)),
+    D("specificity", "threshold", counts.specificity, UNIT, "higher",
+      "The share of the negatives that are not flagged.", divides_by=NEGATIVES, proportion=lambda c: (c.tn, c.fp)),
+    D("precision", "threshold", counts.precision, UNIT, "higher",
+      "The share of the flagged that are positive; prevalence restates it for another population.",
+      aliases=("ppv",), checks={"prevalence": _inner_rate}, divides_by=("flagged", *BOTH),
+      proportion=lambda c: (c.tp, c.fp)),
+    D("npv", "threshold", counts.npv, UNIT, "higher",
+      "The share of the unflagged that are negative; prevalence restates it for another population.",
+      checks={"prevalence": _inner_rate}, divides_by=("unflagged", *BOTH), proportion=lambda c: (c.tn, c.fn)),
+    D("fpr", "threshold", counts.fpr, UNIT, "lower", "The share of the negatives that are flagged.",
+      divides_by=NEGATIVES, proportion=lambda c: (c.fp, c.tn)),
+    D("fnr", "threshold", counts.fnr, UNIT, "lower", "The share of the positives that are missed.",
+      divides_by=POSITIVES, proportion=lambda c: (c.fn, c.tp)),
+    D("f1", "threshold", counts.f1, UNIT, "higher", "The harmonic mean of precision and recall.",
+      divides_by=("positives", "flagged")),
+    D("fbeta", "threshold", counts.fbeta, UNIT, "higher",
+      "The harmonic mean of precision and recall, with recall counting beta times as much.",
+      checks={"beta": partial(options.number, low=0)}, divides_by=("positives", "flagged")),
+    D("kappa", "threshold", counts.kappa, SIGNED, "higher",
+      "Agreement beyond chance, as a share of the most possible (Cohen).",
+      divides_by=BOTH, multiclass=multiclass.of_cells(multiclass.kappa)),
+    D("mcc", "threshold", counts.mcc, SIGNED, "higher",
+      "The correlation between the truth and the prediction (Matthews).",
+      divides_by=(*BOTH, "flagged", "unflagged"), multiclass=multiclass.of_cells(multiclass.mcc)),
+    D("jaccard", "threshold", counts.jaccard, UNIT, "higher",
+      "The true positives as a share of all that are positive or flagged.",
+      divides_by=("positives", "flagged"), proportion=lambda c: (c.tp, c.fp + c.fn)),
+    D("youden", "threshold", counts.youden, SIGNED, "higher", "Sensitivity plus specificity less one.",
+      divides_by=BOTH),
+    D("topleft_distance", "threshold", counts.topleft_distance, (0.0, 2**0.5), "lower",
+      "The distance from the ROC point to the perfect corner.", divides_by=BOTH),
+    D("lr_plus", "threshold", counts.lr_plus, POSITIVE, "higher",
+      "The factor by which a flag raises the odds of being positive.", divides_by=(*BOTH, "fp")),
+    D("lr_minus", "threshold", counts.lr_minus, POSITIVE, "lower",
+      "The factor by which no flag changes the odds of being positive.", divides_by=(*BOTH, "tn")),
+    D("diagnostic_odds_ratio", "threshold", counts.diagnostic_odds_ratio, POSITIVE, "higher",
+      "The odds of a flag among positives, over its odds among negatives.", divides_by=("fp", "fn")),
+    D("prevalence", "threshold", counts.prevalence, UNIT, "neither", "The share that is positive.",
+      proportion=lambda c: (c.positives, c.negatives)),
+    _cell("flagged", "neither", "How many are flagged."),
+    D("flagged_rate", "threshold", counts.flagged_rate, UNIT, "neither", "The share that is flagged.",
+      proportion=lambda c: (c.flagged, c.unflagged)),
+    D("cost", "threshold", counts.cost, POSITIVE, "lower",
+      "The total cost, given the cost of one false positive and of one false negative.",
+      checks={"fp": _not_negative, "fn": _not_negative}, in_mass=True),
+    D("net_benefit", "threshold", counts.net_benefit, (-inf, 1.0), "higher",
+      "True positives less false positives weighed by the threshold's odds, per observation (Vickers).",
+      uses_risk=True, otherwise_undefined="the threshold is not a risk below 1"),
+    D("net_benefit_all", "threshold", counts.net_benefit_all, (-inf, 1.0), "neither",
+      "The net benefit of flagging everyone.",
+      uses_risk=True, otherwise_undefined="the threshold is not a risk below 1"),
+
+    D("brier", "probability", probability.brier, UNIT, "lower",
+      "The mean squared error of the probabilities; summed over three classes or more, it reaches 2.",
+      ("squared_error",), multiclass=multiclass.brier),
+    D("log_loss", "probability", probability.log_loss, POSITIVE, "lower",
+      "The mean negative natural log of the probability given to the true class.",
+      ("log_loss",), multiclass=multiclass.log_loss),
+    D("normalized_entropy", "probability", probability.normalized_entropy, POSITIVE, "lower",
+      "Log loss over that of always predicting the prevalence; under 1 beats it.",
+      ("log_loss",), divides_by=BOTH, multiclass=multiclass.normalized_entropy),
+    D("ece", "probability", probability.ece, UNIT, "lower",
+      "The mean gap between predicted and observed rates over bins, uniform or quantile, closed on the right.",
+      ("points",), checks={"bins": partial(options.whole_number, high=MAX_BINS),
+                           "strategy": partial(options.one_of, choices=("uniform", "quantile"))}),
+    D("calibration_intercept", "probability", probability.calibration_intercept, ANY, "neither",
+      "The shift of the logits that fits best; 0 is ideal, and above 0 the probabilities are too low.",
+      ("points",), divides_by=BOTH, otherwise_undefined="the fit does not settle"),
+    D("calibration_slope", "probability", probability.calibration_slope, ANY, "neither",
+      "The slope of a logistic fit on the logits; 1 is ideal, and under 1 the probabilities are too extreme.",
+      ("points",), divides_by=BOTH, otherwise_undefined="the scores of the two classes do not overlap"),
+    D("observed_expected", "probability", probability.observed_expected, POSITIVE, "neither",
+      "The positives over the sum of the probabilities; 1 is ideal.",
+      ("probability",), otherwise_undefined="the probabilities sum to zero"),
+    D("discrimination_slope", "probability", probability.discrimination_slope, SIGNED, "higher",
+      "The mean probability of the positives less that of the negatives.", ("probability",), divides_by=BOTH),
+    D("miscalibration", "probability", probability.miscalibration, UNIT, "lower",
+      "The part of the Brier score that isotonic recalibration would remove.", ("squared_error", "tally")),
+)
+# fmt: on
+
+BY_NAME = {name: definition for definition in CATALOGUE for name in (definition.name, *definition.aliases)}

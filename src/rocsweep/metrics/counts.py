@@ -1,0 +1,147 @@
+"""Metrics of confusion counts. Each takes `Cells` of any shape, and is NaN where it would divide by zero.
+
+Call them under `quietly`, since 0 / 0 is how that NaN arises.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rocsweep.arrays import Floats
+from rocsweep.summaries.summary import Cells
+
+# Sums the classes' one-against-the-rest terms, for the metrics that describe a whole confusion matrix.
+Pool = Callable[[Floats], Floats]
+
+
+def quietly() -> np.errstate:
+    return np.errstate(divide="ignore", invalid="ignore", over="ignore", under="ignore")
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """For a numerator that can be above zero when the denominator is zero."""
+    return np.where(denominator == 0, np.nan, numerator / denominator)
+
+
+def _unpooled(terms: Floats) -> Floats:
+    return terms
+
+
+def accuracy(c: Cells) -> Floats:
+    return (c.tp + c.tn) / c.total
+
+
+def baseline_accuracy(c: Cells) -> Floats:
+    return np.maximum(c.positives, c.negatives) / c.total
+
+
+def sensitivity(c: Cells) -> Floats:
+    return c.tp / c.positives
+
+
+def specificity(c: Cells) -> Floats:
+    return c.tn / c.negatives
+
+
+def fpr(c: Cells) -> Floats:
+    return c.fp / c.negatives
+
+
+def fnr(c: Cells) -> Floats:
+    return c.fn / c.positives
+
+
+def balanced_accuracy(c: Cells) -> Floats:
+    return (sensitivity(c) + specificity(c)) / 2
+
+
+def _at_prevalence(c: Cells, prevalence: float | None) -> Cells:
+    """The shares that the same sensitivity and specificity would give in another population."""
+    if prevalence is None:
+        return c
+    rest = 1 - prevalence
+    return Cells(sensitivity(c) * prevalence, fpr(c) * rest, fnr(c) * prevalence, specificity(c) * rest)
+
+
+def precision(c: Cells, prevalence: float | None = None) -> Floats:
+    c = _at_prevalence(c, prevalence)
+    return c.tp / c.flagged
+
+
+def npv(c: Cells, prevalence: float | None = None) -> Floats:
+    c = _at_prevalence(c, prevalence)
+    return c.tn / c.unflagged
+
+
+def fbeta(c: Cells, beta: float) -> Floats:
+    if beta == np.inf:
+        return sensitivity(c)
+    square = beta * beta
+    return (1 + square) * c.tp / ((1 + square) * c.tp + square * c.fn + c.fp)
+
+
+def f1(c: Cells) -> Floats:
+    return fbeta(c, 1.0)
+
+
+def jaccard(c: Cells) -> Floats:
+    return c.tp / (c.positives + c.fp)
+
+
+def _scaled(c: Cells) -> Cells:
+    """Counts whose products neither overflow nor vanish. A power of two rounds nothing."""
+    exponent = np.frexp(np.max(c.total, initial=0.0))[1]
+    return c if abs(exponent) < 100 else c.map(lambda counts: np.ldexp(counts, -exponent))
+
+
+def kappa(c: Cells, pool: Pool = _unpooled) -> Floats:
+    c = _scaled(c)
+    return 2 * pool(c.tp * c.tn - c.fp * c.fn) / pool(c.positives * c.unflagged + c.flagged * c.negatives)
+
+
+def mcc(c: Cells, pool: Pool = _unpooled) -> Floats:
+    c = _scaled(c)
+    spread = np.sqrt(pool(c.positives * c.negatives) * pool(c.flagged * c.unflagged))
+    return pool(c.tp * c.tn - c.fp * c.fn) / spread
+
+
+def youden(c: Cells) -> Floats:
+    return sensitivity(c) - fpr(c)
+
+
+def topleft_distance(c: Cells) -> Floats:
+    return np.sqrt(fnr(c) ** 2 + fpr(c) ** 2)
+
+
+def lr_plus(c: Cells) -> Floats:
+    return ratio(sensitivity(c), fpr(c))
+
+
+def lr_minus(c: Cells) -> Floats:
+    return ratio(fnr(c), specificity(c))
+
+
+def diagnostic_odds_ratio(c: Cells) -> Floats:
+    return ratio(c.tp, c.fn) * ratio(c.tn, c.fp)
+
+
+def prevalence(c: Cells) -> Floats:
+    return c.positives / c.total
+
+
+def flagged_rate(c: Cells) -> Floats:
+    return c.flagged / c.total
+
+
+def cost(c: Cells, fp: float, fn: float) -> Floats:
+    return fp * c.fp + fn * c.fn
+
+
+def net_benefit(c: Cells, risk: Floats) -> Floats:
+    """`risk` is the threshold as a probability. Its odds are the harm of a false positive."""
+    odds = np.where((risk >= 0) & (risk < 1), np.divide(risk, 1 - risk), np.nan)
+    return (c.tp - np.where(c.fp == 0, 0.0, c.fp * odds)) / c.total
+
+
+def net_benefit_all(c: Cells, risk: Floats) -> Floats:
+    return net_benefit(Cells(c.positives, c.negatives, 0 * c.fn, 0 * c.tn), risk)

@@ -1,0 +1,1 @@
+"""The small summaries that metrics are functions of, and the ways to gather them from rows."""

@@ -1,0 +1,98 @@
+"""Put rows in score order together with their cargo: a signed mass, or the row's number."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsweep import threads, tuning
+from rocsweep.arrays import Array, Ints
+from rocsweep.inputs.rows import Rows
+from rocsweep.kernels import carried, partition
+from rocsweep.summaries.cutting import Placement, cut_by_group, cut_by_score, sorted_sample
+
+CargoOf = Callable[[slice], Array]
+
+
+class Parts(NamedTuple):
+    """Rows gathered into parts, not yet in order within them."""
+
+    scores: Array
+    cargo: Array
+    starts: Ints
+
+    def span(self, first: int, end: int) -> "Parts":
+        """The parts from `first` up to `end`."""
+        rows = slice(self.starts[first], self.starts[end])
+        return Parts(self.scores[rows], self.cargo[rows], self.starts[first : end + 1] - rows.start)
+
+    def sorted(self, flip: int) -> "Parts":
+        """A copy in which each part is in score order. Ties keep their order."""
+        packed = np.empty(len(self.scores), np.int64)
+        carried.pack_places(self.scores, flip, self.starts, packed)
+        packed.sort()
+        scores, cargo = np.empty_like(self.scores), np.empty_like(self.cargo)
+        if not carried.gather_sorted(packed, self.scores, self.cargo, flip, scores, cargo):
+            # Many scores differ only in the bits that packing dropped.
+            mirrored = -self.scores if self.scores.dtype.kind == "f" else ~self.scores
+            part = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+            order = np.lexsort((mirrored if flip else self.scores, part))
+            scores, cargo = self.scores[order], self.cargo[order]
+        return Parts(scores, cargo, self.starts)
+
+
+def signed_masses(rows: Rows) -> CargoOf:
+    """Cargo that is each row's mass, negated for negative rows."""
+
+    def cargo_of(block: slice) -> Array:
+        positive, _, masses = rows.block(block)
+        signed = np.empty(len(positive), np.int8 if masses is None else np.float64)
+        partition.sign_masses(positive, masses, signed)
+        return signed
+
+    return cargo_of
+
+
+def gather_ranges(scores: Array, cargo_of: CargoOf, flip: int, sample: Ints | None = None) -> Parts:
+    """Rows gathered into score ranges, the most positive range first."""
+    if len(scores) <= tuning.ONE_RANGE_ROWS:
+        return Parts(scores, cargo_of(slice(0, len(scores))), np.array([0, len(scores)]))
+    cut = cut_by_score(scores, flip, sorted_sample(scores, flip) if sample is None else sample)
+
+    def ranges_of(block: slice) -> Array:
+        ranges = np.empty(block.stop - block.start, np.uint32)
+        partition.find_ranges(scores[block], cut.grid, cut.table, ranges)
+        return ranges
+
+    return _scatter(scores, cargo_of, ranges_of, cut.placement)
+
+
+def gather_groups(scores: Array, cargo_of: CargoOf, codes: Array, groups: int) -> Parts:
+    return _scatter(scores, cargo_of, lambda block: codes[block], cut_by_group(codes, groups))
+
+
+def _scatter(scores: Array, cargo_of: CargoOf, parts_of: CargoOf, placement: Placement) -> Parts:
+    out = Parts(np.empty_like(scores), np.empty(len(scores), cargo_of(slice(0, 0)).dtype), placement.starts)
+
+    def scatter(i: int) -> None:
+        block, cursors = placement.blocks[i], placement.cursors[i]
+        partition.scatter_rows(parts_of(block), scores[block], cargo_of(block), cursors, out.scores, out.cargo)
+
+    threads.run(scatter, range(len(placement.blocks)), rows=len(scores))
+    return out
+
+
+def score_order(scores: Array, flip: int) -> tuple[Array, Array]:
+    """The row numbers with the most positive score first, and the scores in that order. No NaN is allowed."""
+    dtype = np.uint32 if len(scores) < 2**32 else np.int64
+    parts = gather_ranges(scores, lambda block: np.arange(block.start, block.stop, dtype=dtype), flip)
+    if len(parts.starts) == 2:
+        parts = parts.sorted(flip)
+        return parts.cargo, parts.scores
+
+    def sort_in_place(i: int) -> None:
+        part = parts.span(i, i + 1)
+        part.scores[:], part.cargo[:], _ = part.sorted(flip)
+
+    threads.run(sort_in_place, range(len(parts.starts) - 1), rows=len(scores))
+    return parts.cargo, parts.scores

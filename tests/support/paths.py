@@ -1,0 +1,19 @@
+"""Size limits shrunk so that a dozen rows take the paths made for millions."""
+
+import contextlib
+from unittest import mock
+
+from rocsweep import tuning
+
+_THREADED = {"ALL_PAIRS_ROWS": 0, "BLOCK_ROWS": 5, "ONE_RANGE_ROWS": 2, "RANGE_ROWS": 4}
+
+PATHS = {
+    "default": {},
+    "narrow": {"ALL_PAIRS_ROWS": 0, "NARROW_ROWS": range(1, 1000), "MAX_COLLIDING_ROWS": 6},
+    "ranges": _THREADED | {"NARROW_ROWS": range(3, 1000), "MAX_HASHED": 1},
+    "counting": _THREADED | {"MIN_REPEATS": 1},
+}
+
+
+def tuned(**limits):
+    return mock.patch.multiple(tuning, **limits) if limits else contextlib.nullcontext()
