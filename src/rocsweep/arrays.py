@@ -1,5 +1,6 @@
 """Names for the array types that pass between the layers."""
 
+from collections.abc import Sized
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,3 +12,4 @@ Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
+Keys: TypeAlias = Sized  # `Data` that is not None, for overloads that must tell the two apart

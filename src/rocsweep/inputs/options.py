@@ -39,3 +39,7 @@ def whole_number(name: str, value: object, low: int = 1, high: float = math.inf)
         allowed = f"at least {low}" if high == math.inf else f"from {low} to {high:,}"
         raise ValueError(f"{name} must be {allowed}, but is {value!r}.")
     return int(value)
+
+
+def confidence_level(value: object) -> float:
+    return number("confidence_level", value, 0, 1, "()")

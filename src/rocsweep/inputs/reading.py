@@ -8,9 +8,10 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from rocsweep import threads
-from rocsweep.arrays import Array, Floats, Mask
+from rocsweep.arrays import Array, Data, Floats, Mask
 from rocsweep.inputs import options
-from rocsweep.inputs.column import Column, any_in_row
+from rocsweep.inputs.column import Column, any_in_row, require_same_length, require_vector
+from rocsweep.inputs.numbers import read_numbers
 from rocsweep.kernels.checks import count_outside_unit
 
 ScoreType = Literal["auto", "probability", "logit", "score", "label"]
@@ -124,6 +125,21 @@ def check_threshold(threshold: Any, name: str = "threshold") -> Any:
         return int(threshold)
     options.number(name, threshold)
     return threshold
+
+
+def read_thresholds(thresholds: Data, reading: Reading) -> Array:
+    """A new array that compares with the scores as each of `thresholds` would on its own."""
+    given = read_numbers([thresholds] if isinstance(thresholds, numbers.Real) else thresholds, "thresholds")
+    require_same_length(require_vector(given))
+    given.refuse_missing()
+    if "float" in reading.dtype and isinstance(thresholds, list | tuple | range | float | int):
+        each = thresholds if isinstance(thresholds, list | tuple) else given.values.tolist()
+        cuts = np.array([reading.comparable(check_threshold(one, "thresholds")) for one in each])
+        rounded = reading.dtype != "float64" and not any(isinstance(one, np.generic) for one in each)
+        return cuts.astype(np.float32) if rounded else cuts  # so that 0.7 still prints as 0.7
+    if reading.dtype == "uint64" and given.values.dtype.kind == "i" and given.values.min() >= 0:
+        return given.values.astype(np.uint64)  # mixing the two kinds of integer would round both to floats
+    return given.values.copy()
 
 
 def make_reading(score_type: ScoreType, higher_is_positive: bool, threshold: Any, dtype: str) -> Reading:

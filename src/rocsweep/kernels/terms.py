@@ -41,10 +41,15 @@ def squared_errors(probabilities: Array, happened: Mask, errors: Floats) -> None
         errors[i] = squared_error(probabilities[i], happened[i])
 
 
+@helper
+def likelihood(probability: float, happened: bool, epsilon: float) -> float:
+    """The probability given to what came about, clipped to [epsilon, 1 - epsilon]."""
+    value = np.float64(probability) if happened else 1.0 - np.float64(probability)
+    return epsilon if value < epsilon else 1.0 - epsilon if value > 1.0 - epsilon else value
+
+
 @kernel
 def likelihoods(probabilities: Array, happened: Mask, epsilon: float, given: Floats) -> None:
-    """The probability given to what came about, clipped to [epsilon, 1 - epsilon]."""
     use_widest_vectors()
     for i in range(len(probabilities)):
-        value = np.float64(probabilities[i]) if happened[i] else 1.0 - np.float64(probabilities[i])
-        given[i] = epsilon if value < epsilon else 1.0 - epsilon if value > 1.0 - epsilon else value
+        given[i] = likelihood(probabilities[i], happened[i], epsilon)

@@ -149,7 +149,7 @@ CATALOGUE = (
 
     D("brier", "probability", probability.brier, UNIT, "lower",
       "The mean squared error of the probabilities; summed over three classes or more, it reaches 2.",
-      ("squared_error",), multiclass=multiclass.brier),
+      ("squared_error",), multiclass=multiclass.brier, multiclass_range=(0.0, 2.0)),
     D("log_loss", "probability", probability.log_loss, POSITIVE, "lower",
       "The mean negative natural log of the probability given to the true class.",
       ("log_loss",), multiclass=multiclass.log_loss),

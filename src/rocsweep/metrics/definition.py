@@ -27,3 +27,7 @@ class Definition:
     uses_risk: bool = False  # its formula also takes the threshold as a probability
     proportion: Callable[[Cells], tuple[Floats, Floats]] | None = None  # its successes and failures
     multiclass: Callable[[Sequence[Summary]], Floats] | None = None  # if it is not an average over classes
+    multiclass_range: tuple[float, float] | None = None  # if it differs
+
+    def range_for(self, multiclass: bool) -> tuple[float, float]:
+        return (multiclass and self.multiclass_range) or self.range

@@ -4,7 +4,7 @@ import difflib
 import functools
 import inspect
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -48,6 +48,10 @@ class Metric:
     @property
     def needs(self) -> Needs:
         return frozenset(("tally",) if ("strategy", "quantile") in self.parameters else self.definition.needs)
+
+    def dtype(self, weighted: bool) -> type[np.generic]:
+        """Counts are reported as integers, unless there are weights."""
+        return np.int64 if self.name in (*Cells._fields, "flagged") and not weighted else np.float64
 
     def of(self, summary: Summary) -> Floats:
         """The value in each segment."""
@@ -143,10 +147,23 @@ def as_metrics(given: MetricLike | Iterable[MetricLike]) -> list[Metric]:
     return chosen
 
 
-def require_support(metrics: Iterable[Metric], reading: Reading) -> None:
+def require_support(metrics: Iterable[Metric], reading: Reading, *, multiclass: bool = False) -> None:
     for one in metrics:
         if reason := one.unsupported(reading):
             raise ValueError(reason)
+        if multiclass and one.definition.uses_risk:
+            raise ValueError(f"{one} is for two classes. Pass one class's column with pos_label={{that class}}.")
+
+
+def require_threshold_metrics(metrics: Iterable[Metric], reading: Reading) -> None:
+    """For the functions that try many thresholds, and so need no default one."""
+    for one in metrics:
+        if one.definition.kind != "threshold":
+            raise ValueError(
+                f"A metric at a threshold is needed here, such as f1, but {one} is a {one.definition.kind} metric "
+                "and the same at all of them. Get it from evaluate."
+            )
+        require_support([one], replace(reading, threshold=0))
 
 
 def needs_of(metrics: Iterable[Metric]) -> Needs:

@@ -59,3 +59,17 @@ def tabulate(
 
     ranges.sweep(fill)
     return table
+
+
+def cells_at(tally: Tally, thresholds: Array, higher_is_positive: bool) -> Cells:
+    """The counts at `thresholds`, which come from `read_thresholds` and may be in any order."""
+    if higher_is_positive:
+        flagged = len(tally.scores) - tally.scores[::-1].searchsorted(thresholds, "left")
+    else:
+        flagged = tally.scores.searchsorted(thresholds, "right")
+    wanted = np.zeros(len(tally.scores) + 1, bool)
+    wanted[flagged] = True
+    ranges = TalliedRanges(tally)
+    columns = tabulate(ranges, lambda cells, _: cells, keep=wanted[1:], origin=nobody_flagged(*ranges.totals))
+    places = np.flatnonzero(wanted[1:]).searchsorted(flagged)
+    return Cells(*(column[places] for column in columns))

@@ -12,12 +12,9 @@ from rocsweep.kernels import sums, terms
 from rocsweep.summaries.carrying import gather_groups, signed_masses
 from rocsweep.summaries.cutting import flip_for
 from rocsweep.summaries.ranges import TalliedRanges, order_rows
-from rocsweep.summaries.summary import ORDERED, Cells, Need, Needs, Summary
+from rocsweep.summaries.summary import ENTRIES, ORDERED, RANKS, Cells, Need, Needs, Summary
 from rocsweep.summaries.tally import Tally
 from rocsweep.summaries.terms import TERMS
-
-_RANKS: Needs = frozenset({"pairs", "precision"})
-_ENTRIES: Needs = frozenset({"points", "tally"})
 
 
 def summarize_rows(rows: Rows, reading: Reading, needs: Needs) -> Summary:
@@ -26,15 +23,15 @@ def summarize_rows(rows: Rows, reading: Reading, needs: Needs) -> Summary:
     class_sums: dict[Need, tuple[Floats, Floats]] = {}
     if needs & ORDERED:
         ranges = order_rows(rows, reading.higher_is_positive)
-        if needs & _ENTRIES:
+        if needs & ENTRIES:
             ranges = TalliedRanges(tally := ranges.tally())
-        if needs & _RANKS:
+        if needs & RANKS:
             ranks = ranges.rank_sums(pairs="pairs" in needs, precision="precision" in needs)
         totals = np.array(ranges.totals)[:, None]
     elif "points" in needs:
         everything = slice(0, len(rows))
         tally = Tally.collapse(rows.scores, signed_masses(rows)(everything), np.array([0, len(rows)]))
-    if needs - ORDERED - _ENTRIES or not needs & ORDERED:
+    if needs - ORDERED - ENTRIES or not needs & ORDERED:
         cells, class_sums = _sum_rows(rows, reading, needs)
         totals = np.array([cells.positives, cells.negatives])
     return Summary(reading, totals[0], totals[1], cells, ranks, class_sums, tally)  # type: ignore[arg-type]
@@ -70,8 +67,8 @@ def summarize_tally(tally: Tally, reading: Reading, needs: Needs) -> Summary:
             tally.sum(tally.positive, TERMS[need](tally.scores, yes, reading)),
             tally.sum(tally.negative, TERMS[need](tally.scores, ~yes, reading)),
         )
-    ranks = tally.rank_sums() if needs & _RANKS else None
-    return Summary(reading, *tally.totals, cells, ranks, class_sums, tally if needs & _ENTRIES else None)  # type: ignore[arg-type]
+    ranks = tally.rank_sums() if needs & RANKS else None
+    return Summary(reading, *tally.totals, cells, ranks, class_sums, tally if needs & ENTRIES else None)  # type: ignore[arg-type]
 
 
 def summarize_groups(rows: Rows, reading: Reading, needs: Needs, codes: Array, groups: int) -> Summary:

@@ -13,7 +13,9 @@ from rocsweep.summaries.tally import RankSums, Tally
 # "points" is a tally in any order, whose scores may repeat; "tally" is one in order.
 Need: TypeAlias = Literal["cells", "pairs", "precision", "squared_error", "log_loss", "probability", "points", "tally"]
 Needs: TypeAlias = frozenset[Need]
-ORDERED: Needs = frozenset({"pairs", "precision", "tally"})
+RANKS: Needs = frozenset({"pairs", "precision"})
+ENTRIES: Needs = frozenset({"points", "tally"})
+ORDERED: Needs = RANKS | {"tally"}
 
 
 class Cells(NamedTuple):

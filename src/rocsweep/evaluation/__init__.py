@@ -1,0 +1,1 @@
+"""The entry points that give many metrics from one pass: reports, groups and thresholds."""

@@ -1,0 +1,89 @@
+"""Threshold metrics at every threshold, from one sweep."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from rocsweep.arrays import Array, Data
+from rocsweep.inputs.labels import PosLabel
+from rocsweep.inputs.reading import Reading, ScoreType, read_thresholds
+from rocsweep.metrics.metric import Metric, MetricLike, as_metrics, require_threshold_metrics
+from rocsweep.problems.arguments import Missing, read_problem, require_binary
+from rocsweep.results.display import read_only
+from rocsweep.results.thresholds import ThresholdTable
+from rocsweep.summaries.cuts import cells_at, tabulate
+from rocsweep.summaries.ranges import TalliedRanges, order_rows
+from rocsweep.summaries.summary import Cells
+from rocsweep.undefined import warn
+
+DEFAULT_COLUMNS = as_metrics(
+    ["tp", "fp", "fn", "tn", "flagged", "sensitivity", "specificity", "precision", "npv", "accuracy", "f1", "mcc"]
+)
+
+
+def threshold_table(
+    y_true: Data,
+    y_score: Data,
+    metrics: MetricLike | Iterable[MetricLike] | None = None,
+    *,
+    thresholds: Data = None,
+    pos_label: PosLabel = None,
+    higher_is_positive: bool = True,
+    sample_weight: Data = None,
+    counts: Data = None,
+    missing: Missing = "raise",
+    score_type: ScoreType = "auto",
+) -> ThresholdTable:
+    """Threshold metrics at the `thresholds` given, in their order, or at each distinct score from the strictest.
+
+    >>> table = threshold_table([0, 1, 0, 1], [0.1, 0.4, 0.4, 0.8], ["recall", "fp"])
+    >>> table.thresholds, table["recall"], table["fp"]
+    (array([0.8, 0.4, 0.1]), array([0.5, 1. , 1. ]), array([0, 1, 2]))
+    """
+    problem = read_problem(
+        y_true,
+        y_score,
+        pos_label=pos_label,
+        higher_is_positive=higher_is_positive,
+        sample_weight=sample_weight,
+        counts=counts,
+        missing=missing,
+        score_type=score_type,
+    )
+    rows, reading = require_binary(problem, "threshold_table").rows, problem.reading
+    chosen = DEFAULT_COLUMNS if metrics is None else as_metrics(metrics)
+    require_threshold_metrics(chosen, reading)
+    weighted = problem.weighting.weights is not None
+    cuts = None if thresholds is None else read_thresholds(thresholds, reading)
+    ranges = TalliedRanges(order_rows(rows, reading.higher_is_positive).tally())
+    if cuts is not None:
+        return table_of_cells(chosen, cells_at(ranges.whole, cuts, reading.higher_is_positive), cuts, reading, weighted)
+    columns = tabulate(ranges, lambda cells, scores: columns_of(chosen, cells, scores, reading, weighted))
+    return _table(chosen, columns, rows.source.restored(ranges.whole.scores), reading, ranges.totals)
+
+
+def columns_of(
+    metrics: Sequence[Metric], cells: Cells, thresholds: Array, reading: Reading, weighted: bool
+) -> list[Array]:
+    return [m.of_cells(cells, reading, thresholds).astype(m.dtype(weighted), copy=False) for m in metrics]
+
+
+def table_of_cells(
+    metrics: Sequence[Metric], cells: Cells, thresholds: Array, reading: Reading, weighted: bool
+) -> ThresholdTable:
+    """The table for counts that are already known at `thresholds`."""
+    totals = float(cells.positives[0]), float(cells.negatives[0])
+    return _table(metrics, columns_of(metrics, cells, thresholds, reading, weighted), thresholds, reading, totals)
+
+
+def _table(
+    metrics: Sequence[Metric], columns: list[Array], thresholds: Array, reading: Reading, totals: tuple[float, float]
+) -> ThresholdTable:
+    # NaN at an end of the table, where nobody or everybody is flagged, is in every table and no news.
+    if 0 in totals and (
+        empty := [str(m) for m, values in zip(metrics, columns, strict=True) if np.isnan(values).all()]
+    ):
+        absent = "positives" if totals[0] == 0 else "negatives"
+        warn(f"Undefined, and so NaN: {', '.join(empty)} because there are no {absent}.")
+    entries = dict(zip(metrics, map(read_only, columns), strict=True))
+    return ThresholdTable(entries, thresholds, reading.higher_is_positive)

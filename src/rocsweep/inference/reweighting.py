@@ -1,0 +1,110 @@
+"""Summaries of one view under a batch of draws, with a segment for each replicate."""
+
+from collections.abc import Iterator
+from threading import Event
+
+import numpy as np
+
+from rocsweep import threads, tuning
+from rocsweep.arrays import Array, Floats, Ints
+from rocsweep.inference.draws import Draw
+from rocsweep.inference.units import Units
+from rocsweep.kernels import resampling
+from rocsweep.problems.problem import View
+from rocsweep.summaries.gather import summarize_tally
+from rocsweep.summaries.summary import ENTRIES, ORDERED, RANKS, Cells, Needs, Summary
+from rocsweep.summaries.tally import RankSums, Tally
+from rocsweep.summaries.terms import TERMS
+
+
+class Stopped(Exception):
+    """Ends a thread's batch early, after Ctrl-C or an error in another thread."""
+
+
+class Reweighted:
+    """A view's entries, with all that does not change between replicates worked out once."""
+
+    def __init__(self, view: View, needs: Needs, units: Units, stop: Event) -> None:
+        self.reading, self.needs, self.stop = view.reading, needs, stop
+        if needs & ORDERED:
+            rows, scores, positive = view.ordering.rows, view.ordering.scores, view.ordering.positive
+        else:
+            rows, (positive, scores, _) = np.arange(len(view.rows)), view.rows.whole()
+        if view.repeats > 1:
+            rows = rows % (len(rows) // view.repeats)
+        places, self.units = units.of_rows(rows)
+        self.scores, self.positive = scores[places], positive[places]
+        self.masses = None if units.masses is None else units.masses[rows[places]]
+        self.classes = self.positive.view(np.uint8)
+        if needs & ENTRIES:
+            return
+        if "cells" in needs:
+            self.cell_numbers = 3 - 2 * self.reading.flagged(self.scores).view(np.uint8) - self.classes
+        if needs & RANKS:
+            self.steps = np.zeros(len(self.units), np.uint8)
+            resampling.mark_steps(self.scores, self.positive, "precision" in needs, self.steps)
+            self.miss_scale = 1.0 if self.masses is None else 2.0 ** -max(np.frexp(self.masses.max())[1], -1000)
+        self.terms = {need: TERMS[need](self.scores, self.positive, self.reading) for need in needs & TERMS.keys()}
+        if self.masses is not None:
+            self.terms = {need: values * self.masses for need, values in self.terms.items()}
+
+    def summary(self, draw: Draw, scale: Floats | float = 1.0) -> Summary:
+        """`scale` multiplies the masses of each replicate."""
+        if self.needs & ENTRIES:
+            return summarize_tally(self._tally(draw, scale), self.reading, self.needs)
+        cells = ranks = None
+        if "cells" in self.needs:
+            cells = Cells(*self._sums(draw, self.cell_numbers, 4, self.masses) * scale)
+        if self.needs & RANKS:
+            positives, negatives, ranks = self._ranks(draw, scale)
+        elif cells is not None:
+            positives, negatives = cells.positives, cells.negatives
+        else:
+            negatives, positives = self._sums(draw, self.classes, 2, self.masses) * scale
+        sums = {
+            need: tuple(self._sums(draw, self.classes, 2, values)[::-1] * scale) for need, values in self.terms.items()
+        }
+        return Summary(self.reading, positives, negatives, cells, ranks, sums)  # type: ignore[arg-type]
+
+    def _blocks(self, draw: Draw) -> Iterator[tuple[slice, Ints]]:
+        for block in threads.slices(len(self.units), tuning.BLOCK_ROWS):
+            if self.stop.is_set():
+                raise Stopped
+            yield block, draw.offsets(self.units[block])
+
+    def _sums(self, draw: Draw, categories: Array, count: int, values: Floats | None) -> Floats:
+        sums = aligned_zeros(count, draw.lanes)
+        for block, offsets in self._blocks(draw):
+            resampling.category_sums(categories[block], _part(values, block), draw.pool, offsets, sums)
+        return sums
+
+    def _ranks(self, draw: Draw, scale: Floats | float) -> tuple[Floats, Floats, RankSums]:
+        state, precise = aligned_zeros(6, draw.lanes), "precision" in self.needs
+        for block, offsets in self._blocks(draw):
+            entries = self.positive[block], _part(self.masses, block), self.steps[block]
+            resampling.sweep_ranks(*entries, draw.pool, offsets, precise, self.miss_scale, state)
+        negatives, _, _, positives, lost, precision = state
+        all_pairs = positives * (negatives * self.miss_scale)
+        return (
+            positives * scale,
+            negatives * scale,
+            RankSums(np.maximum(all_pairs - lost, 0), all_pairs, precision * scale),
+        )
+
+    def _tally(self, draw: Draw, scale: Floats | float) -> Tally:
+        signed = np.empty((draw.lanes, len(self.units)))
+        resampling.signed_draws(self.positive, self.masses, draw.pool, draw.offsets(self.units), signed)
+        signed *= np.reshape(scale, (-1, 1))
+        starts = np.arange(draw.lanes + 1) * len(self.units)
+        return Tally.collapse(np.tile(self.scores, draw.lanes), signed.ravel(), starts)
+
+
+def _part(values: Floats | None, block: slice) -> Floats | None:
+    return None if values is None else values[block]
+
+
+def aligned_zeros(rows: int, lanes: int) -> Floats:
+    """Vector stores that straddle cache lines take twice as long."""
+    room = np.zeros(rows * lanes + 8)
+    start = -room.ctypes.data % 64 // 8
+    return room[start : start + rows * lanes].reshape(rows, lanes)

@@ -1,0 +1,124 @@
+"""Bootstrap replicates side by side in SIMD lanes.
+
+An entry is drawn `pool[offset + lane]` times in replicate `lane`. So the rows are read once for a whole batch
+of replicates, and are never copied or sorted again.
+"""
+
+import numpy as np
+
+from rocsweep.arrays import Array, Floats, Ints, Mask
+from rocsweep.kernels.hashing import mix
+from rocsweep.kernels.jit import helper, kernel
+from rocsweep.kernels.keys import shift_down
+from rocsweep.kernels.machine import prefetch, use_widest_vectors
+
+_GOLDEN = -7046029254386353131
+_AHEAD = 8
+
+# What the sweep does after an entry.
+SAVE_MISSES = 1  # the next entries are a tie of both classes
+CLOSE = 2  # a score that holds positives ends
+CLOSE_TIE = 4  # a tie of both classes ends
+
+
+@kernel
+def hashed_offsets(units: Array, seed: int, wrap: int, offsets: Ints) -> None:
+    use_widest_vectors()
+    for i in range(len(units)):
+        offsets[i] = mix(seed + np.int64(units[i]) * _GOLDEN) & wrap  # type: ignore[arg-type]
+
+
+@kernel
+def draw_with_replacement(members: Ints, seed: int, times: Array) -> None:
+    """Add to `times[unit, lane]` as many uniform draws from `members` as there are members."""
+    lanes, counter = times.shape[1], seed
+    for _ in range(len(members)):
+        for lane in range(lanes):
+            counter += _GOLDEN
+            pick = int(shift_down(mix(counter), 11) * (2.0**-53 * len(members)))
+            times[members[min(pick, len(members) - 1)], lane] += 1
+
+
+@helper
+def _add_draws(sums: Floats, mass: float, pool: Array, offsets: Ints, i: int) -> None:
+    if i + _AHEAD < len(offsets):
+        for line in range(0, len(sums) + 1, 64 // pool.itemsize):
+            prefetch(pool, offsets[np.uint64(i + _AHEAD)] + line)
+    offset = np.uint64(offsets[i])
+    for lane in range(np.uint64(len(sums))):
+        sums[lane] += mass * pool[offset + np.uint64(lane)]
+
+
+@kernel
+def category_sums(categories: Array, values: Floats | None, pool: Array, offsets: Ints, sums: Floats) -> None:
+    """Add each entry's value, as often as it is drawn, to `sums[category, lane]`."""
+    use_widest_vectors()
+    for i in range(len(categories)):
+        _add_draws(sums[np.uint64(categories[i])], 1.0 if values is None else values[i], pool, offsets, i)
+
+
+@kernel
+def mark_steps(scores: Array, positive: Mask, every_score: bool, steps: Array) -> None:
+    """The steps for entries in score order. Unless `every_score`, a run of positives closes only once."""
+    start = 0
+    while start < len(scores):
+        end, hits = start, 0
+        while end < len(scores) and scores[end] == scores[start]:
+            hits += positive[end]
+            end += 1
+        if 0 < hits < end - start:
+            steps[end - 1] = CLOSE_TIE
+            if start > 0:
+                steps[start - 1] |= SAVE_MISSES
+        elif hits > 0:
+            steps[end - 1] = CLOSE
+            if not every_score and start > 0 and steps[start - 1] == CLOSE:
+                steps[start - 1] = 0
+        start = end
+
+
+@kernel
+def sweep_ranks(
+    positive: Mask,
+    masses: Floats | None,
+    steps: Array,
+    pool: Array,
+    offsets: Ints,
+    with_precision: bool,
+    miss_scale: float,
+    state: Floats,
+) -> None:
+    """Carry six rows of `state` through one block of entries in score order.
+
+    They are fp, the open score's positives, fp before the open tie, tp, the pairs in the wrong order (times
+    `miss_scale`), and the positives' summed precision.
+    """
+    use_widest_vectors()
+    fp, hits, saved, tp, lost, precision = state[0], state[1], state[2], state[3], state[4], state[5]
+    for i in range(len(positive)):
+        _add_draws(state[np.uint64(positive[i])], 1.0 if masses is None else masses[i], pool, offsets, i)
+        step = steps[i]
+        if step == 0:
+            continue
+        if step & (CLOSE | CLOSE_TIE):
+            before = saved if step & CLOSE_TIE else fp
+            if with_precision:
+                for lane in range(len(fp)):
+                    found = tp[lane] + hits[lane]
+                    precision[lane] += hits[lane] * (found / (found + fp[lane] + 2.3e-308))
+            for lane in range(len(fp)):
+                lost[lane] += hits[lane] * ((before[lane] + fp[lane]) * (0.5 * miss_scale))
+                tp[lane] += hits[lane]
+                hits[lane] = 0.0
+        if step & SAVE_MISSES:
+            for lane in range(len(fp)):
+                saved[lane] = fp[lane]
+
+
+@kernel
+def signed_draws(positive: Mask, masses: Floats | None, pool: Array, offsets: Ints, signed: Floats) -> None:
+    """`signed[lane, entry]`: the entry's mass in that replicate, negated if it is negative."""
+    for lane in range(signed.shape[0]):
+        for i in range(len(positive)):
+            mass = (1.0 if masses is None else masses[i]) * pool[np.uint64(offsets[i] + lane)]
+            signed[lane, i] = mass * (2.0 * positive[i] - 1.0)

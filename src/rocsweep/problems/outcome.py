@@ -1,0 +1,38 @@
+"""A metric's estimates on one problem: its own, and each class's."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from rocsweep.arrays import Array, Floats
+from rocsweep.problems.measuring import Measurement
+from rocsweep.problems.problem import Problem
+from rocsweep.results.estimate import Estimate
+
+
+class Outcome(NamedTuple):
+    estimate: Estimate[Any]
+    per_class: Estimate[Floats] | None = None
+
+    @staticmethod
+    def stack(by_group: Sequence["Outcome"]) -> "Outcome":
+        classes = [one.per_class for one in by_group if one.per_class]
+        return Outcome(Estimate.stack([one.estimate for one in by_group]), Estimate.stack(classes) if classes else None)
+
+
+def point_outcome(measured: Measurement, sizes: Array, *, weighted: bool, grouped: bool = False) -> Outcome:
+    """With no interval. `sizes` counts each segment's observations. Counts are integers unless `weighted`."""
+    name, value = str(measured.metric), measured.value
+    dtype = measured.metric.dtype(weighted)
+    per_class = None
+    if measured.is_multiclass:
+        values = measured.per_class.T.astype(dtype)
+        per_class = Estimate.point(values, sizes[:, None], name) if grouped else Estimate.point(values[0], sizes, name)
+    else:
+        value = value.astype(dtype, copy=False)
+    estimate = Estimate.point(value, sizes, name) if grouped else Estimate.point(value.item(), sizes.item(), name)
+    return Outcome(estimate, per_class)
+
+
+def point_outcomes(problem: Problem, measured: Sequence[Measurement]) -> list[Outcome]:
+    weighted, grouped = problem.weighting.weights is not None, problem.groups is not None
+    return [point_outcome(one, problem.sample_sizes, weighted=weighted, grouped=grouped) for one in measured]

@@ -1,0 +1,202 @@
+"""Checked data to evaluate. To a metric, every problem is one or more binary views."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+
+from rocsweep.arrays import Array, Floats
+from rocsweep.inputs.column import Column
+from rocsweep.inputs.factorize import factorize_numbers
+from rocsweep.inputs.labels import Encoded, PosLabel
+from rocsweep.inputs.matrix import split_columns
+from rocsweep.inputs.reading import Reading
+from rocsweep.inputs.rows import Rows, Weighting, marked_rows
+from rocsweep.metrics.definition import Kind
+from rocsweep.summaries.ordering import Ordering
+
+Average = Literal["macro", "weighted", "micro"]
+HARD_PREDICTIONS = Reading("label", True, 0.5, "bool")
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Binary rows and how to read their scores. A pooled view holds the problem's rows `repeats` times over."""
+
+    rows: Rows
+    reading: Reading
+    repeats: int = 1
+
+    @cached_property
+    def ordering(self) -> Ordering:
+        return Ordering.of(self.rows, self.reading.higher_is_positive)
+
+    def spread(self, by_row: Array) -> Array:
+        """A value for each of the problem's rows, as one for each of this view's."""
+        return by_row if self.repeats == 1 else np.tile(by_row, self.repeats)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Problem(ABC):
+    """Every row has some mass."""
+
+    reading: Reading
+    weighting: Weighting
+    groups: Encoded | None = None
+    clusters: Encoded | None = None
+    average: Average = "macro"
+    dropped: int = 0  # the rows left out for their missing values
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def views(self, kind: Kind) -> list[View]:
+        """What a metric of this kind is computed from: one view, or one for each class against the rest."""
+
+    def pooled_view(self, kind: Kind) -> View | None:
+        """All of `views` as one, if a micro average is wanted."""
+        return None
+
+    @abstractmethod
+    def class_codes(self) -> Array:
+        """Each row's class, as a small whole number."""
+
+    @abstractmethod
+    def _with_rows(self, rows: Array, weighting: Weighting) -> Self: ...
+
+    def take(self, rows: Array, weighting: Weighting | None = None) -> Self:
+        """The problem of these rows, which may repeat. They keep their weighting unless another is given."""
+        taken = self._with_rows(rows, self.weighting.take(rows) if weighting is None else weighting)
+        return replace(taken, groups=_take_keys(self.groups, rows), clusters=_take_keys(self.clusters, rows))
+
+    @cached_property
+    def sample_sizes(self) -> Array:
+        """The number of observations in each group, or in the one whole."""
+        counts = self.weighting.counts
+        if self.groups is None:
+            return np.array([len(self) if counts is None else int(counts.sum())])
+        return np.bincount(self.groups.codes.astype(np.intp, copy=False), counts).astype(np.int64, copy=False)
+
+
+def _take_keys(keys: Encoded | None, rows: Array) -> Encoded | None:
+    if keys is None:
+        return None
+    codes, present = factorize_numbers(keys.codes[rows])
+    return Encoded(codes, keys.classes[present])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BinaryProblem(Problem):
+    rows: Rows
+    pos_label: PosLabel = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def view(self) -> View:
+        return View(self.rows, self.reading)
+
+    def views(self, kind: Kind) -> list[View]:
+        return [self.view]
+
+    @cached_property
+    def positive(self) -> Array:
+        return self.rows.whole().positive
+
+    def class_codes(self) -> Array:
+        return self.positive.view(np.uint8)
+
+    def _with_rows(self, rows: Array, weighting: Weighting) -> Self:
+        taken = marked_rows(self.positive[rows], self.rows.source.take(rows), weighting)
+        return replace(self, rows=taken, weighting=weighting)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MulticlassProblem(Problem):
+    classes: Array  # in the order of the columns
+    truth: Array  # an index into them for each row
+    scores: Column  # a matrix with no NaN, or hard predictions as a vector of indices
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def class_codes(self) -> Array:
+        return self.truth
+
+    def _with_rows(self, rows: Array, weighting: Weighting) -> Self:
+        return replace(self, truth=self.truth[rows], scores=self.scores.take(rows), weighting=weighting)
+
+    @cached_property
+    def predicted(self) -> Array:
+        """The class with the most positive score. The first column wins a tie."""
+        values = self.scores.values
+        if values.ndim == 1:
+            return values
+        return np.asarray(values.argmax(axis=1) if self.reading.higher_is_positive else values.argmin(axis=1))
+
+    def _against_rest(self, columns: list[Column], reading: Reading) -> list[View]:
+        marks = self._class_marks
+        return [View(marked_rows(marks[k], column, self.weighting), reading) for k, column in enumerate(columns)]
+
+    @cached_property
+    def _class_marks(self) -> Array:
+        return _one_hot(self.truth, len(self.classes))
+
+    @cached_property
+    def _decisions(self) -> list[View]:
+        flags = _one_hot(self.predicted, len(self.classes))
+        return self._against_rest([Column(self.scores.name, flag) for flag in flags], HARD_PREDICTIONS)
+
+    @cached_property
+    def _rankings(self) -> list[View]:
+        return self._against_rest(split_columns(self.scores), self.reading)
+
+    @cached_property
+    def _probabilities(self) -> list[View]:
+        if self.reading.score_type != "logit":
+            return self._rankings
+        logits = Column(self.scores.name, _logits_against_rest(self.scores.values))
+        return self._against_rest(split_columns(logits), replace(self.reading, dtype="float64"))
+
+    def views(self, kind: Kind) -> list[View]:
+        return (
+            self._decisions if kind == "threshold" else self._probabilities if kind == "probability" else self._rankings
+        )
+
+    @cached_property
+    def _pooled(self) -> dict[View, View]:
+        return {}
+
+    def pooled_view(self, kind: Kind) -> View | None:
+        if self.average != "micro" or kind == "threshold":  # counts are pooled by adding them
+            return None
+        views = self.views(kind)
+        if views[0] not in self._pooled:
+            scores = replace(views[0].rows.source, values=np.concatenate([view.rows.scores for view in views]))
+            weighting = self.weighting.take(np.tile(np.arange(len(self)), len(views)))
+            rows = marked_rows(self._class_marks.ravel(), scores, weighting)
+            self._pooled[views[0]] = View(rows, views[0].reading, len(views))
+        return self._pooled[views[0]]
+
+
+def _one_hot(codes: Array, classes: int) -> Array:
+    narrow = np.min_scalar_type(classes)
+    return np.asarray(np.arange(classes, dtype=narrow)[:, None] == codes.astype(narrow, copy=False))
+
+
+def _logits_against_rest(logits: Array) -> Floats:
+    """The log odds of each class under the softmax, exact even where its probability rounds to 0 or 1."""
+    values = np.clip(logits.astype(np.float64), -1e300, 1e300)
+    rows, best = np.arange(len(values)), values.argmax(axis=1)
+    values -= values[rows, best][:, None]
+    powers = np.exp(values)
+    with np.errstate(divide="ignore"):
+        result: Floats = values - np.log(powers.sum(axis=1, keepdims=True) - powers)
+    values[rows, best] = -np.inf  # the best class's rest is too small to get by subtraction
+    second = values.max(axis=1)
+    result[rows, best] = -second - np.log(np.exp(values - second[:, None]).sum(axis=1))
+    return result

@@ -1,0 +1,92 @@
+"""One metric's value, and how sure it is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from rocsweep.arrays import Array, Floats
+from rocsweep.results.display import MAX_ROWS, Result, Table, abridged, cell
+
+# `float` for one value, or `Floats` for one in each group or class.
+Value = TypeVar("Value", covariant=True)
+
+_BY_SEGMENT = ("value", "low", "high", "std_error", "method", "n", "n_undefined")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimate(Result, Generic[Value]):
+    """With no interval, `low`, `high` and `std_error` are NaN and `method` is None.
+
+    By group or by class, each of the first seven fields is an array in their order.
+    """
+
+    value: Value
+    low: Value
+    high: Value
+    std_error: Value
+    method: Any  # the name of the method behind the interval
+    n: Any  # the number of observations
+    n_undefined: Any = 0  # the bootstrap replicates that had no value
+    metric: str = ""
+    confidence_level: float | None = None
+    replicates: Floats | None = None  # NaN where undefined
+    bounds: tuple[float, float] | None = None  # certain to hold the exact value, when a stream was coarsened
+
+    @staticmethod
+    def point(value: Any, n: Any, metric: str = "") -> "Estimate[Any]":
+        """A number or an array of them, with no interval."""
+        if not isinstance(value, np.ndarray):
+            return Estimate(value, np.nan, np.nan, np.nan, None, n, 0, metric)
+        nan, none, sizes, zero = (np.broadcast_to(np.array(fill), value.shape) for fill in (np.nan, None, n, 0))
+        return Estimate(value, nan, nan, nan, none, sizes, zero, metric)
+
+    @staticmethod
+    def stack(parts: Sequence["Estimate[Any]"]) -> "Estimate[Floats]":
+        """The parts along a new first axis. Their replicates are not kept."""
+        arrays: dict[str, Any] = {
+            name: np.array([getattr(part, name) for part in parts], object if name == "method" else None)
+            for name in _BY_SEGMENT
+        }
+        return Estimate(**arrays, metric=parts[0].metric, confidence_level=parts[0].confidence_level)
+
+    def map(self, function: Callable[[Array], Any]) -> "Estimate[Any]":
+        """With `function` applied to each field that is an array by group or class."""
+        arrays = {name: function(getattr(self, name)) for name in _BY_SEGMENT}
+        return Estimate(**arrays, metric=self.metric, confidence_level=self.confidence_level)
+
+    def __float__(self) -> float:
+        return float(self.value)  # type: ignore[arg-type]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"metric": self.metric, **{name: getattr(self, name) for name in _BY_SEGMENT[:-1]}}
+
+    def texts(self) -> list[str]:
+        """The cells under `header`, for a single value."""
+        texts = [cell(self.value)]
+        if self.confidence_level is not None:
+            texts += [f"{cell(self.low)} to {cell(self.high)}", self.method] if self.method else ["", ""]
+        return texts
+
+    def header(self) -> list[str]:
+        level = self.confidence_level
+        return ["value"] if level is None else ["value", f"{100 * level:g}% interval", "method"]
+
+    def remarks(self) -> list[str]:
+        remarks = []
+        if self.bounds is not None and self.bounds[0] < self.bounds[1]:
+            remarks.append(f"The exact {self.metric} lies between {self.bounds[0]:.7f} and {self.bounds[1]:.7f}.")
+        if undefined := int(np.sum(self.n_undefined)):
+            remarks.append(f"{self.metric} was undefined in {undefined:,} replicates, which are left out.")
+        return remarks
+
+    def sections(self) -> list[str | Table]:
+        header = [*self.header(), "n"]
+        if not isinstance(self.value, np.ndarray):
+            return [Table(["metric", *header], [[cell(self.metric), *self.texts(), cell(self.n)]]), *self.remarks()]
+        rows = []
+        for i in abridged(self.value.size, MAX_ROWS):
+            one = None if i is None else self.map(lambda array: array.flat[i])  # noqa: B023
+            rows.append(["..."] * (1 + len(header)) if one is None else [str(i), *one.texts(), cell(one.n)])
+        return [Table([cell(self.metric), *header], rows), *self.remarks()]
