@@ -1,0 +1,175 @@
+"""Count pairs of true and predicted labels.
+
+A label that is a whole number is its own code, less `low`. The caller may guess the range of the labels, since
+each kernel checks it as it reads them and returns False if the guess was wrong.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from rocsweep.arrays import Array, Floats
+from rocsweep.kernels.jit import helper, kernel, summing_kernel
+from rocsweep.kernels.machine import STAGE_ROWS, prefetch, stage, use_widest_vectors
+from rocsweep.kernels.sums import add
+
+# Labels this far from zero compare exactly, whatever their dtype.
+FARTHEST = 1 << 30
+
+
+@helper
+def code_of(label: Any, low: int, size: int) -> tuple[int, bool]:
+    """The code of a label, and whether it has one."""
+    inside = (label >= low) & (label < low + size)
+    whole = np.int64(label if inside else low)  # converting NaN would be undefined
+    return whole - low, inside & (whole == label)  # type: ignore[return-value]
+
+
+@helper
+def accumulate(totals: Array, errors: Floats | None, at: int, weight: float) -> None:
+    """Add a weight to one of many sums. Counts of rows need no `errors`."""
+    if errors is None:
+        totals[np.uint64(at)] += weight
+    else:
+        totals[np.uint64(at)], errors[np.uint64(at)] = add(totals[np.uint64(at)], errors[np.uint64(at)], weight)
+
+
+@helper
+def _extremes(labels: Array) -> tuple[int, int]:
+    low, high = FARTHEST, -FARTHEST
+    for i in range(len(labels)):
+        code, known = code_of(labels[i], -FARTHEST, 2 * FARTHEST)
+        value = code - FARTHEST if known else FARTHEST
+        low = value if value < low else low
+        high = value if value > high else high
+    return low, high
+
+
+@kernel
+def label_range(truth: Array, predicted: Array) -> tuple[int, int]:
+    """The least and the greatest label. The greatest is `FARTHEST` if some label cannot be its own code."""
+    use_widest_vectors()
+    (low, high), (other_low, other_high) = _extremes(truth), _extremes(predicted)
+    return low if low < other_low else other_low, high if high > other_high else other_high
+
+
+@kernel
+def count_two(truth: Array, predicted: Array, low: int, matrix: Array) -> bool:
+    """The flat 2 x 2 matrix, by SIMD sums instead of scattered additions."""
+    use_widest_vectors()
+    positives = flagged = both = known = 0
+    for i in range(len(truth)):
+        positive, flag = truth[i] == low + 1, predicted[i] == low + 1
+        known += (positive | (truth[i] == low)) & (flag | (predicted[i] == low))
+        positives += positive
+        flagged += flag
+        both += positive & flag
+    matrix[0], matrix[1] = len(truth) - positives - flagged + both, flagged - both
+    matrix[2], matrix[3] = positives - both, both
+    return known == len(truth)
+
+
+@summing_kernel
+def weigh_two(truth: Array, predicted: Array, weights: Floats, low: int, matrix: Floats) -> bool:
+    """`count_two` with weights, summed in runs to bound the rounding error."""
+    use_widest_vectors()
+    known = 0
+    for start in range(0, len(truth), 2048):
+        labels, guesses, masses = truth[start : start + 2048], predicted[start:], weights[start:]
+        tn = fp = fn = tp = 0.0
+        for i in range(len(labels)):
+            positive, flag, mass = labels[i] == low + 1, guesses[i] == low + 1, masses[i]
+            known += (positive | (labels[i] == low)) & (flag | (guesses[i] == low))
+            tn += 0.0 if positive | flag else mass
+            fp += mass if flag & (not positive) else 0.0
+            fn += mass if positive & (not flag) else 0.0
+            tp += mass if positive & flag else 0.0
+        matrix[0], matrix[1], matrix[2], matrix[3] = matrix[0] + tn, matrix[1] + fp, matrix[2] + fn, matrix[3] + tp
+    return known == len(truth)
+
+
+@kernel
+def count_pairs(
+    truth: Array,
+    predicted: Array,
+    weights: Floats | None,
+    low: int,
+    size: int,
+    dense: bool,
+    totals: Array,
+    errors: Floats | None,
+) -> bool:
+    """Add the rows to the flat `size` x `size` matrix if `dense`.
+
+    Otherwise `totals` has four rows of `size`: tp, fp and fn, and one that takes what is not wanted.
+    """
+    use_widest_vectors()
+    first, second = stage(np.int64), stage(np.int64)
+    for start in range(0, len(truth), STAGE_ROWS):
+        labels, guesses, known = truth[start : start + STAGE_ROWS], predicted[start:], 0
+        for i in range(len(labels)):
+            label, label_known = code_of(labels[i], low, size)
+            guess, guess_known = code_of(guesses[i], low, size)
+            known += label_known & guess_known
+            first[i] = label * size + guess if dense else label + (0 if label == guess else 2 * size)
+            second[i] = guess + (3 * size if label == guess else size)
+        if known < len(labels):
+            return False
+        for i in range(len(labels)):
+            prefetch(labels, i + 2 * STAGE_ROWS)
+            prefetch(guesses, i + 2 * STAGE_ROWS)
+            accumulate(totals, errors, first[i], 1 if weights is None else weights[np.uint64(start + i)])
+        for i in range(0 if dense else len(labels)):
+            accumulate(totals, errors, second[i], 1 if weights is None else weights[np.uint64(start + i)])
+    return True
+
+
+@kernel
+def matrix_cells(matrix: Array, cells: Floats) -> None:
+    """Add up the rows tp, fp, fn and tn of `cells`. Nothing is subtracted, which would lose light classes."""
+    last = len(matrix) - 1
+    for i in range(len(matrix)):
+        left = right = 0.0
+        for j in range(len(matrix)):
+            if j != i:
+                cells[1, j] += matrix[i, j]
+                cells[2, i] += matrix[i, j]
+                cells[3, j] += left
+            if last - j != i:
+                cells[3, last - j] += right
+            left, right = left + matrix[i, j], right + matrix[i, last - j]
+        cells[0, i] = matrix[i, i]
+
+
+@kernel
+def true_negatives(cells: Floats, others: Floats) -> None:
+    """Fill in the row tn from tp, fp and fn. `others` is zeroed room for two rows.
+
+    tn is the other classes' rows less fp, and also their predictions less fn. The smaller loses less to rounding.
+    """
+    last = cells.shape[1] - 1
+    for side in range(2):
+        for backwards in range(2):
+            total = error = 0.0
+            for step in range(last + 1):
+                at = last - step if backwards else step
+                others[side, at] += total + error
+                total, error = add(total, error, cells[0, at] + cells[2 - side, at])
+    for at in range(last + 1):
+        side = 0 if others[0, at] < others[1, at] else 1
+        left = others[side, at] - cells[1 + side, at]
+        cells[3, at] = left if left > 0 else 0.0
+
+
+@summing_kernel
+def disagreements(matrix: Array, rows: Floats, columns: Floats, squared: bool) -> tuple[float, float]:
+    """The sum of the distances from the diagonal, as observed and as expected from the margins."""
+    observed = expected = 0.0
+    for i in range(len(matrix)):
+        in_row = by_chance = 0.0
+        for j in range(len(matrix)):
+            distance = float((i - j) * (i - j) if squared else abs(i - j))
+            in_row += distance * matrix[i, j]
+            by_chance += distance * columns[j]
+        observed, expected = observed + in_row, expected + by_chance * rows[i]
+    return observed, expected
