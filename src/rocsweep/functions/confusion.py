@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from rocsweep.arrays import Array, Data
+from rocsweep.backends import offloadable
 from rocsweep.functions import counted
 from rocsweep.inputs import options
 from rocsweep.inputs.indicators import IndicatorPair
@@ -14,6 +15,7 @@ from rocsweep.undefined import warn
 _AXES = {"true": 1, "pred": 0, "all": (0, 1)}
 
 
+@offloadable
 def confusion_matrix(
     y_true: Data,
     y_pred: Data,

@@ -72,8 +72,13 @@ def _compressed(column: Column) -> Column:
     return Column(column.name, matrix)
 
 
-def indicator_marks(column: Column) -> Mask:
-    """Which entries of a dense matrix are 1. The rest must be all 0 or all -1."""
+def indicator_marks(column: Column, scores: Column) -> Mask:
+    """Which entries are 1, in a dense matrix that goes with `scores`. The rest must be all 0 or all -1."""
+    if column.values.shape != scores.values.shape:
+        raise ValueError(
+            f"{column.name} is an indicator matrix, so {scores.name} must have its shape, {column.values.shape}, "
+            f"but has shape {scores.values.shape}. Give a score for each label."
+        )
     values = np.ascontiguousarray(column.values)
     if values.dtype == bool:
         return values

@@ -39,6 +39,12 @@ class LabelPair(NamedTuple):
     weights: Floats | None = None
     whole_weights: bool = False  # they were given as integers, or not at all
 
+    @property
+    def comparable(self) -> bool:
+        """Whether a kernel can tell exactly if two labels are equal, with no need of codes."""
+        same_kind = self.truth.values.dtype.kind == self.predicted.values.dtype.kind
+        return same_kind and self.truth.categories is None and self.predicted.categories is None
+
     def guess_codes(self, most: int) -> Coded | None:
         """Codes that hold for a sample of the rows, if it has numbers that span `most` classes or fewer.
 

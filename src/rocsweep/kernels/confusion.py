@@ -88,6 +88,29 @@ def weigh_two(truth: Array, predicted: Array, weights: Floats, low: int, matrix:
     return known == len(truth)
 
 
+@helper
+def _is_whole(label: Any) -> bool:
+    """Infinity is not."""
+    return label - np.floor(label) == 0  # type: ignore[no-any-return]
+
+
+@summing_kernel
+def count_equal(truth: Array, predicted: Array, weights: Floats | None, totals: Array) -> bool:
+    """Add up the rows whose labels are equal, and the rest. False if a label is not a whole number."""
+    use_widest_vectors()
+    known = 0
+    for start in range(0, len(truth), 2048):
+        labels, guesses = truth[start : start + 2048], predicted[start:]
+        right = wrong = 0.0
+        for i in range(len(labels)):
+            mass = 1.0 if weights is None else weights[np.uint64(start + i)]
+            known += _is_whole(np.float64(labels[i])) & _is_whole(np.float64(guesses[i]))
+            right += mass if labels[i] == guesses[i] else 0.0
+            wrong += 0.0 if labels[i] == guesses[i] else mass
+        totals[0], totals[1] = totals[0] + right, totals[1] + wrong
+    return known == len(truth)
+
+
 @kernel
 def count_pairs(
     truth: Array,
@@ -173,3 +196,18 @@ def disagreements(matrix: Array, rows: Floats, columns: Floats, squared: bool) -
             by_chance += distance * columns[j]
         observed, expected = observed + in_row, expected + by_chance * rows[i]
     return observed, expected
+
+
+@kernel
+def mark_classes(labels: Array, seen: Array) -> bool:
+    """Mark the classes that occur. False if some label is not the number of one."""
+    use_widest_vectors()
+    low, high = _extremes(labels)
+    if low < 0 or high >= len(seen):
+        return False
+    for start in range(0, len(labels), 1024):
+        if len(seen) <= 1024 and seen.all():
+            break
+        for label in labels[start : start + 1024]:
+            seen[np.uint64(label)] = True
+    return True

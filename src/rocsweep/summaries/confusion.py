@@ -159,3 +159,21 @@ def count_classes(pair: LabelPair) -> ClassCells:
     cells = counted.astype(np.float64, copy=False)
     confusion.true_negatives(cells, np.zeros((2, len(classes))))
     return ClassCells(classes, Cells(cells[0], cells[1], cells[2], cells[3]))
+
+
+def count_agreement(pair: LabelPair) -> tuple[float, float]:
+    """The weight of the rows whose two labels are equal, and of the rest."""
+    truth, predicted, weights = pair.truth.values, pair.predicted.values, pair.weights
+    if not pair.comparable:
+        truth, predicted, _, _ = pair.codes()
+
+    def count(share: slice, totals: Array, _errors: Floats | None) -> bool:
+        return confusion.count_equal(
+            truth[share], predicted[share], None if weights is None else weights[share], totals
+        )
+
+    totals = sum_shares(count, len(truth), 2, weights is not None)
+    if totals is None:
+        pair.codes()  # finds the value that is not a label, and raises
+    right, wrong = totals.tolist()
+    return float(right), float(wrong)

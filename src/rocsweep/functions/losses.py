@@ -1,0 +1,151 @@
+"""The Brier score, log loss, and the share of each that a model removes.
+
+`y_proba` is the probability of the positive class, or has a column for each class in sorted order. `labels` names
+the columns when `y_true` may lack a class.
+"""
+
+import math
+from collections.abc import Hashable
+from typing import Any, Literal
+
+import numpy as np
+
+from rocsweep.arrays import Data
+from rocsweep.inputs import options
+from rocsweep.inputs.classes import column_codes, positive_among
+from rocsweep.inputs.column import Column, listed, require_same_length
+from rocsweep.inputs.containers import read
+from rocsweep.inputs.indicators import indicator_marks
+from rocsweep.inputs.labels import read_binary_labels
+from rocsweep.inputs.numbers import read_numbers
+from rocsweep.inputs.rows import read_weighting, rows_of
+from rocsweep.inputs.targets import read_label_list
+from rocsweep.summaries.losses import Loss, binary_loss, epsilon_of, indicator_loss, multiclass_loss
+from rocsweep.undefined import warn
+
+
+def _loss(
+    y_true: Data, y_proba: Data, sample_weight: Data, labels: Data, pos_label: Hashable, *, logarithmic: bool
+) -> tuple[Loss, int]:
+    """The summed loss, and the number of rows."""
+    truth, probabilities = read(y_true, "y_true"), read_numbers(y_proba, "y_proba")
+    require_same_length(truth, probabilities)
+    weighting = read_weighting(truth, sample_weight, None)
+    if probabilities.values.ndim == 1:
+        if logarithmic and labels is not None:
+            pos_label = positive_among(truth, read_label_list(labels), pos_label)
+        rows = rows_of(read_binary_labels(truth, pos_label), probabilities, weighting)
+        loss = binary_loss(rows, logarithmic=logarithmic)
+        if logarithmic and pos_label is None and rows.labels.positive in (None, rows.labels.negative):
+            _raise_one_label(truth)
+        return loss, len(truth)
+    if truth.values.ndim == 2:
+        loss = indicator_loss(
+            indicator_marks(truth, probabilities), probabilities, weighting.masses, logarithmic=logarithmic
+        )
+    else:
+        codes = column_codes(truth, probabilities, _sorted(labels))
+        loss = multiclass_loss(codes, probabilities, weighting.masses, logarithmic=logarithmic)
+    if loss.stray > math.sqrt(epsilon_of(probabilities)) + 1e-8:
+        warn(
+            f"The y_proba values do not sum to one: a row is off by {loss.stray:.3g}. Pass probabilities.", UserWarning
+        )
+    return loss, len(truth)
+
+
+def _raise_one_label(truth: Column) -> None:
+    raise ValueError(
+        f"y_true contains only one label ({truth.take(np.arange(1)).decoded()[0]}). "
+        "Pass labels or pos_label, to say which class the probabilities describe."
+    )
+
+
+def _sorted(labels: Data) -> list[Any] | None:
+    if labels is None:
+        return None
+    given = read_label_list(labels)
+    if (ordered := sorted(set(given))) != given:
+        warn(
+            f"Labels passed were {listed(np.array(given, object))}, but the columns of y_proba are taken to be in "
+            f"sorted order: {listed(np.array(ordered, object))}. Put both in that order.",
+            UserWarning,
+        )
+    return ordered
+
+
+def _skill(loss: Loss, baseline: float, rows: int) -> float:
+    if rows < 2:
+        warn("D^2 score is not well-defined with less than two samples.")
+        return math.nan
+    if sum(mass > 0 for mass in loss.masses) < 2:
+        warn("D^2 score is not well-defined, because y_true has one class, which the baseline predicts perfectly.")
+    return 1 - loss.summed / baseline if baseline else -math.inf if loss.summed else math.nan
+
+
+def brier_score_loss(
+    y_true: Data,
+    y_proba: Data,
+    *,
+    sample_weight: Data = None,
+    pos_label: Hashable = None,
+    labels: Data = None,
+    scale_by_half: bool | Literal["auto"] = "auto",
+) -> float:
+    """The mean squared error of the probabilities, summed over the classes. `"auto"` halves it for two classes.
+
+    >>> brier_score_loss([0, 1], [0.5, 1.0])
+    0.125
+    """
+    options.one_of("scale_by_half", scale_by_half, ("auto", True, False))
+    loss, _ = _loss(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=False)
+    halved = len(loss.masses) == 2 if scale_by_half == "auto" else scale_by_half
+    return loss.summed / loss.total / (2 if halved else 1)
+
+
+def log_loss(
+    y_true: Data,
+    y_proba: Data,
+    *,
+    normalize: bool = True,
+    sample_weight: Data = None,
+    labels: Data = None,
+    pos_label: Hashable = None,
+) -> float:
+    """The mean of minus the logarithm of the true class's probability, or the sum if not `normalize`.
+
+    Probabilities are kept from 0 and 1 by the machine epsilon of their dtype.
+
+    >>> log_loss([0, 1], [0.5, 0.5])
+    0.6931471805599453
+    """
+    loss, _ = _loss(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=True)
+    return loss.summed / loss.total if options.flag("normalize", normalize) else loss.summed
+
+
+def d2_brier_score(
+    y_true: Data, y_proba: Data, *, sample_weight: Data = None, pos_label: Hashable = None, labels: Data = None
+) -> float:
+    """One less the ratio of the Brier score to that of always predicting the classes' shares.
+
+    >>> d2_brier_score([0, 1], [0.25, 0.75])
+    0.75
+    """
+    loss, rows = _loss(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=False)
+    return _skill(loss, math.fsum([mass * rest for mass, _, rest in loss.shares()]), rows)
+
+
+def d2_log_loss_score(
+    y_true: Data, y_proba: Data, *, sample_weight: Data = None, labels: Data = None, pos_label: Hashable = None
+) -> float:
+    """One less the ratio of the log loss to that of always predicting the classes' shares.
+
+    >>> d2_log_loss_score([0, 1], [0.5, 0.5])
+    0.0
+    """
+    loss, rows = _loss(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=True)
+    least = 2.0**-52  # the shares are float64, and are clipped like any probability
+    terms = [
+        mass * (math.log(max(share, least)) if share < 0.75 else math.log1p(-max(rest, least)))
+        for mass, share, rest in loss.shares()
+    ]
+    return _skill(loss, -math.fsum(terms), rows)

@@ -1,0 +1,204 @@
+"""Precision, recall and the other ratios that take one class at a time.
+
+They share their options:
+
+- `average="binary"` scores the class `pos_label` of two. `None` gives an array over the sorted classes, or over
+  `labels`. `"macro"` is its mean, `"weighted"` its mean by support, and `"micro"` the ratio of the summed counts.
+  `"samples"` scores each row of multilabel data and takes the mean.
+- `zero_division` is what 0 / 0 gives: 0 with a warning (`"warn"`), 0, 1, or NaN, which means leave out.
+"""
+
+from collections.abc import Collection, Hashable
+from typing import Any
+
+import numpy as np
+
+from rocsweep.arrays import Data
+from rocsweep.functions.averaging import Average, Ratio, ZeroDivision, check_zero_division, score
+from rocsweep.functions.counted import is_weighted, read_targets
+from rocsweep.inputs import options
+from rocsweep.metrics import counts
+
+PRECISION = Ratio("Precision", counts.precision, "predicted")
+RECALL = Ratio("Recall", counts.sensitivity, "true")
+F1 = Ratio("F-score", counts.f1, "true nor predicted")
+_JACCARD = Ratio("Jaccard", counts.jaccard, "true or predicted")
+_SPECIFICITY = Ratio("Specificity", counts.specificity, "negative")
+_NPV = Ratio("NPV", counts.npv, "predicted negative")
+
+
+def _f_score(beta: float) -> Ratio:
+    beta = options.number("beta", beta, 0)
+    # Past this, its square overflows the counts, and the score is the recall to the last bit.
+    beta = beta if beta < 1e100 else np.inf
+    lacking = PRECISION.lacking if beta == 0 else RECALL.lacking if beta == np.inf else F1.lacking
+    return Ratio(F1.name, lambda cells: counts.fbeta(cells, beta), lacking)
+
+
+def _ratio(
+    ratio: Ratio,
+    y_true: Data,
+    y_pred: Data,
+    labels: Data,
+    pos_label: Hashable,
+    average: Average,
+    sample_weight: Data,
+    zero_division: ZeroDivision,
+) -> Any:
+    check_zero_division(zero_division)
+    return score(read_targets(y_true, y_pred, sample_weight), labels, pos_label, average).value(ratio, zero_division)
+
+
+def precision_score(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    labels: Data = None,
+    pos_label: Hashable = 1,
+    average: Average = "binary",
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """tp / (tp + fp): the share of the rows predicted to be in a class that are in it.
+
+    >>> precision_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0])
+    0.5
+    """
+    return _ratio(PRECISION, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def recall_score(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    labels: Data = None,
+    pos_label: Hashable = 1,
+    average: Average = "binary",
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """tp / (tp + fn): the share of a class that is predicted to be in it. Also called sensitivity.
+
+    >>> recall_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0])
+    0.3333333333333333
+    """
+    return _ratio(RECALL, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def specificity_score(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    labels: Data = None,
+    pos_label: Hashable = 1,
+    average: Average = "binary",
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """tn / (tn + fp): the share of the rows outside a class that are predicted to be outside it.
+
+    >>> specificity_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0])
+    0.5
+    """
+    return _ratio(_SPECIFICITY, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def npv_score(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    labels: Data = None,
+    pos_label: Hashable = 1,
+    average: Average = "binary",
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """tn / (tn + fn): the share of the rows predicted to be outside a class that are outside it.
+
+    >>> npv_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0])
+    0.3333333333333333
+    """
+    return _ratio(_NPV, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def f1_score(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    labels: Data = None,
+    pos_label: Hashable = 1,
+    average: Average = "binary",
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """2 tp / (2 tp + fp + fn): the harmonic mean of precision and recall.
+
+    >>> f1_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0])
+    0.4
+    """
+    return _ratio(F1, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def fbeta_score(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    beta: float,
+    labels: Data = None,
+    pos_label: Hashable = 1,
+    average: Average = "binary",
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """The harmonic mean of precision and recall, with recall weighing `beta` squared times as much.
+
+    >>> fbeta_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0], beta=2)
+    0.35714285714285715
+    """
+    return _ratio(_f_score(beta), y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def jaccard_score(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    labels: Data = None,
+    pos_label: Hashable = 1,
+    average: Average = "binary",
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """tp / (tp + fp + fn): the overlap of a class and its prediction, as a share of their union.
+
+    >>> jaccard_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0])
+    0.25
+    """
+    return _ratio(_JACCARD, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def precision_recall_fscore_support(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    beta: float = 1.0,
+    labels: Data = None,
+    pos_label: Hashable = 1,
+    average: Average = None,
+    warn_for: Collection[str] = ("precision", "recall", "f-score"),
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> tuple[Any, Any, Any, Any]:
+    """Precision, recall, F-beta and each class's weight in `y_true`, which is None if there is an `average`.
+
+    >>> precision_recall_fscore_support([0, 1, 1], [1, 1, 1], average="binary")
+    (0.6666666666666666, 1.0, 0.8, None)
+    """
+    check_zero_division(zero_division)
+    if not isinstance(warn_for, list | tuple | set | frozenset):
+        raise TypeError(f"warn_for must be a list, tuple or set of names such as 'recall', but is {warn_for!r}.")
+    ratios, targets = (PRECISION, RECALL, _f_score(beta)), read_targets(y_true, y_pred, sample_weight)
+    scored = score(targets, labels, pos_label, average)
+    precision, recall, f_score = (scored.value(r, zero_division, warns=r.name.lower() in warn_for) for r in ratios)
+    if average is not None:
+        return precision, recall, f_score, None
+    return precision, recall, f_score, scored.cells.positives.astype(np.float64 if is_weighted(targets) else np.int64)

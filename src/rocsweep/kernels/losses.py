@@ -1,0 +1,131 @@
+"""Passes over labels and predicted probabilities or scores, which check them as they go.
+
+The loss kernels return the squared error, or else write out the likelihoods for NumPy's SIMD logarithm.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from rocsweep.arrays import Array, Floats, Mask
+from rocsweep.kernels.confusion import accumulate
+from rocsweep.kernels.jit import helper, kernel, summing_kernel
+from rocsweep.kernels.machine import STAGE_ROWS, prefetch, stage, use_widest_vectors
+from rocsweep.kernels.sums import add
+from rocsweep.kernels.terms import likelihood, squared_error
+
+
+@helper
+def _is_probability(value: Any) -> bool:
+    return (value >= 0) & (value <= 1)  # type: ignore[no-any-return]
+
+
+@summing_kernel
+def binary_losses(
+    labels: Array,
+    classes: tuple[Any, Any],
+    probabilities: Array,
+    weights: Floats | None,
+    epsilon: float,
+    given: Floats | None,
+) -> tuple[bool, float, float, float]:
+    """Whether the rows are sound, their squared error, and the weights of the two `classes`, positive first."""
+    use_widest_vectors()
+    positive, negative = classes
+    sound, error, positives, negatives = 0, 0.0, 0.0, 0.0
+    for i in range(len(labels)):
+        happened, mass = labels[i] == positive, 1.0 if weights is None else weights[i]
+        sound += (happened | (labels[i] == negative)) & _is_probability(probabilities[i])
+        happened &= positive != negative
+        positives += mass if happened else 0.0
+        negatives += 0.0 if happened else mass
+        if given is None:
+            error += mass * squared_error(probabilities[i], happened)
+        else:
+            given[i] = likelihood(probabilities[i], happened, epsilon)
+    return sound == len(labels), error, positives, negatives
+
+
+@kernel
+def multiclass_losses(
+    codes: Array, probabilities: Array, weights: Floats | None, epsilon: float, given: Floats | None
+) -> tuple[bool, float, float]:
+    """Whether the rows are sound, their squared error, and how far from 1 the sum of a row strays."""
+    sound, total, error, stray = True, 0.0, 0.0, 0.0
+    for i in range(len(codes)):
+        code, row_sum, squares = np.int64(codes[i]), 0.0, 0.0
+        for j in range(probabilities.shape[1]):
+            sound &= _is_probability(probabilities[i, j])
+            row_sum += probabilities[i, j]
+            if given is None:
+                squares += squared_error(probabilities[i, j], j == code)  # type: ignore[arg-type]
+        stray = abs(row_sum - 1) if abs(row_sum - 1) > stray else stray
+        if given is None:
+            total, error = add(total, error, squares if weights is None else squares * weights[i])
+        else:
+            given[i] = likelihood(probabilities[i, np.uint64(code)], True, epsilon)
+    return sound, total + error, stray
+
+
+@summing_kernel
+def weighted_total(values: Floats, weights: Floats | None) -> float:
+    use_widest_vectors()
+    total = 0.0
+    for i in range(len(values)):
+        total += values[i] if weights is None else values[i] * weights[i]
+    return total
+
+
+@kernel
+def class_totals(codes: Array, weights: Floats | None, totals: Array, errors: Floats | None) -> bool:
+    for i in range(len(codes)):
+        accumulate(totals, errors, codes[i], 1 if weights is None else weights[i])
+    return True
+
+
+@kernel
+def mark_top(codes: Array, scores: Array, k: int, hits: Mask) -> bool:
+    """Mark the rows whose class is among the `k` best. A tie goes to the later column. False if a score is NaN."""
+    sound = True
+    for i in range(len(codes)):
+        code = np.int64(codes[i])
+        own, ahead = scores[i, np.uint64(code)], 0
+        for j in range(scores.shape[1]):
+            sound &= scores[i, j] == scores[i, j]
+            ahead += (scores[i, j] > own) | ((scores[i, j] == own) & (j > code))
+        hits[i] = ahead < k
+    return sound
+
+
+@kernel
+def bin_probabilities(positive: Mask, probabilities: Array, edges: Floats, totals: Floats, errors: Floats) -> bool:
+    """Add up each bin's negatives, positives and probabilities. A value on an inner edge goes to the bin below.
+
+    False if a value is not a probability.
+    """
+    use_widest_vectors()
+    bins, sound = stage(np.int64), 0
+    for start in range(0, len(positive), STAGE_ROWS):
+        values, marks = probabilities[start : start + STAGE_ROWS], positive[start:]
+        for i in range(len(values)):
+            sound += _is_probability(values[i])
+            bins[i] = 0
+        span = len(edges)
+        while span > 16:  # a binary search, of all the rows in step, down to a run that SIMD compares quicker
+            half = span // 2
+            for i in range(len(values)):
+                bins[i] += half * (edges[np.uint64(bins[i] + half - 1)] < values[i])
+            span -= half
+        if span == len(edges):
+            for edge in edges:
+                for i in range(len(values)):
+                    bins[i] += edge < values[i]
+        else:
+            for i in range(len(values)):
+                for edge in edges[bins[i] : bins[i] + span]:
+                    bins[i] += edge < values[i]
+        for i in range(len(values)):
+            prefetch(values, i + 2 * STAGE_ROWS)
+            totals[np.uint64(3 * bins[i] + marks[i])] += 1
+            accumulate(totals, errors, 3 * bins[i] + 2, np.float64(values[i]))
+    return sound == len(positive)
