@@ -7,10 +7,13 @@ back in order, which makes the bits the same on any number of threads.
 
 import contextlib
 import functools
+import math
 import operator
 import os
+import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
+from pathlib import Path
 from typing import Any, TypeVar
 
 from rocsweep import tuning
@@ -19,11 +22,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MAX_THREADS = 1024
+_CGROUP = "/sys/fs/cgroup"
 _chosen: int | None = None
 
 
 @functools.lru_cache(maxsize=1)
-def _pool(workers: int) -> ThreadPoolExecutor:
+def _pool(workers: int) -> Executor:
+    from concurrent.futures import ThreadPoolExecutor  # this import itself raises at interpreter exit
+
     return ThreadPoolExecutor(workers, "rocsweep")
 
 
@@ -45,18 +51,38 @@ def get_num_threads() -> int:
     """The number of threads that large inputs get.
 
     It comes from `set_num_threads`, else `ROCSWEEP_NUM_THREADS`, else `OMP_NUM_THREADS`, else it is the
-    number of cores that the process may use.
+    number of cores that the process may use. In a PyTorch DataLoader worker the last two give way to 1.
     """
     if _chosen is not None:
         return _chosen
     if own := os.environ.get("ROCSWEEP_NUM_THREADS", "").strip():
         if not own.isdecimal() or int(own) < 1:
             raise ValueError(f"ROCSWEEP_NUM_THREADS must be a whole number from 1 up, but is {own!r}.")
-        return int(own)
+        return min(int(own), _MAX_THREADS)
+    if _in_data_loader_worker():
+        return 1
     outermost = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
     if outermost.isdecimal() and int(outermost) > 0:
-        return int(outermost)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return min(int(outermost), _MAX_THREADS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _cores_in_quota(_CGROUP))
+
+
+def _in_data_loader_worker() -> bool:
+    """PyTorch keeps its workers to one thread each, but sets no variable to say so."""
+    worker_info = getattr(sys.modules.get("torch.utils.data"), "get_worker_info", None)
+    return worker_info is not None and worker_info() is not None
+
+
+@functools.cache
+def _cores_in_quota(cgroup: str) -> int:
+    """A container's CPU limit, which the affinity mask does not show. The files are those of cgroup v2 and v1."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with contextlib.suppress(OSError, ValueError):  # no limit is written "max" or -1
+            quota, period = map(int, " ".join(Path(cgroup, name).read_text() for name in names).split())
+            if quota > 0 and period > 0:
+                return math.ceil(quota / period)
+    return _MAX_THREADS
 
 
 def run(task: Callable[[Item], Result], items: Sequence[Item], *, rows: int) -> list[Result]:
@@ -81,15 +107,24 @@ def run(task: Callable[[Item], Result], items: Sequence[Item], *, rows: int) -> 
             waiting.clear()  # an error or Ctrl-C in one thread stops the others
 
     helpers: list[Future[None]] = []
-    with contextlib.suppress(RuntimeError):  # no thread can start at interpreter exit
+    with contextlib.suppress(RuntimeError):  # no thread can start at interpreter exit, or past the system's limit
         workers = get_num_threads() - 1
         for _ in range(min(workers, len(items) - 1)):
-            helpers.append(_pool(workers).submit(work))
+            helpers.append(Future())  # our own, since a `submit` that raises may have queued the work all the same
+            _pool(workers).submit(_fulfil, helpers[-1], work)
     work()
     for helper in helpers:
         if not helper.cancel():
             helper.result()
     return results
+
+
+def _fulfil(future: Future[None], work: Callable[[], None]) -> None:
+    if future.set_running_or_notify_cancel():
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
 
 
 def slices(length: int, step: int) -> list[slice]:
