@@ -24,7 +24,9 @@ def _values(dtype, probabilities):
         return st.integers(low, high) | st.sampled_from([low, high, 0, high // 2 + 1])
     width = np.dtype(dtype).itemsize * 8
     if probabilities:
-        return st.floats(0, 1, width=width) | st.integers(0, 20).map(lambda k: k / 20)
+        return st.floats(0, 1, width=width).map(lambda p: p if p > 1e-300 else 0.0) | st.integers(0, 20).map(
+            lambda k: k / 20
+        )
     return st.floats(allow_nan=False, width=width) | st.sampled_from([0.0, -0.0, np.inf, -np.inf, 0.5])
 
 

@@ -162,14 +162,15 @@ class _Asked:
                 "Leave score_type out for probabilities or scores."
             )
         flags = set(guessed) <= {0, 1} and not (set(known) - {0, 1} and set(guessed) <= set(known))
-        if flags and (len(known) <= 2 or self.pos_label is not None):
+        named = None if self.labels is None else _read_labels(self.labels)
+        if flags and (len(known if named is None else named) <= 2 or self.pos_label is not None):
             return self._binary(shared)
         if isinstance(known[0], str) != isinstance(guessed[0], str):
             raise TypeError(
                 f"y_true and {name} must hold labels of one type, but hold {listed(truth.classes, 4)} and "
                 f"{listed(predicted.classes, 4)}. Convert one of them."
             )
-        classes = np.union1d(truth.classes, predicted.classes) if self.labels is None else _read_labels(self.labels)
+        classes = np.union1d(truth.classes, predicted.classes) if named is None else named
         if len(classes) > 2 and self.pos_label is None:
             self.scores = Column(name, _indices(predicted, classes, name))
             return self._multiclass(classes, truth, shared)

@@ -80,7 +80,7 @@ class Report(Result, ByMetric[Estimate[Value]]):
             weights, multiclass = self.group_weights[weighting], self.labels is not None
             return {m: mean_over_groups(m, e, weights, confidence_level, multiclass) for m, e in entries.items()}
 
-        note = f"Means over the {len(self.groups):,} groups, where a metric is defined ({weighting} weighting)."
+        note = f"Means over those of the {len(self.groups):,} groups where a metric is defined, weighting={weighting}."
         class_entries = self.class_entries and means(self.class_entries)
         return replace(
             self, entries=means(self.entries), class_entries=class_entries, groups=None, notes=(note, *self.notes)
@@ -109,9 +109,8 @@ class Report(Result, ByMetric[Estimate[Value]]):
         if self.dropped:
             parts[0] += f", after dropping {self.dropped:,} rows with missing values"
         if self.labels is not None:
-            parts.append(
-                f"{len(self.labels):,} classes, {f'{self.average} average' if self.average else 'each against the rest'}"
-            )
+            shown = f"{self.average} average" if self.average else "each against the rest"
+            parts.append(f"{len(self.labels):,} classes, {shown}")
         elif self.pos_label is not None:
             parts.append(f"Positive class: {key(self.pos_label)}")
         parts.append(f"Scores read as {_READ_AS[self.score_type]}")
