@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rocsweep import tuning
+from rocsweep.arrays import Array, Floats
 from rocsweep.inputs.column import Column
 from rocsweep.inputs.rows import Weighting, marked_rows
 from rocsweep.problems.measuring import Measurement
@@ -30,8 +31,13 @@ def collapsed(problem: Problem, measured: Sequence[Measurement]) -> Problem:
         scores, masses = tally.scores, np.array([tally.positive, tally.negative])
     else:
         return problem
+    return with_counts(replace(problem, reading=reading), scores, masses)
+
+
+def with_counts(problem: BinaryProblem, scores: Array, masses: Floats) -> BinaryProblem:
+    """With these rows instead: `masses` counts the positives at each score, and then the negatives."""
     negative, entries = masses.nonzero()
     counts = masses[negative, entries]
     weighting = Weighting(None, counts, counts)
     rows = marked_rows(negative == 0, Column("y_score", scores[entries]), weighting)
-    return replace(problem, rows=rows, weighting=weighting, reading=reading)
+    return replace(problem, rows=rows, weighting=weighting)

@@ -30,13 +30,14 @@ class Draw:
     pool: Array
     offsets: Callable[[Array], Ints]
     lanes: int
+    sized: bool = False  # every replicate has the sample's size
 
     @classmethod
-    def of_matrix(cls, times: Array) -> "Draw":
+    def of_matrix(cls, times: Array, sized: bool = False) -> "Draw":
         """From `times[unit, lane]`."""
         lanes = times.shape[1]
         pool = times.ravel() if times.dtype == np.uint8 else times.astype(np.float64, order="C").ravel()
-        return cls(pool, lambda units: units.astype(np.int64) * lanes, lanes)
+        return cls(pool, lambda units: units.astype(np.int64) * lanes, lanes, sized)
 
     def part(self, lanes: slice) -> "Draw":
         return replace(self, pool=self.pool[lanes.start :], lanes=lanes.stop - lanes.start)
@@ -60,7 +61,7 @@ def resampled(units: Units, seed: int, batch: int, lanes: int) -> Draw:
         else:
             total = units.counts[members].sum()
             times[members] = rng.multinomial(total, units.counts[members] / total, lanes).T
-    return Draw.of_matrix(times)
+    return Draw.of_matrix(times, sized=True)
 
 
 def each_left_out(units: Units) -> tuple[Draw, Floats]:
@@ -76,6 +77,27 @@ def thinned(units: Units, seed: int, batch: int, lanes: int) -> Draw:
     if units.poisson or units.counts is None:
         return _from_tables(units, _thinning_tables(_digits(units)), rng, lanes)
     return Draw.of_matrix(rng.binomial(units.counts[:, None], 1 - THINNING, (units.size, lanes)))
+
+
+def swapped(units: Units, seed: int, batch: int, lanes: int) -> Draw:
+    """For two copies of some units, end to end: each observation is drawn from one copy or the other, by a coin."""
+    rng, half = np.random.default_rng([seed, batch, 2]), units.size // 2
+    if units.counts is not None:
+        heads = rng.binomial(units.counts[:half, None], 0.5, (half, lanes))
+    elif units.poisson:
+        coins = _from_tables(units, _coin_tables(), rng, lanes)
+        return Draw(
+            coins.pool, lambda both: coins.offsets(both % half) + (both >= half) * (_TABLE_SIZE + LANES), lanes, True
+        )
+    else:
+        heads = rng.integers(0, 2, (half, lanes), np.uint8)
+    return Draw.of_matrix(np.vstack([heads, (1 if units.counts is None else units.counts[:half, None]) - heads]), True)
+
+
+@functools.cache
+def _coin_tables() -> Array:
+    heads = np.resize(np.random.default_rng(0).permutation(_TABLE_SIZE) % 2, _TABLE_SIZE + LANES)
+    return np.array([heads, 1 - heads], np.uint8)
 
 
 def _digits(units: Units) -> int:

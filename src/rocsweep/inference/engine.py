@@ -6,14 +6,13 @@ from threading import Event
 import numpy as np
 
 from rocsweep import threads, tuning
-from rocsweep.arrays import Floats
+from rocsweep.arrays import Array, Floats
 from rocsweep.inference import draws
 from rocsweep.inference.draws import Draw
 from rocsweep.inference.progress import Progress
-from rocsweep.inference.reweighting import Reweighted, Stopped, aligned_zeros
+from rocsweep.inference.reweighting import Reweighted, Stopped, drawn_sums
 from rocsweep.inference.settings import Settings
 from rocsweep.inference.units import Units, units_of
-from rocsweep.kernels.resampling import category_sums
 from rocsweep.metrics.counts import quietly
 from rocsweep.metrics.metric import Metric
 from rocsweep.problems.measuring import measurements, needs_by_view
@@ -22,18 +21,31 @@ from rocsweep.summaries.summary import ENTRIES
 
 # The values under a batch of draws, with the replicates as the last axis.
 Statistic = Callable[[Draw], Floats]
+MakeDraw = Callable[[Units, int, int, int], Draw]  # from the units, the seed, the batch's number and its lanes
 
 _MAX_TALLY_ENTRIES = 1 << 18  # held at once by one thread, unless a single replicate has more
 _THINNED_LANES = 256
 
 
 class Engine:
-    """Resamples the rows of `problem`, which has no groups, and of any other problem on the same rows."""
+    """Resamples the units of some rows, for any problems on those rows that have no groups."""
 
-    def __init__(self, problem: Problem, settings: Settings) -> None:
-        self.settings = settings
-        self.units = units_of(problem, settings.stratified)
+    def __init__(self, units: Units, settings: Settings, *, threaded: bool = True) -> None:
+        """Unless `threaded`, a statistic gets one replicate at a time, on the calling thread."""
+        self.units, self.settings, self.threaded = units, settings, threaded
         self._stop = Event()
+
+    @classmethod
+    def of(cls, problem: Problem, settings: Settings, *, threaded: bool = True) -> "Engine":
+        return cls(units_of(problem, settings.stratified), settings, threaded=threaded)
+
+    def sums(self, categories: Array, count: int, values: Floats | None = None) -> Statistic:
+        """The rows' masses, times any `values`, summed by category. Its axes are category and replicate."""
+        places, units = self.units.of_rows(np.arange(len(categories)))
+        if self.units.masses is not None:
+            values = self.units.masses if values is None else self.units.masses * values
+        categories, values = categories[places], None if values is None else values[places]
+        return lambda draw: drawn_sums(draw, units, categories, count, values, self._stop)
 
     def statistic(self, problem: Problem, metrics: Sequence[Metric]) -> Statistic:
         """Its values have the axes metric, class and replicate. Class 0 is the whole; a binary problem has no more."""
@@ -67,22 +79,22 @@ class Engine:
 
     def scale(self, draw: Draw) -> Floats:
         """What brings each replicate to the sample's size, which Poisson weights and the jackknife let vary."""
-        sizes = aligned_zeros(1, draw.lanes)
-        for block in threads.slices(self.units.size, tuning.BLOCK_ROWS):
-            units = np.arange(block.start, block.stop)
-            category_sums(np.zeros(len(units), np.uint8), None, draw.pool, draw.offsets(units), sizes)
+        if draw.sized:
+            return np.ones(draw.lanes)
+        size = self.units.size
+        sizes = drawn_sums(draw, np.arange(size), np.zeros(size, np.uint8), 1, None, self._stop)
         return np.asarray(self.units.observations / np.maximum(sizes[0], 1))
 
-    def replicates(self, statistic: Statistic, *, threaded: bool = True) -> Floats:
+    def replicates(self, statistic: Statistic, make_draw: MakeDraw = draws.resampled) -> Floats:
         with Progress(self.settings.n_resamples, "replicates", self.settings.progress) as progress:
-            return self._run(statistic, draws.resampled, self.settings.n_resamples, threaded, progress.advance)
+            return self._run(statistic, make_draw, self.settings.n_resamples, progress.advance)
 
-    def acceleration(self, statistic: Statistic, *, threaded: bool = True) -> Floats:
+    def acceleration(self, statistic: Statistic) -> Floats:
         """BCa's acceleration: a sixth of the skewness of the sum of the observations' influences."""
         units = self.units
         with quietly():
             if units.size > tuning.FEW_UNITS:
-                values = self._run(statistic, draws.thinned, _THINNED_LANES, threaded, lambda _: None)
+                values = self._run(statistic, draws.thinned, _THINNED_LANES, lambda _: None)
                 shares = np.isfinite(values) / np.isfinite(values).sum(axis=-1, keepdims=True)
                 influence = np.nan_to_num(_weighted_mean(values, shares) - values)
                 weights = shares / draws.THINNING
@@ -104,24 +116,19 @@ class Engine:
             influence[..., members] = (here - _weighted_mean(here, weights[..., members])) * (size - 1) / size
         return np.where(weights > 0, influence, 0.0), weights
 
-    def _run(
-        self,
-        statistic: Statistic,
-        make_draw: Callable[[Units, int, int, int], Draw],
-        count: int,
-        threaded: bool,
-        advance: Callable[[int], None],
-    ) -> Floats:
+    def _run(self, statistic: Statistic, make_draw: MakeDraw, count: int, advance: Callable[[int], None]) -> Floats:
         batches = threads.slices(count, draws.lanes_for(self.units))
 
         def run_batch(number: int) -> Floats:
-            lanes = batches[number].stop - batches[number].start
-            values = statistic(make_draw(self.units, self.settings.seed, number, lanes))
-            advance(lanes)
-            return values
+            draw = make_draw(self.units, self.settings.seed, number, batches[number].stop - batches[number].start)
+            values = []
+            for lanes in threads.slices(draw.lanes, draw.lanes if self.threaded else 1):
+                values.append(statistic(draw.part(lanes)))
+                advance(lanes.stop - lanes.start)
+            return np.concatenate(values, axis=-1)
 
         try:
-            work = self.units.size * count // 16 if threaded else 0
+            work = self.units.size * count // 16 if self.threaded else 0
             return np.concatenate(threads.run(run_batch, range(len(batches)), rows=work), axis=-1)
         except BaseException:
             self._stop.set()

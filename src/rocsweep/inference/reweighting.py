@@ -8,6 +8,7 @@ import numpy as np
 from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Floats, Ints
 from rocsweep.inference.draws import Draw
+from rocsweep.inference.influence import cell_numbers
 from rocsweep.inference.units import Units
 from rocsweep.kernels import resampling
 from rocsweep.problems.problem import View
@@ -39,7 +40,7 @@ class Reweighted:
         if needs & ENTRIES:
             return
         if "cells" in needs:
-            self.cell_numbers = 3 - 2 * self.reading.flagged(self.scores).view(np.uint8) - self.classes
+            self.cell_numbers = cell_numbers(self.reading.flagged(self.scores), self.positive)
         if needs & RANKS:
             self.steps = np.zeros(len(self.units), np.uint8)
             resampling.mark_steps(self.scores, self.positive, "precision" in needs, self.steps)
@@ -66,21 +67,12 @@ class Reweighted:
         }
         return Summary(self.reading, positives, negatives, cells, ranks, sums)  # type: ignore[arg-type]
 
-    def _blocks(self, draw: Draw) -> Iterator[tuple[slice, Ints]]:
-        for block in threads.slices(len(self.units), tuning.BLOCK_ROWS):
-            if self.stop.is_set():
-                raise Stopped
-            yield block, draw.offsets(self.units[block])
-
     def _sums(self, draw: Draw, categories: Array, count: int, values: Floats | None) -> Floats:
-        sums = aligned_zeros(count, draw.lanes)
-        for block, offsets in self._blocks(draw):
-            resampling.category_sums(categories[block], _part(values, block), draw.pool, offsets, sums)
-        return sums
+        return drawn_sums(draw, self.units, categories, count, values, self.stop)
 
     def _ranks(self, draw: Draw, scale: Floats | float) -> tuple[Floats, Floats, RankSums]:
         state, precise = aligned_zeros(6, draw.lanes), "precision" in self.needs
-        for block, offsets in self._blocks(draw):
+        for block, offsets in _blocks(draw, self.units, self.stop):
             entries = self.positive[block], _part(self.masses, block), self.steps[block]
             resampling.sweep_ranks(*entries, draw.pool, offsets, precise, self.miss_scale, state)
         negatives, _, _, positives, lost, precision = state
@@ -97,6 +89,21 @@ class Reweighted:
         signed *= np.reshape(scale, (-1, 1))
         starts = np.arange(draw.lanes + 1) * len(self.units)
         return Tally.collapse(np.tile(self.scores, draw.lanes), signed.ravel(), starts)
+
+
+def _blocks(draw: Draw, units: Array, stop: Event) -> Iterator[tuple[slice, Ints]]:
+    for block in threads.slices(len(units), tuning.BLOCK_ROWS):
+        if stop.is_set():
+            raise Stopped
+        yield block, draw.offsets(units[block])
+
+
+def drawn_sums(draw: Draw, units: Array, categories: Array, count: int, values: Floats | None, stop: Event) -> Floats:
+    """By category and replicate, the sum of the entries' values, each as often as its unit is drawn."""
+    sums = aligned_zeros(count, draw.lanes)
+    for block, offsets in _blocks(draw, units, stop):
+        resampling.category_sums(categories[block], _part(values, block), draw.pool, offsets, sums)
+    return sums
 
 
 def _part(values: Floats | None, block: slice) -> Floats | None:

@@ -1,0 +1,82 @@
+"""Curves as functions of the masses in some bins of score, which is all that their replicates need."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsweep.arrays import Array, Floats
+from rocsweep.inference.influence import by_row
+from rocsweep.inference.sampling import Sample
+from rocsweep.metrics.counts import quietly
+
+_KNOTS = 1024  # for each class; the replicates' curves run straight between them
+
+
+class Binned(NamedTuple):
+    x: Floats
+    y: Floats  # exact, from every distinct score
+    units: Floats  # the independent units that each height is a share of
+    bins: Array  # of each row
+    size: int
+    heights: Callable[[Floats], Floats]  # by point and replicate, from masses by bin, class and replicate
+
+
+def score_bins(sample: Sample, curve: str, grid: Floats) -> Binned:
+    order, read_off = sample.view.ordering, _true_positive_rates if curve == "roc" else _precisions
+    tp, fp = order.tally.running
+
+    def heights(masses: Floats) -> Floats:
+        running = np.cumsum(masses, axis=0).T.copy()
+        with quietly():
+            return np.array([read_off(hits, misses, grid) for misses, hits in running]).T
+
+    ends = np.arange(len(tp))
+    if len(tp) > 2 * _KNOTS:  # closer together at the ends of the list, where the curves turn sharply
+        shares = np.sin(np.linspace(0, np.pi / 2, _KNOTS)) ** 2
+        ends = np.concatenate([running.searchsorted(shares * running[-1]) for running in (tp, fp)])
+        ends = np.unique(np.concatenate([ends, np.maximum(ends - 1, 0), [len(tp) - 1]]))  # a large tie stands alone
+    bins = by_row(order, ends.searchsorted(np.arange(len(tp))))
+    with quietly():
+        y = read_off(tp, fp, grid)
+        units = sample.effective_units[1] * (np.ones(len(grid)) if curve == "roc" else np.nan_to_num(grid / y))
+    return Binned(grid, y, units, bins, len(ends), heights)
+
+
+def _true_positive_rates(tp: Floats, fp: Floats, grid: Floats) -> Floats:
+    """Along the straight lines between the points, and at the top of any upright one."""
+    if tp[-1] == 0 or fp[-1] == 0:
+        return np.full(len(grid), np.nan)
+    x, y = np.concatenate([[0], fp / fp[-1], [2]]), np.concatenate([[0], tp / tp[-1], [1]])
+    after = x.searchsorted(grid, "right")
+    return np.asarray(y[after - 1] + (y[after] - y[after - 1]) * (grid - x[after - 1]) / (x[after] - x[after - 1]))
+
+
+def _precisions(tp: Floats, fp: Floats, grid: Floats) -> Floats:
+    if tp[-1] == 0:
+        return np.full(len(grid), np.nan)
+    first = (tp / tp[-1]).searchsorted(np.maximum(grid, 1e-300))
+    return np.asarray(tp[first] / (tp[first] + fp[first]))
+
+
+def calibration_bins(sample: Sample, count: int, strategy: str) -> Binned:
+    reading = sample.view.reading
+    if not reading.has_probabilities:
+        raise ValueError(
+            f'A calibration curve needs score_type "probability" or "logit", but it is {reading.score_type!r}.'
+        )
+    positive, scores, masses = sample.view.rows.whole()
+    risks, shares = reading.probabilities(scores), np.linspace(0, 1, count + 1)[1:-1]
+    if strategy == "quantile":
+        shares = np.quantile(risks, shares, method="linear" if masses is None else "inverted_cdf", weights=masses)
+    bins = shares.searchsorted(risks)
+    bins = (np.cumsum(np.bincount(bins) > 0) - 1)[bins]
+    totals, weights = np.bincount(bins, masses), 1.0 if masses is None else masses
+
+    def heights(by_class: Floats) -> Floats:
+        with quietly():
+            return np.asarray(by_class[:, 1] / by_class.sum(axis=1))
+
+    x, y = (np.bincount(bins, weights * values) / totals for values in (risks, positive))
+    units = np.minimum(totals / sample.total * sample.effective_observations[2], sample.effective_units[2])
+    return Binned(x, y, units, bins, len(totals), heights)

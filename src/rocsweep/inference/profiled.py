@@ -1,0 +1,95 @@
+"""The interval of any threshold metric, from the four cells alone.
+
+Each cell's expected count may lie some standard errors from the count seen. The ends are the least and the
+greatest value of the metric while the squares of those four deviates sum to the square of the interval's own.
+So an empty cell still has room to grow, and the interval follows the metric's skew and stays in its range.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rocsweep.arrays import Floats
+from rocsweep.inference.influence import STEP
+from rocsweep.inference.scored import Spread
+from rocsweep.inputs.reading import Reading
+from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.metric import Metric
+from rocsweep.summaries.summary import Cells
+
+_CLIMBS = 6
+_NUDGE = 1e-3
+_OFF_CENTRE = np.array([0.04, 0.02, 0.01, 0.0])  # so that the climb never starts on a ridge of symmetry
+
+
+def _expected(counts: Floats, deviates: Floats) -> Floats:
+    """The Poisson mean so many standard errors from each count: upwards by the score test, down by the cube root.
+
+    The score test alone is too sure that a count of one or two was no fluke.
+    """
+    up = counts + deviates * (deviates / 2 + np.sqrt(counts + deviates * deviates / 4))
+    shrink = 1 + deviates / (3 * np.sqrt(counts) + 1e-9)
+    return np.maximum(np.where(deviates > 0, up, counts * shrink * shrink * shrink), 1e-12)
+
+
+@dataclass
+class Profiled(Spread):
+    """`masses` and `units` have the cells as their first axis, before any axes of classes or groups."""
+
+    metric: Metric
+    reading: Reading
+    masses: Floats
+    units: Floats  # the mass of one independent observation in each cell
+    stratified: bool
+    freedom: Any = np.inf
+    method: str = "profile"
+
+    def __post_init__(self) -> None:
+        self.value = self.metric.of_cells(Cells(*self.masses), self.reading, self.reading.threshold)
+        with quietly():
+            self.variance = self.cell_variances.sum(axis=0)
+
+    def _at(self, masses: Floats) -> Floats:
+        """The metric when the masses are brought back to the size of the sample, or of its classes."""
+        seen = self.masses
+        if self.stratified:
+            scales = [(seen[i] + seen[i + 2]) / (masses[i] + masses[i + 2] + 1e-300) for i in (0, 1)]
+            masses = masses * np.array(scales * 2)
+        elif self.metric.definition.in_mass:
+            masses = masses * (seen.sum(axis=0) / masses.sum(axis=0))
+        return self.metric.of_cells(Cells(*masses), self.reading, self.reading.threshold)
+
+    @cached_property
+    def elasticities(self) -> Floats:
+        """The slope of the value in the logarithm of each cell."""
+        moves = STEP * np.hstack([np.eye(4), -np.eye(4)]).reshape(4, 8, *[1] * (self.masses.ndim - 1))
+        with quietly():
+            values = self._at(self.masses[:, None] * (1 + moves))
+        return np.asarray((values[:4] - values[4:]) / (2 * STEP))
+
+    @cached_property
+    def cell_variances(self) -> Floats:
+        return np.asarray(self.elasticities**2 * np.where(self.masses > 0, self.units / self.masses, 0.0))
+
+    def end(self, deviates: Floats) -> Floats:
+        units = self.units[:, None]
+        counts, radius, side = self.masses[:, None] / units, np.abs(deviates), np.sign(deviates)
+        least = np.where(counts > 0, -np.inf, 0.0)
+        nudged = np.eye(4, 5, 1, bool).reshape(4, 5, *[1] * deviates.ndim)
+        place = radius * (_OFF_CENTRE.reshape(4, *[1] * deviates.ndim) + (counts == 0) * 0.45)
+        best, heading = side * self.value, np.zeros(())
+        with quietly():
+            for _ in range(_CLIMBS + 1):
+                here, beside = units * _expected(counts, np.array([place, place + _NUDGE]))
+                heights = side * self._at(np.where(nudged, beside[:, None], here[:, None]))
+                best = np.fmax(best, heights[0])
+                heading = _unit_length(heading + _unit_length(np.maximum(heights[1:] - heights[0], least)))
+                place = radius * heading
+        return np.where(np.isnan(self.value), np.nan, np.where(side == 0, self.value, side * best))
+
+
+def _unit_length(vectors: Floats) -> Floats:
+    vectors = vectors / (np.abs(vectors).max(axis=0) + 1e-300)
+    return np.asarray(vectors / (np.sqrt((vectors * vectors).sum(axis=0)) + 1e-300))

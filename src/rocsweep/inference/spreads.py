@@ -1,0 +1,182 @@
+"""What `method="auto"` means: the spread of each value, by the cheapest route that the coverage study supports."""
+
+import functools
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsweep.arrays import Floats
+from rocsweep.inference.influence import AREAS, INFLUENCES, TWO_SAMPLES, cell_numbers, on_all_classes
+from rocsweep.inference.profiled import Profiled
+from rocsweep.inference.sampling import Sample
+from rocsweep.inference.scored import Scored, Spread
+from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.metric import Metric
+from rocsweep.problems.measuring import Measurement
+from rocsweep.problems.problem import MulticlassProblem, Problem
+from rocsweep.summaries.gather import summarize_tally
+from rocsweep.summaries.summary import Summary
+from rocsweep.summaries.tally import Tally
+
+
+def is_analytic(metric: Metric) -> bool:
+    return metric.definition.kind == "threshold" or metric.name in INFLUENCES
+
+
+class Target(NamedTuple):
+    """A measurement's own value, or with `label` that of one class against the rest."""
+
+    measured: Measurement
+    label: int | None = None
+
+    @staticmethod
+    def all_of(measured: Measurement) -> list["Target"]:
+        labels = range(len(measured.summaries)) if measured.is_multiclass else ()
+        return [Target(measured), *(Target(measured, label) for label in labels)]
+
+    @property
+    def metric(self) -> Metric:
+        return self.measured.metric
+
+    @property
+    def value(self) -> float:
+        return float((self.measured.value if self.label is None else self.measured.per_class[self.label])[0])
+
+    @property
+    def summary(self) -> Summary:
+        return self.measured.summaries[self.label or 0]
+
+    @property
+    def is_binary(self) -> bool:
+        return self.label is not None or not self.measured.is_multiclass
+
+    def bounds(self) -> tuple[float, float]:
+        definition, summary = self.metric.definition, self.summary
+        bounds = definition.range_for(not self.is_binary)
+        if definition.kind != "ranking" or np.isfinite(bounds).all() or (definition.in_mass and not self.is_binary):
+            return bounds
+        # The range depends on the parameters or the class sizes, and the worst and the best ranking span it.
+        positive, negative = summary.positives * [0, 1, 1, 0], summary.negatives * [1, 0, 0, 1]
+        extremes = Tally(np.array([1.0, 0.0, 1.0, 0.0]), positive, negative, np.array([0, 2, 4]))
+        worst, best = self.metric.of(summarize_tally(extremes, summary.reading, self.metric.needs))
+        return float(worst), float(best)
+
+
+class Spreads:
+    """For a problem with no groups."""
+
+    def __init__(self, problem: Problem, stratified: bool = False) -> None:
+        self.problem, self.stratified = problem, stratified
+        self._samples: dict[int, Sample] = {}
+        self._cells = functools.lru_cache(maxsize=1)(self._cell_numbers)
+        self._units = functools.cache(self._cell_units)
+
+    def sample(self, label: int | None) -> Sample:
+        label = label or 0
+        if label not in self._samples:
+            self._samples[label] = Sample(self.problem, self.problem.views("threshold")[label], self.stratified)
+        return self._samples[label]
+
+    def influence(self, target: Target) -> Floats:
+        one, label = target
+        if np.isnan(target.value):
+            return np.full(len(self.problem), np.nan)
+        if not target.is_binary:
+            assert isinstance(self.problem, MulticlassProblem)
+            return on_all_classes(self.problem, one, lambda k: self.influence(Target(one, k)))
+        if one.metric.definition.kind != "threshold":
+            return INFLUENCES[one.metric.name](
+                self.problem.views(one.metric.definition.kind)[label or 0], target.summary
+            )
+        cells = self.independent(target)
+        with quietly():
+            return np.asarray((cells.elasticities * (cells.masses.sum() / cells.masses))[self._cells(label or 0)])
+
+    def variance(self, target: Target, influence: Floats, less: Floats | None = None) -> float:
+        two_samples = target.is_binary and target.metric.name in TWO_SAMPLES
+        return self.sample(target.label).variance(influence, less, two_samples=two_samples)
+
+    def analytic(self, target: Target, influence: Floats | None = None) -> Spread:
+        """For a metric that `is_analytic`. Pass the `influence` if it is known already."""
+        profiled = target.is_binary and target.metric.definition.kind == "threshold"
+        if profiled and self.problem.clusters is None:
+            return self.independent(target)
+        variance = self.variance(target, self.influence(target) if influence is None else influence)
+        if profiled:
+            return self._clustered(target, variance)
+        return self.scored(
+            target, variance, "delong score" if target.is_binary and target.metric.name in AREAS else "delta score"
+        )
+
+    def resampled(self, target: Target, replicates: Floats) -> Spread:
+        defined = replicates[np.isfinite(replicates)]
+        if len(defined) < 2:
+            return replace(self.scored(target, np.nan, "bootstrap score"), step=np.nan)
+        spread = self.scored(target, float(defined.var(ddof=1)), "bootstrap score")
+        return replace(spread, bias=float(defined.mean()) - target.value)
+
+    def scored(self, target: Target, variance: float, method: str) -> Scored:
+        (low, high), size = target.bounds(), self._size(target)
+        span = high - low if high - low < np.inf else target.summary.total[0] if target.metric.definition.in_mass else 1
+        return Scored(target.value, variance, (low, high), span / size, max(size - 1, 1), method)
+
+    def _size(self, target: Target) -> float:
+        """The independent units that the value rests on: those of the smallest class that it divides by."""
+        one, definition = target.measured, target.metric.definition
+        everybody = self.sample(target.label).effective_units[2]
+        if not target.is_binary:
+            if one.average != "macro" or not definition.divides_by:
+                return float(everybody)
+            smallest = min(self._size(part) for part in Target.all_of(one)[1:])
+            return float(min(smallest * len(one.summaries), everybody))
+        units = self.sample(target.label).effective_units
+        sizes = [units[i] for i, name in enumerate(("negatives", "positives")) if name in definition.divides_by]
+        if definition.kind == "top of the list" and (depth := dict(one.metric.parameters).get("k")):
+            sizes.append(depth * everybody / target.summary.total[0] if one.metric.name != "recall_at_k" else np.inf)
+        return float(max(min([everybody, *sizes]), 1))
+
+    def _cell_numbers(self, label: int) -> np.ndarray:
+        view = self.problem.views("threshold")[label]
+        return cell_numbers(view.reading.flagged(view.rows.scores), self.sample(label).positive)
+
+    def _cell_units(self, label: int) -> Floats:
+        weights, _, masses = self.problem.weighting
+        return (
+            np.ones(4) if weights is None or masses is None else cell_units(self._cells(label), weights, masses)[:, 0]
+        )
+
+    def independent(self, target: Target) -> Profiled:
+        masses, reading = np.array(target.summary.cells)[:, 0], target.summary.reading
+        return Profiled(target.metric, reading, masses, self._units(target.label or 0), self.stratified)
+
+    def _clustered(self, target: Target, variance: float) -> Profiled:
+        """Each cell counts for fewer observations, by the design effect.
+
+        That is the ratio of the variances where many observations bear on it, and the clusters' size where none do.
+        """
+        alone, sample = self.independent(target), self.sample(target.label)
+        size = self._size(target)
+        rarer = int(sample.effective_units[:2].argmin()) if sample.effective_units.all() else 2
+        effect = sample.effective_observations[rarer] / sample.effective_units[rarer]
+        if alone.variance > 0:
+            parts = alone.cell_variances / alone.variance
+            bearing = 1 / (parts**2 * alone.units / np.maximum(alone.masses, alone.units)).sum()
+            effect = (bearing * variance / alone.variance + effect) / (bearing + 1)
+        spread = replace(alone, units=alone.units * effect, freedom=max(size - 1, 1))
+        spread.variance = variance
+        return spread
+
+
+def cell_units(slots: np.ndarray, weights: Floats, masses: Floats, groups: int = 1) -> Floats:
+    """By cell and group, the weight of a typical observation. `slots` is `cell * groups + group` for each row.
+
+    An empty cell takes that of its class, or else of its group.
+    """
+    scale = weights.max()
+    sums, squares = (np.bincount(slots, x, 4 * groups).reshape(4, groups) for x in (masses, masses * (weights / scale)))
+    with quietly():
+        own, of_class = squares / sums, np.tile((squares[:2] + squares[2:]) / (sums[:2] + sums[2:]), (2, 1))
+        return np.asarray(
+            scale * np.where(own > 0, own, np.where(of_class > 0, of_class, squares.sum(0) / sums.sum(0)))
+        )
