@@ -12,6 +12,7 @@ from rocsweep.inference.engine import Engine
 from rocsweep.inference.sampling import Sample, require_clusters
 from rocsweep.inference.scored import Scored
 from rocsweep.inference.settings import Seed, Settings, read_settings
+from rocsweep.inference.spreads import BOOTSTRAP
 from rocsweep.inputs import options
 from rocsweep.inputs.column import require_same_length, require_vector
 from rocsweep.inputs.labels import PosLabel
@@ -140,7 +141,7 @@ def _band(binned: Binned, replicates: Floats, sample: Sample, curve: Curve, simu
         gaps = np.where(defined, replicates - binned.y[:, None], 0.0)
         variance = (gaps**2).sum(axis=1) / defined.sum(axis=1)
     freedom = max(sample.effective_units[2 if curve == "calibration" else 1] - 1, 1)
-    spread = Scored(binned.y, variance, (0.0, 1.0), 1 / np.maximum(binned.units, 1), freedom, "bootstrap score")
+    spread = Scored(binned.y, variance, (0.0, 1.0), 1 / np.maximum(binned.units, 1), freedom, BOOTSTRAP)
     tail = (1 - level) / 2
     if simultaneous:
         with quietly():

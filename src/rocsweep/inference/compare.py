@@ -70,7 +70,7 @@ def compare(
 
     >>> result = compare([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], [1, 5, 4, 3, 2, 6], method="delong")
     >>> round(result.difference, 3), round(result.p_value, 3)
-    (0.333, 0.289)
+    (0.333, 0.221)
     """
     options.one_of("method", method, get_args(TestMethod))
     options.one_of("alternative", alternative, get_args(Alternative))

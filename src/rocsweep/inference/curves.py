@@ -66,7 +66,7 @@ def calibration_bins(sample: Sample, count: int, strategy: str) -> Binned:
             f'A calibration curve needs score_type "probability" or "logit", but it is {reading.score_type!r}.'
         )
     positive, scores, masses = sample.view.rows.whole()
-    risks, shares = reading.probabilities(scores), np.linspace(0, 1, count + 1)[1:-1]
+    risks, shares = reading.probabilities(scores), np.arange(1.0, count) * (1 / count)
     if strategy == "quantile":
         shares = np.quantile(risks, shares, method="linear" if masses is None else "inverted_cdf", weights=masses)
     bins = shares.searchsorted(risks)

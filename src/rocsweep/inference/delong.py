@@ -5,10 +5,11 @@ from typing import Literal, get_args
 import numpy as np
 from scipy.special import ndtri
 
-from rocsweep.arrays import Data
+from rocsweep.arrays import Data, Floats
 from rocsweep.inference.intervals import Interval
 from rocsweep.inference.sampling import require_clusters
-from rocsweep.inference.spreads import Spreads, Target
+from rocsweep.inference.scored import Scored, Spread
+from rocsweep.inference.spreads import DELONG, Spreads, Target
 from rocsweep.inputs import options
 from rocsweep.inputs.labels import PosLabel
 from rocsweep.inputs.reading import ScoreType
@@ -64,10 +65,24 @@ def delong(
     measured = measure(problem, [metric("roc_auc")], keep_order=True)
     warn_undefined(measured)
     spread = Spreads(problem).analytic(Target(measured[0]))
+    return _estimate(point_outcomes(problem, measured)[0].estimate, spread, level, interval)
+
+
+def delong_of_sums(
+    auc: float, squares: Floats, totals: tuple[float, float], level: float, interval: Shape = "auto"
+) -> Estimate[float]:
+    """The same without the rows, from the summed `placement_squares` and the numbers of positives and negatives."""
+    sizes = np.array(totals)
+    variance = (squares / (sizes * (sizes - 1))).sum() if sizes.min() > 1 else np.nan
+    spread = Scored.on_units(auc, variance, (0.0, 1.0), max(sizes.min(), 1), DELONG)
+    return _estimate(Estimate.point(auc, int(sizes.sum()), "roc_auc"), spread, level, interval)
+
+
+def _estimate(point: Estimate[float], spread: Spread, level: float, interval: Shape) -> Estimate[float]:
     found = Interval.of(spread, level)
     if np.isnan(spread.variance) and not np.isnan(spread.value):
         warn(f"DeLong's standard error is undefined, and so NaN, because {ONE_UNIT}.")
     if interval == "wald":
         low, high = np.clip(spread.value + np.array([-1, 1]) * ndtri((1 + level) / 2) * found.std_error, 0, 1)
         found = Interval(low, high, found.std_error, "delong wald")
-    return found.around(point_outcomes(problem, measured)[0].estimate, level)
+    return found.around(point, level)

@@ -13,7 +13,7 @@ from rocsweep.inference.engine import Engine, Statistic
 from rocsweep.inference.pairing import Paired
 from rocsweep.inference.replicates import bootstrap_deviate, bootstrap_interval, standardized
 from rocsweep.inference.settings import Settings
-from rocsweep.inference.spreads import Spreads, Target
+from rocsweep.inference.spreads import BOOTSTRAP, Spreads, Target
 from rocsweep.problems.problem import Problem
 
 Alternative = Literal["two-sided", "greater", "less"]
@@ -40,7 +40,7 @@ def _tails(statistic: float, freedom: float = np.inf) -> tuple[float, float]:
 
 
 def wald(difference: float, error: float, freedom: float, level: float, method: str) -> Test:
-    reach, statistic = stdtrit(freedom, (1 + level) / 2) * error, standardized(difference, error)
+    reach, statistic = float(stdtrit(freedom, (1 + level) / 2) * error), standardized(difference, error)
     return Test(difference - reach, difference + reach, error, statistic, _tails(statistic, freedom), method, freedom)
 
 
@@ -73,7 +73,7 @@ def by_bootstrap(problems: Sequence[Problem], targets: Sequence[Target], setting
     defined = np.isfinite(differences)
     a, b = (Spreads(problems[i]).resampled(targets[i], replicates[i, defined]) for i in range(2))
     variance = float(differences[defined].var(ddof=1)) if defined.sum() > 1 else np.nan
-    return joint(Paired(a, b, variance, "bootstrap score"), settings.level, differences)
+    return joint(Paired(a, b, variance, BOOTSTRAP), settings.level, differences)
 
 
 def classical(engine: Engine, statistic: Statistic, difference: float) -> Test:

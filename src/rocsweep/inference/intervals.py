@@ -40,20 +40,15 @@ class Interval(NamedTuple):
         return Interval(low, high, np.sqrt(spread.variance), spread.method, replicates)
 
     def around(self, point: Estimate[Any], level: float) -> Estimate[Any]:
-        numbers, method = self[:3], self.method
+        numbers = self.low, self.high, self.std_error
         if isinstance(point.value, np.ndarray):
-            return Estimate(
-                point.value,
-                *numbers,
-                np.full(point.value.shape, method, object),
-                point.n,
-                point.n_undefined,
-                point.metric,
-                level,
-            )  # type: ignore[call-arg, misc]
+            methods = np.full(point.value.shape, self.method, object)
+            return Estimate(point.value, *numbers, methods, point.n, point.n_undefined, point.metric, level)
         low, high, error = (np.nan if np.isnan(point.value) else np.asarray(number).item() for number in numbers)
         undefined = 0 if self.replicates is None else int(np.count_nonzero(~np.isfinite(self.replicates)))
-        return Estimate(point.value, low, high, error, method, point.n, undefined, point.metric, level, self.replicates)
+        return Estimate(
+            point.value, low, high, error, self.method, point.n, undefined, point.metric, level, self.replicates
+        )
 
 
 def with_intervals(

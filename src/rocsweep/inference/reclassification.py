@@ -6,6 +6,7 @@ from rocsweep.arrays import Array, Data, Floats
 from rocsweep.inference.intervals import Interval
 from rocsweep.inference.sampling import Sample, require_clusters
 from rocsweep.inference.scored import Scored
+from rocsweep.inference.spreads import DELTA
 from rocsweep.inputs import options
 from rocsweep.inputs.labels import PosLabel
 from rocsweep.inputs.reading import ScoreType, read_thresholds
@@ -118,9 +119,7 @@ def _net_move(sample: Sample, moves: Floats, signs: tuple[int, int], name: str, 
     value, size = float((means * signs)[counted].sum()), sample.effective_units[:2][counted].min()
     point = Estimate.point(value, int(sample.problem.sample_sizes[0]), name)
     if sample.units[:2][counted].min() < 2:
-        return Interval(np.nan, np.nan, np.nan, "delta score").around(point, level)
+        return Interval(np.nan, np.nan, np.nan, DELTA).around(point, level)
     reach = float(counted.sum())
-    spread = Scored(
-        value, variance, (-reach, reach), 0.0 if name == "idi" else 2 / size, max(size - 1, 1), "delta score"
-    )
+    spread = Scored.on_units(value, variance, (-reach, reach), size, DELTA, span=0.0 if name == "idi" else 2.0)
     return Interval.of(spread, level).around(point, level)

@@ -45,7 +45,8 @@ class Sample:
     @cached_property
     def _cluster_slots(self) -> Array:
         assert self.problem.clusters is not None
-        return self.positive * len(self.problem.clusters.classes) + self.problem.clusters.codes.astype(np.intp)
+        codes, classes = self.problem.clusters
+        return np.asarray(self.positive * len(classes) + codes.astype(np.intp))
 
     def _cluster_sums(self, values: Floats | None) -> Floats:
         """The rows' shares times `values`, by class and cluster."""
@@ -66,7 +67,7 @@ class Sample:
         """How many observations, or clusters, there are."""
         if self.problem.clusters is None:
             return self.by_class(self.counts)
-        return np.count_nonzero(self._cluster_shares, axis=1).astype(float)
+        return np.array(np.count_nonzero(self._cluster_shares, axis=1), float)
 
     @cached_property
     def effective_observations(self) -> Floats:

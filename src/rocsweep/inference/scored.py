@@ -50,6 +50,13 @@ class Scored(Spread):
     method: str
     bias: Any = 0.0  # as the bootstrap saw it
 
+    @classmethod
+    def on_units(
+        cls, value: float, variance: float, bounds: tuple[float, float], units: float, method: str, span: float = 1.0
+    ) -> "Scored":
+        """For a value that rests on so many independent `units`, which together can move it by `span`."""
+        return cls(value, variance, bounds, span / units, max(units - 1, 1), method)
+
     def end(self, deviates: Floats) -> Floats:
         variance = np.where(np.isnan(self.variance), self.step**2, self.variance)
         far = _FAR * (np.sqrt(variance) + self.step)

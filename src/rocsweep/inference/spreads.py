@@ -19,6 +19,9 @@ from rocsweep.summaries.gather import summarize_tally
 from rocsweep.summaries.summary import Summary
 from rocsweep.summaries.tally import Tally
 
+# The names of the score intervals, by where the variance comes from.
+DELONG, DELTA, BOOTSTRAP = "delong score", "delta score", "bootstrap score"
+
 
 def is_analytic(metric: Metric) -> bool:
     return metric.definition.kind == "threshold" or metric.name in INFLUENCES
@@ -105,21 +108,19 @@ class Spreads:
         variance = self.variance(target, self.influence(target) if influence is None else influence)
         if profiled:
             return self._clustered(target, variance)
-        return self.scored(
-            target, variance, "delong score" if target.is_binary and target.metric.name in AREAS else "delta score"
-        )
+        return self.scored(target, variance, DELONG if target.is_binary and target.metric.name in AREAS else DELTA)
 
     def resampled(self, target: Target, replicates: Floats) -> Spread:
         defined = replicates[np.isfinite(replicates)]
         if len(defined) < 2:
-            return replace(self.scored(target, np.nan, "bootstrap score"), step=np.nan)
-        spread = self.scored(target, float(defined.var(ddof=1)), "bootstrap score")
+            return replace(self.scored(target, np.nan, BOOTSTRAP), step=np.nan)
+        spread = self.scored(target, float(defined.var(ddof=1)), BOOTSTRAP)
         return replace(spread, bias=float(defined.mean()) - target.value)
 
     def scored(self, target: Target, variance: float, method: str) -> Scored:
         (low, high), size = target.bounds(), self._size(target)
         span = high - low if high - low < np.inf else target.summary.total[0] if target.metric.definition.in_mass else 1
-        return Scored(target.value, variance, (low, high), span / size, max(size - 1, 1), method)
+        return Scored.on_units(target.value, variance, (low, high), size, method, span)
 
     def _size(self, target: Target) -> float:
         """The independent units that the value rests on: those of the smallest class that it divides by."""
