@@ -1,0 +1,124 @@
+"""The columns of one sheet, as numbers or as coded text. Each type is decided from all the rows, never a sample."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from rocsweep.arrays import Array
+from rocsweep.cli.reading.database import Database, literal, literals
+from rocsweep.cli.reading.names import SPACES, quoted
+from rocsweep.cli.reading.sheet import Sheet
+from rocsweep.inputs.column import Column
+
+# How R, pandas, databases and spreadsheets write a missing value, in lower case.
+MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
+
+_NATIVE_TYPES = {"BOOLEAN", "FLOAT", "DOUBLE"} | {
+    sign + size for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
+}
+# A number with a decimal point is read by `with_point`, which is NULL for anything else. It tries the plain cast
+# first, since nearly every cell is plain. 12.5% is read as 12.5e-2, which rounds once and so equals 0.125.
+_MACROS = rf"""
+CREATE MACRO tidy(x) AS lower(replace(trim(x, {literal(SPACES)}), '{chr(0x2212)}', '-'));
+CREATE MACRO is_missing(x) AS x IS NULL OR tidy(x) IN ({literals([*MISSING_MARKS, "none"])});
+CREATE MACRO ungrouped(x) AS CASE
+    WHEN regexp_matches(x, '^[+-]?[1-9]\d{{0,2}}([,''\x{{2019}}\pZ]\d{{3}})+(\.\d*)?\pZ?%?$')
+    THEN regexp_replace(x, '[,''\x{{2019}}\pZ]', '', 'g') ELSE x END;
+CREATE MACRO spelt_out(x) AS CASE x WHEN 'true' THEN '1' WHEN 'false' THEN '0'
+    ELSE regexp_replace(ungrouped(x), '\pZ?%$', 'e-2') END;
+CREATE MACRO with_point(x) AS coalesce(try_cast(x AS DOUBLE), try_cast(spelt_out(tidy(x)) AS DOUBLE));
+CREATE MACRO as_pointed(x) AS CASE WHEN contains(x, '.') THEN translate(x, '.,', ',.') ELSE replace(x, ',', '.') END;
+"""
+
+
+class Cells:
+    """The `wanted` columns of `sheet`, by their position there. Those at `numeric` share one decimal mark."""
+
+    def __init__(
+        self, sheet: Sheet, database: Database, wanted: Sequence[str], numeric: Sequence[int], decimal: str | None
+    ) -> None:
+        sheet.load(database, wanted)
+        database.run(_MACROS)
+        self.sheet, self.database, self.wanted, self.given_decimal = sheet, database, wanted, decimal
+        self.native = [kind in _NATIVE_TYPES for _, kind, *_ in database.run("DESCRIBE cells")]
+        self.written_numbers = [i for i in numeric if not self.native[i]]
+
+    def _texts(self, i: int) -> str:
+        return f"(SELECT v{i}::VARCHAR AS x FROM cells)"
+
+    def _refusal(self, i: int, condition: str, complaint: str) -> ValueError:
+        """About the first cell of a column that meets `condition`."""
+        numbered = f"(SELECT row_number() OVER () - 1 AS n, x FROM {self._texts(i)})"
+        row, text = self.database.run(f"SELECT min(n), arg_min(x, n) FROM {numbered} WHERE {condition}")[0]
+        return ValueError(f"{self.sheet.place(row)}: {quoted(text)} in column {self.wanted[i]!r} {complaint}")
+
+    @cached_property
+    def decimal(self) -> str:
+        """The mark shown by the first number that can be read in only one way."""
+        if self.given_decimal:
+            return self.given_decimal
+        marked = "(contains(x, '.') OR contains(x, ','))"
+        one_way = f"{marked} AND (with_point(x) IS NULL) != (with_point(as_pointed(x)) IS NULL)"
+        for i in self.written_numbers:
+            if found := self.database.first(f"SELECT with_point(x) IS NULL FROM {self._texts(i)} WHERE {one_way}"):
+                return "," if found[0] else "."
+        two_ways = f"{marked if self.sheet.point_may_group else 'contains(x, chr(44))'} AND with_point(x) IS NOT NULL"
+        for i in self.written_numbers:
+            if self.database.first(f"SELECT 1 FROM {self._texts(i)} WHERE {two_ways}"):
+                complaint = (
+                    "may have decimals or thousands, and no other number shows which. Pass --decimal . or --decimal ,"
+                )
+                raise self._refusal(i, two_ways, complaint)
+        return "."
+
+    def numbers(self, i: int) -> Column:
+        """Integers if every cell is written as one, and otherwise floats."""
+        if self.native[i]:
+            return self._as_stored(i)
+        text = "x" if self.decimal == "." else "as_pointed(x)"
+        values, missing = self.database.column(f"with_point({text})", self._texts(i))
+        unreadable = f"with_point({text}) IS NULL AND NOT is_missing(x)"
+        if missing is not None and self.database.first(f"SELECT 1 FROM {self._texts(i)} WHERE {unreadable}"):
+            raise self._refusal(
+                i,
+                unreadable,
+                f"is not a number with a decimal {'point' if self.decimal == '.' else 'comma'}. Correct it, or leave "
+                "it empty if it is unknown. For a column of predicted classes, pass --score-type label.",
+            )
+        digits = f"spelt_out(tidy({text}))"
+        # The first test is quick and settles nearly every cell of a column of integers.
+        fractional = (
+            f"CASE WHEN try_cast(x AS BIGINT)::VARCHAR = x THEN false "
+            f"ELSE NOT is_missing(x) AND NOT regexp_full_match({digits}, '[+-]?[0-9]+') END"
+        )
+        if self.database.first(f"SELECT 1 FROM {self._texts(i)} WHERE {fractional}"):
+            return Column(self.wanted[i], values, missing=missing)
+        if np.isnan(values).any():
+            missing, values = Column("", values, missing=missing).missing_rows(), np.nan_to_num(values)
+        return Column(self.wanted[i], self._integers(i, values, digits), missing=missing)
+
+    def _integers(self, i: int, rounded: Array, digits: str) -> Array:
+        if np.abs(rounded).max(initial=0) < 2**53:
+            return rounded.astype(np.int64)
+        exact = f"try_cast({digits} AS {'BIGINT' if rounded.min() < 0 else 'UBIGINT'})"
+        too_large = f"{exact} IS NULL AND NOT is_missing(x)"
+        if self.database.first(f"SELECT 1 FROM {self._texts(i)} WHERE {too_large}"):
+            raise self._refusal(
+                i, too_large, "does not fit in 64 bits, and rounding could tie it. Scale the column down."
+            )
+        return self.database.column(exact, self._texts(i))[0]
+
+    def _as_stored(self, i: int) -> Column:
+        values, missing = self.database.column(f"v{i}", "cells")
+        return Column(self.wanted[i], values, missing=missing)
+
+    def labels(self, i: int) -> Column:
+        """Numbers and booleans as the file stores them, and anything else as codes into its distinct texts."""
+        if self.native[i]:
+            return self._as_stored(i)
+        texts = f"(SELECT coalesce(x, '') AS x FROM {self._texts(i)})"
+        self.database.run(f"CREATE OR REPLACE TYPE label AS ENUM (SELECT DISTINCT x FROM {texts})")
+        distinct = self.database.run("SELECT enum_range(NULL::label)")[0][0]
+        codes, _ = self.database.column("enum_code(x::label)::INTEGER", texts)
+        return Column(self.wanted[i], codes, np.array(distinct, object))

@@ -1,0 +1,63 @@
+"""A DuckDB connection that can read the files it is given, and nothing else."""
+
+import glob
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+
+from rocsweep import threads
+from rocsweep.arrays import Array, Mask
+
+_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "allow_community_extensions": False,
+    "allow_persistent_secrets": False,
+    "python_enable_replacements": False,
+    "enable_external_file_cache": False,  # each file is read once
+    "preserve_insertion_order": True,  # columns are fetched one at a time and matched by position
+}
+
+
+def literal(text: str) -> str:
+    """`text` as an SQL string. Column names reach queries in no other way: columns go by position."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def literals(texts: Iterable[str]) -> str:
+    return ", ".join(map(literal, texts))
+
+
+def file_literal(path: Path) -> str:
+    """DuckDB takes a path as a pattern, in which `run[1].csv` would name `run1.csv`."""
+    return literal(glob.escape(str(path)))
+
+
+class Database:
+    def __init__(self, path: Path, scratch: Path) -> None:
+        settings = _SETTINGS | {"threads": threads.get_num_threads(), "temp_directory": str(scratch / "spill")}
+        self._connection = duckdb.connect(config=settings)
+        self.run("SET enable_progress_bar = false")
+        self.run(f"SET allowed_paths = [{literal(str(path))}, {file_literal(path)}]")
+        self.run("SET enable_external_access = false")
+        self.run("SET lock_configuration = true")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def run(self, query: str) -> list[tuple[Any, ...]]:
+        return self._connection.execute(query).fetchall()
+
+    def first(self, query: str) -> tuple[Any, ...] | None:
+        """The first row, found without reading those after it."""
+        return next(iter(self.run(f"{query} LIMIT 1")), None)
+
+    def column(self, expression: str, source: str) -> tuple[Array, Mask | None]:
+        """A numeric expression for each row, and which rows are NULL, if any are."""
+        values: Any = self._connection.sql(f"SELECT {expression} AS v FROM {source}").fetchnumpy()["v"]
+        if type(values) is np.ndarray:
+            return values, None
+        return values.filled(0), values.mask if values.mask.any() else None

@@ -1,0 +1,83 @@
+"""Classes, groups and clusters from several files, with the different spellings of one label made the same."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rocsweep.cli.reading.cells import MISSING_MARKS
+from rocsweep.cli.reading.names import SPACES, folded
+from rocsweep.inputs.column import Column
+from rocsweep.inputs.factorize import factorize_numbers, look_up
+
+_WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0{1,2}|\.0+)?")
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_TRUTH_VALUES = {"true": True, "false": False}
+
+
+def class_of(text: str) -> Any:
+    """What a class label stands for: 1, 1.0 and TRUE are one class, and so are Spam and spam. None is missing."""
+    name = folded(text)
+    if whole := _WHOLE.fullmatch(name):
+        return int(whole[1])
+    return None if name in MISSING_MARKS else _TRUTH_VALUES.get(name, name)
+
+
+def group_of(text: str) -> Any:
+    """Only an empty cell is missing, since NA may be North America. 007 and 7 are different groups."""
+    return folded(text) or None
+
+
+def cluster_of(text: str) -> Any:
+    """Clusters are identifiers, in which case matters."""
+    name = text.strip(SPACES)
+    return None if name.lower() in MISSING_MARKS else name
+
+
+def as_text(column: Column) -> Column:
+    """A column of numbers as codes into their texts, to stand beside one from a text file."""
+    if column.categories is not None:
+        return column
+    missing = column.missing_rows()
+    codes, distinct = factorize_numbers(np.where(missing, column.values.dtype.type(0), column.values))
+    texts = [str(value).removesuffix(".0") for value in distinct]
+    return Column(column.name, np.where(missing, len(texts), codes.astype(np.int32)), np.array([*texts, ""], object))
+
+
+def unify(columns: Sequence[Column], meaning: Any) -> tuple[list[Column], list[str]]:
+    """Columns of coded text, recoded into the same labels, and the spellings that were merged.
+
+    Texts with the same `meaning` become the spelling that most rows have. If all are integers or all are truth
+    values, that is what the labels become, so that 2 sorts before 10.
+    """
+    rows: Counter[str] = Counter()
+    texts = [[] if column.categories is None else column.categories.tolist() for column in columns]
+    for column, own in zip(columns, texts, strict=True):
+        for text, count in zip(own, np.bincount(column.values, minlength=len(own)).tolist(), strict=True):
+            rows[text] += count
+    meanings = {text: meaning(text) for text in rows}
+    spelling: dict[Any, str] = {}
+    merged = []
+    for text in sorted(sorted(+rows), key=rows.__getitem__, reverse=True):
+        name = text.strip(SPACES)
+        if meanings[text] is not None and spelling.setdefault(meanings[text], name) != name:
+            merged.append(f"{name!r} as {spelling[meanings[text]]!r}")
+    if all(isinstance(key, int) for key in spelling):
+        labels = np.array(list(spelling) or [0])
+    elif all(map(_PLAIN_INTEGER.fullmatch, spelling.values())):
+        labels = np.array([int(name) for name in spelling.values()])
+    else:
+        labels = np.array(list(spelling.values()), object)
+    code_of = {key: code for code, key in enumerate(spelling)}
+    unified = []
+    for column, own in zip(columns, texts, strict=True):
+        table = np.array([code_of.get(meanings[text], -1) for text in own], np.int32)
+        codes = look_up(table.clip(0), column.values)
+        missing = look_up(table < 0, column.values) if (table < 0).any() else None
+        if labels.dtype == object:
+            unified.append(Column(column.name, codes, labels, missing))
+        else:
+            unified.append(Column(column.name, look_up(labels, codes), None, missing))
+    return unified, list(dict.fromkeys(merged))
