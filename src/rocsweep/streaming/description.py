@@ -1,0 +1,81 @@
+"""The options that describe a stream's data. They are fixed when an accumulator is made."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import numpy as np
+
+from rocsweep.arrays import Data
+from rocsweep.inputs import options
+from rocsweep.inputs.labels import PosLabel, is_label_set
+from rocsweep.inputs.reading import Reading, ScoreType, check_threshold, detect_score_type, make_reading
+from rocsweep.inputs.targets import read_label_list
+from rocsweep.problems.arguments import Missing
+
+
+@dataclass(frozen=True)
+class Description:
+    pos_label: PosLabel = None
+    higher_is_positive: bool = True
+    score_type: ScoreType = "auto"
+    threshold: Any = None
+    labels: list[Any] | None = None
+    missing: Missing = "raise"
+
+    @classmethod
+    def checked(
+        cls,
+        pos_label: Any = None,
+        higher_is_positive: bool = True,
+        score_type: ScoreType = "auto",
+        threshold: Any = None,
+        labels: Data = None,
+        missing: Missing = "raise",
+    ) -> "Description":
+        """A copy that the caller can no longer change."""
+        if is_label_set(pos_label):
+            pos_label = frozenset(map(_plain, pos_label))
+            if not pos_label:
+                raise ValueError("pos_label must name at least one label, but is empty.")
+        elif not isinstance(pos_label, Hashable):
+            raise TypeError(f"pos_label must be a label or a set of labels, but is {pos_label!r}.")
+        if labels is not None and len(labels := read_label_list(labels)) != len(set(labels)):
+            raise ValueError(f"labels must name each class once, but is {labels!r}.")
+        return cls(
+            _plain(pos_label),
+            options.flag("higher_is_positive", higher_is_positive),
+            options.one_of("score_type", score_type, get_args(ScoreType)),
+            None if threshold is None else check_threshold(threshold),
+            labels,
+            options.one_of("missing", missing, get_args(Missing)),
+        )
+
+    @property
+    def positives(self) -> frozenset[Any]:
+        label = self.pos_label
+        return label if isinstance(label, frozenset) else frozenset([1 if label is None else label])
+
+    @property
+    def watches_unit(self) -> bool:
+        """Whether it matters if a score lies outside [0, 1]."""
+        return self.score_type not in ("logit", "score")
+
+    def reading(self, dtype: str | None, within_unit: bool, threshold: Any = None) -> Reading:
+        """How all the scores so far are read, as `evaluate` would read them. `dtype` is None if there are none."""
+        dtype = dtype or "float64"
+        score_type = detect_score_type(dtype, within_unit) if self.score_type == "auto" else self.score_type
+        names_zero = score_type == "label" and self.positives == {0}  # the prediction 0 is then the flag
+        threshold = self.threshold if threshold is None else threshold
+        return make_reading(score_type, self.higher_is_positive and not names_zero, threshold, dtype)
+
+    def differences(self, other: "Description") -> list[tuple[str, Any, Any]]:
+        """The options that keep two streams from merging, each with both values."""
+        names = ["higher_is_positive", "score_type", "threshold", "labels"]
+        names += ["pos_label"] if self.positives != other.positives else []
+        pairs = [(name, getattr(self, name), getattr(other, name)) for name in names]
+        return [(name, mine, theirs) for name, mine, theirs in pairs if mine != theirs]
+
+
+def _plain(label: Any) -> Any:
+    return label.item() if isinstance(label, np.generic) else label
