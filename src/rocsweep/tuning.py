@@ -13,7 +13,7 @@ ONE_RANGE_ROWS = 1 << 17
 # A score range aims at this many rows, so that it is sorted and swept inside the L2 cache.
 RANGE_ROWS = 1 << 15
 # Scattering rows to more ranges than this costs more than the smaller sorts save.
-MAX_RANGES = 512
+MAX_RANGES = 1024
 # The ranges of these sizes are sorted by 32-bit keys, which takes half the time of 64-bit ones.
 NARROW_ROWS = range(1 << 11, 1 << 19)
 # Each collision of 32-bit keys costs a scan of the range; past this many rows, a 64-bit sort is cheaper.

@@ -9,7 +9,7 @@ import numpy as np
 from rocsweep.arrays import Array, Floats, Ints
 from rocsweep.kernels.jit import kernel
 from rocsweep.kernels.keys import HIGHEST, LOWEST, bit_length, shift_down, sort_key
-from rocsweep.kernels.machine import use_widest_vectors
+from rocsweep.kernels.machine import prefetch, use_widest_vectors
 from rocsweep.kernels.sums import add
 
 
@@ -39,23 +39,28 @@ def gather_sorted(packed: Ints, scores: Array, cargo: Array, flip: int, scores_o
 
     Returns False rather than spend more than linear time on that.
     """
+    use_widest_vectors()
     place_bits = bit_length(len(scores))
-    budget = 8 * len(scores)
-    previous = -1
+    for i in range(0, len(cargo), 8):  # memory delivers it faster in order than at random
+        prefetch(cargo, i)
     for i in range(len(scores)):
         place = np.uint64(packed[i] & ((1 << place_bits) - 1))
-        leading, key, at = packed[i] >> place_bits, sort_key(scores[place]) ^ flip, i
-        if (leading == previous) & (key < sort_key(scores_out[np.uint64(i - (i > 0))]) ^ flip):
-            while at > 0 and packed[at - 1] >> place_bits == leading:
-                if sort_key(scores_out[at - 1]) ^ flip <= key:
-                    break
-                scores_out[at], cargo_out[at] = scores_out[at - 1], cargo_out[at - 1]
-                at -= 1
-            budget -= i - at
-            if budget < 0:
-                return False
-        scores_out[np.uint64(at)], cargo_out[np.uint64(at)] = scores[place], cargo[place]
-        previous = leading
+        scores_out[i], cargo_out[i] = scores[place], cargo[place]
+    later_packed, later_scores, collided = packed[1:], scores_out[1:], 0
+    for i in range(len(later_packed)):
+        collided |= ((packed[i] ^ later_packed[i]) >> place_bits == 0) & (scores_out[i] != later_scores[i])
+    budget = 8 * len(scores)
+    for i in range(1, len(scores) if collided else 0):
+        score, load, at = scores_out[i], cargo_out[i], i
+        while at > 0 and (packed[at - 1] ^ packed[i]) >> place_bits == 0:
+            if sort_key(scores_out[at - 1]) ^ flip <= sort_key(score) ^ flip:
+                break
+            scores_out[at], cargo_out[at] = scores_out[at - 1], cargo_out[at - 1]
+            at -= 1
+        scores_out[at], cargo_out[at] = score, load
+        budget -= i - at
+        if budget < 0:
+            return False
     return True
 
 

@@ -18,6 +18,7 @@ def rank_sums(
     above: tuple[float, float],
     positives: Floats,
     negatives: Floats,
+    with_precision: bool,
     sums: Floats,
 ) -> None:
     """For each segment: the pairs in the right order, all pairs, and the positives' summed precision.
@@ -38,12 +39,13 @@ def rank_sums(
                 beaten_by = (hits_before + hits) * hit_scale + positive[i] * hit_scale * 0.5
                 block_pairs += beaten_by * (negative[i] * miss_scale)
                 hits, misses = hits + positive[i], misses + negative[i]
-                found = hits_before + hits
-                block_precision += positive[i] * (found / (found + (misses_before + misses)))
+                if with_precision:
+                    found = hits_before + hits
+                    block_precision += positive[i] * (found / (found + (misses_before + misses)))
             tp, tp_error = add(tp, tp_error, hits)
             fp, fp_error = add(fp, fp_error, misses)
             pairs, pairs_error = add(pairs, pairs_error, block_pairs)
             precision, precision_error = add(precision, precision_error, block_precision)
         sums[0, segment] = pairs + pairs_error
         sums[1, segment] = (positives[segment] * hit_scale) * (negatives[segment] * miss_scale)
-        sums[2, segment] = precision + precision_error
+        sums[2, segment] = precision + precision_error if with_precision else np.nan

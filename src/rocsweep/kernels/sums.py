@@ -43,16 +43,25 @@ def signed_totals(masses: Array) -> tuple[float, float]:
     return positives, negatives
 
 
+@summing_kernel
+def _run_sum(masses: Floats, values: Array | None) -> float:
+    total = 0.0
+    for i in range(len(masses)):
+        total += masses[i] if values is None else masses[i] * values[i] if masses[i] > 0 else 0.0
+    return total
+
+
 @kernel
 def segment_sums(masses: Floats, values: Array | None, starts: Ints, sums: Floats) -> None:
     """The sum of `masses * values` in each segment. No mass adds nothing, even to an infinite value."""
     for segment in range(len(sums)):
         total = error = 0.0
-        for i in range(np.uint64(starts[segment]), np.uint64(starts[segment + 1])):
-            term = masses[i]
-            if values is not None:
-                term = term * values[i] if term > 0 else 0.0
-            total, error = add(total, error, term)
+        for start in range(starts[segment], starts[segment + 1], 1024):
+            run = slice(start, min(start + 1024, starts[segment + 1]))
+            if values is None:
+                total, error = add(total, error, _run_sum(masses[run], None))
+            else:
+                total, error = add(total, error, _run_sum(masses[run], values[run]))
         sums[segment] = total + error if error == error else total
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rocsweep.arrays import Array, Floats
 from rocsweep.problems.measuring import Measurement
 from rocsweep.problems.problem import Problem
@@ -35,4 +37,5 @@ def point_outcome(measured: Measurement, sizes: Array, *, weighted: bool, groupe
 
 def point_outcomes(problem: Problem, measured: Sequence[Measurement]) -> list[Outcome]:
     weighted, grouped = problem.weighting.weights is not None, problem.groups is not None
-    return [point_outcome(one, problem.sample_sizes, weighted=weighted, grouped=grouped) for one in measured]
+    sizes = problem.sample_sizes if weighted else measured[0].summaries[0].total.astype(np.int64)
+    return [point_outcome(one, sizes, weighted=weighted, grouped=grouped) for one in measured]

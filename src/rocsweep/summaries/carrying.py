@@ -59,24 +59,24 @@ def gather_ranges(scores: Array, cargo_of: CargoOf, flip: int, sample: Ints | No
         return Parts(scores, cargo_of(slice(0, len(scores))), np.array([0, len(scores)]))
     cut = cut_by_score(scores, flip, sorted_sample(scores, flip) if sample is None else sample)
 
-    def ranges_of(block: slice) -> Array:
-        ranges = np.empty(block.stop - block.start, np.uint32)
-        partition.find_ranges(scores[block], cut.grid, cut.table, ranges)
-        return ranges
+    def cells_of(block: slice) -> Array:
+        cells = np.empty(block.stop - block.start, np.uint32)
+        partition.find_cells(scores[block], cut.grid, cells)
+        return cells
 
-    return _scatter(scores, cargo_of, ranges_of, cut.placement)
+    return _scatter(scores, cargo_of, cells_of, cut.table, cut.placement)
 
 
 def gather_groups(scores: Array, cargo_of: CargoOf, codes: Array, groups: int) -> Parts:
-    return _scatter(scores, cargo_of, lambda block: codes[block], cut_by_group(codes, groups))
+    return _scatter(scores, cargo_of, lambda block: codes[block], None, cut_by_group(codes, groups))
 
 
-def _scatter(scores: Array, cargo_of: CargoOf, parts_of: CargoOf, placement: Placement) -> Parts:
+def _scatter(scores: Array, cargo_of: CargoOf, codes_of: CargoOf, table: Array | None, placement: Placement) -> Parts:
     out = Parts(np.empty_like(scores), np.empty(len(scores), cargo_of(slice(0, 0)).dtype), placement.starts)
 
     def scatter(i: int) -> None:
         block, cursors = placement.blocks[i], placement.cursors[i]
-        partition.scatter_rows(parts_of(block), scores[block], cargo_of(block), cursors, out.scores, out.cargo)
+        partition.scatter_rows(codes_of(block), table, scores[block], cargo_of(block), cursors, out.scores, out.cargo)
 
     threads.run(scatter, range(len(placement.blocks)), rows=len(scores))
     return out

@@ -18,14 +18,21 @@ def flip_for(higher_is_positive: bool) -> int:
 
 
 def sorted_sample(scores: Array, flip: int) -> Ints:
-    sample = np.empty(min(len(scores), max(_range_count(len(scores)) * _SAMPLE_PER_RANGE, 1024)), np.int64)
+    sample = np.empty(min(len(scores), max(range_count(len(scores)) * _SAMPLE_PER_RANGE, 1024)), np.int64)
     keys.sample_keys(scores, flip, sample)
     sample.sort()
     return sample
 
 
-def _range_count(rows: int) -> int:
+def range_count(rows: int) -> int:
     return min(-(-rows // tuning.RANGE_ROWS), tuning.MAX_RANGES)
+
+
+def _let_scratch_be_reused() -> None:
+    """glibc hands freed memory back to the system, to be faulted in again for every part, until it has seen a
+    larger array freed. Showing it one, untouched, saves a third of the time of weighted AUC in a new process.
+    """
+    np.empty(8 << 20, np.uint8)
 
 
 class Placement(NamedTuple):
@@ -37,6 +44,7 @@ class Placement(NamedTuple):
 
     @classmethod
     def from_sizes(cls, blocks: list[slice], sizes: Ints) -> "Placement":
+        _let_scratch_be_reused()
         starts = np.concatenate([[0], np.cumsum(sizes.sum(axis=0))])
         return cls(blocks, np.cumsum(sizes, axis=0) - sizes + starts[:-1], starts)
 
@@ -51,8 +59,8 @@ class RangeCut(NamedTuple):
     complete: bool  # no score is NaN
 
 
-def cut_by_score(scores: Array, flip: int, sample: Ints) -> RangeCut:
-    count = _range_count(len(scores))
+def cut_by_score(scores: Array, flip: int, sample: Ints, count: int | None = None) -> RangeCut:
+    count = count or range_count(len(scores))
     margin = (len(sample) - 1) // (2 * count)  # outliers would waste the table's cells
     low, high = int(sample[margin]), int(sample[-1 - margin])
     shift = max((high - low).bit_length() - min(_TABLE_BITS, count.bit_length() + 7), 0)
@@ -73,7 +81,7 @@ def cut_by_score(scores: Array, flip: int, sample: Ints) -> RangeCut:
     table = np.repeat(np.cumsum(opens, dtype=np.uint16), 2)
     table[1::2] += 1  # keys of the two signs never share a range
 
-    blocks = threads.slices(len(scores), tuning.BLOCK_ROWS)
+    blocks = threads.slices(len(scores), tuning.BLOCK_ROWS * (1 + count // 512))
     sizes = np.zeros((len(blocks), int(table[-1]) + 1), np.int64)
     complete = threads.run(
         lambda i: partition.count_ranges(scores[blocks[i]], grid, table, sizes[i]),

@@ -67,7 +67,7 @@ def summarize_tally(tally: Tally, reading: Reading, needs: Needs) -> Summary:
             tally.sum(tally.positive, TERMS[need](tally.scores, yes, reading)),
             tally.sum(tally.negative, TERMS[need](tally.scores, ~yes, reading)),
         )
-    ranks = tally.rank_sums() if needs & RANKS else None
+    ranks = tally.rank_sums(precision="precision" in needs) if needs & RANKS else None
     return Summary(reading, *tally.totals, cells, ranks, class_sums, tally if needs & ENTRIES else None)  # type: ignore[arg-type]
 
 

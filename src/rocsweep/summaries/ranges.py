@@ -19,7 +19,7 @@ from rocsweep.inputs.rows import Rows
 from rocsweep.kernels import labelled, partition, sums
 from rocsweep.summaries.carrying import Parts, gather_ranges, signed_masses
 from rocsweep.summaries.counting import count_scores
-from rocsweep.summaries.cutting import cut_by_score, flip_for, sorted_sample
+from rocsweep.summaries.cutting import cut_by_score, flip_for, range_count, sorted_sample
 from rocsweep.summaries.tally import RankSums, Tally
 
 Result = TypeVar("Result")
@@ -71,7 +71,7 @@ class Ranges(ABC):
     def rank_sums(self, *, pairs: bool = True, precision: bool = True) -> RankSums:
         """A sum that is not asked for may be left as NaN."""
         totals = np.array(self.totals[:1]), np.array(self.totals[1:])
-        blocks = self.sweep(lambda block, around: block.rank_sums(around.above, totals))
+        blocks = self.sweep(lambda block, around: block.rank_sums(around.above, totals, precision=precision))
         ordered, all_pairs, summed = np.array(blocks)[..., 0].T.tolist()
         return RankSums(*np.array([[math.fsum(ordered)], all_pairs[:1], [math.fsum(summed)]]))
 
@@ -143,7 +143,12 @@ class LabelledRanges(Ranges):
             self.signed_rows = partition.split_keys(scores, positive, flip, keys)
             self.starts = [0, self.signed_rows, len(keys)] if 0 < self.signed_rows < len(keys) else [0, len(keys)]
             return
-        grid, table, (blocks, cursors, starts), first_unsigned, complete = cut_by_score(rows.scores, flip, sample)
+        count = range_count(len(keys))
+        if keys.itemsize == 4:  # these keys never collide, and more of them fit the cache
+            count = max(count // 4, min(count, 64))
+        grid, table, (blocks, cursors, starts), first_unsigned, complete = cut_by_score(
+            rows.scores, flip, sample, count
+        )
         if not complete:
             rows.source.raise_missing()
 

@@ -90,9 +90,13 @@ class Tally:
         return tp, fp
 
     def rank_sums(
-        self, above: tuple[float, float] = (0.0, 0.0), totals: tuple[Floats, Floats] | None = None
+        self,
+        above: tuple[float, float] = (0.0, 0.0),
+        totals: tuple[Floats, Floats] | None = None,
+        *,
+        precision: bool = True,
     ) -> RankSums:
         """For one block of a longer tally, give the masses `above` the block and the whole tally's `totals`."""
         result = np.empty((3, self.segments))
-        ranks.rank_sums(self.positive, self.negative, self.starts, above, *(totals or self.totals), result)
+        ranks.rank_sums(self.positive, self.negative, self.starts, above, *(totals or self.totals), precision, result)
         return RankSums(result[0], result[1], result[2])

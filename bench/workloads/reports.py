@@ -1,0 +1,68 @@
+"""Reports, groups and thresholds"""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+import rapidstats
+
+import rocsweep as rs
+from bench import data
+from bench.workload import Workload
+
+# Every count metric that needs no parameter. rapidstats computes a like set.
+COUNT_METRICS = [info.name for info in rs.list_metrics() if info.kind == "threshold" and not info.parameters]
+COUNT_METRICS = [name for name in COUNT_METRICS if not name.startswith("net_benefit")] + ["precision", "npv"]
+OUR_AUC = {"our `roc_auc_score`": lambda y, s: partial(rs.roc_auc_score, y, s)}
+
+
+def _grouped(rows, groups):
+    return *data.probabilities(rows), np.random.default_rng(3).integers(groups, size=rows)
+
+
+def _polars_group_auc(y, s, g):
+    positives, rank_sum = pl.col("y").sum().cast(pl.Float64), (pl.col("s").rank() * pl.col("y")).sum()
+    auc = (rank_sum - positives * (positives + 1) / 2) / (positives * (pl.len() - positives))
+    query = pl.DataFrame({"y": y, "s": s, "g": g}).lazy().group_by("g").agg(auc=auc).sort("g")
+    return lambda: query.collect()["auc"].to_numpy()
+
+
+def _best_mcc(table):
+    if isinstance(table, pl.DataFrame):
+        return table.filter(pl.col("metric") == "mcc")["value"].max()
+    return np.nanmax(table["mcc"])
+
+
+WORKLOADS = [
+    Workload(
+        "Default report, 10^7",
+        partial(data.probabilities, 10**7),
+        lambda y, s: partial(rs.evaluate, y, s),
+        OUR_AUC,
+        at_most=2.5,
+        answer=lambda result: result if isinstance(result, float) else result["roc_auc"].value,
+    ),
+    Workload(
+        "`best_threshold`, 10^7",
+        partial(data.probabilities, 10**7),
+        lambda y, s: partial(rs.best_threshold, y, s),
+        OUR_AUC,
+        at_most=2.5,
+        tolerance=None,
+    ),
+    Workload(
+        "Per-group AUC, 10^6, 20,000 groups",
+        partial(_grouped, 10**6, 20_000),
+        lambda y, s, g: lambda: rs.evaluate(y, s, "roc_auc", by=g)["roc_auc"].value,
+        {"Polars": _polars_group_auc},
+        5,
+    ),
+    Workload(
+        "All count metrics at every threshold, 10^6",
+        partial(data.probabilities, 10**6),
+        lambda y, s: partial(rs.threshold_table, y, s, COUNT_METRICS),
+        {"rapidstats": lambda y, s: partial(rapidstats.metrics.confusion_matrix_at_thresholds, y.astype(bool), s)},
+        10,
+        answer=_best_mcc,
+    ),
+]
