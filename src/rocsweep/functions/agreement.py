@@ -17,8 +17,16 @@ from rocsweep.kernels.confusion import disagreements
 from rocsweep.metrics import counts, multiclass
 from rocsweep.metrics.multiclass import over_classes
 from rocsweep.summaries.confusion import Confusion, count_agreement
-from rocsweep.summaries.indicators import count_labels, count_rows
+from rocsweep.summaries.indicators import count_labels, wrong_rows
 from rocsweep.undefined import warn
+
+
+def _read_for_equality(y_true: Data, y_pred: Data, sample_weight: Data) -> Targets:
+    """Comparing fixed-width strings takes a fraction of the time of coding them."""
+    if type(y_true) is np.ndarray is type(y_pred) and y_true.dtype.kind == "U" == y_pred.dtype.kind:  # noqa: SIM102
+        if y_true.shape == y_pred.shape and y_true.ndim == 1:
+            y_true, y_pred = y_true == y_pred, np.ones(len(y_true), bool)
+    return counted.read_targets(y_true, y_pred, sample_weight)
 
 
 def _right_and_wrong(targets: Targets) -> tuple[Any, Any]:
@@ -28,8 +36,7 @@ def _right_and_wrong(targets: Targets) -> tuple[Any, Any]:
         return over_classes(cells.tp), over_classes(cells.fn)
     if not isinstance(targets, IndicatorPair):
         return count_agreement(targets)
-    cells = count_rows(targets)
-    right = cells.fp + cells.fn == 0
+    right = ~wrong_rows(targets)
     if targets.weights is None:
         return float(hits := np.count_nonzero(right)), float(len(right) - hits)
     return float((targets.weights * right).sum()), float((targets.weights * ~right).sum())
@@ -41,7 +48,7 @@ def accuracy_score(y_true: Data, y_pred: Data, *, normalize: bool = True, sample
     >>> accuracy_score([0, 1, 2, 2], [0, 1, 2, 0])
     0.75
     """
-    right, wrong = _right_and_wrong(counted.read_targets(y_true, y_pred, sample_weight))
+    right, wrong = _right_and_wrong(_read_for_equality(y_true, y_pred, sample_weight))
     return right / (right + wrong) if options.flag("normalize", normalize) else right  # type: ignore[no-any-return]
 
 
@@ -51,7 +58,7 @@ def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_
     >>> zero_one_loss([0, 1, 2, 2], [0, 1, 2, 0])
     0.25
     """
-    right, wrong = _right_and_wrong(counted.read_targets(y_true, y_pred, sample_weight))
+    right, wrong = _right_and_wrong(_read_for_equality(y_true, y_pred, sample_weight))
     return wrong / (right + wrong) if options.flag("normalize", normalize) else wrong  # type: ignore[no-any-return]
 
 
@@ -61,7 +68,7 @@ def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> f
     >>> hamming_loss([[0, 1], [1, 1]], [[0, 1], [1, 0]])
     0.25
     """
-    targets = counted.read_targets(y_true, y_pred, sample_weight)
+    targets = _read_for_equality(y_true, y_pred, sample_weight)
     if isinstance(targets, IndicatorPair):
         cells = count_labels(targets).cells
         return float(((cells.fp + cells.fn) / cells.total).sum() / len(cells.tp))
@@ -150,13 +157,12 @@ def cohen_kappa_score(
     return _replaced(value, replacement, why)  # type: ignore[no-any-return]
 
 
-def _ratio_replacements(given: float | Mapping[str, float]) -> tuple[float, float]:
+def _ratio_replacements(given: Any) -> tuple[float, float]:
     if isinstance(given, int | float) and (given == 1 or given != given):
         return float(given), float(given)
     try:
-        assert isinstance(given, Mapping)
         return _number_or_nan("LR+", given["LR+"], 1, math.inf), _number_or_nan("LR-", given["LR-"], 0, 1)
-    except (AssertionError, KeyError, TypeError, ValueError):
+    except (LookupError, TypeError, ValueError):
         raise ValueError(
             "replace_undefined_by must be NaN, 1.0, or a dictionary whose 'LR+' is NaN or at least 1 and whose "
             f"'LR-' is NaN or in [0, 1], but is {given!r}."

@@ -8,6 +8,7 @@ from rocsweep import tuning
 from rocsweep.arrays import Data
 from rocsweep.backends import offloadable
 from rocsweep.functions.several_areas import RANKED, ROC_AUC, Average, of_indicators, one_vs_one, one_vs_rest
+from rocsweep.functions.signatures import area_score, roc_score
 from rocsweep.inputs import options
 from rocsweep.inputs.classes import read_sorted_labels
 from rocsweep.inputs.column import KERNEL_DTYPES, Column
@@ -60,6 +61,7 @@ def _refuse_pos_label(pos_label: PosLabel, truth: Column) -> None:
         )
 
 
+@roc_score
 @offloadable
 def roc_auc_score(
     y_true: Data,
@@ -114,6 +116,7 @@ def roc_auc_score(
     return one_vs_rest(area, truth, scores, read_sorted_labels(labels), average, sample_weight)
 
 
+@area_score
 @offloadable
 def average_precision_score(
     y_true: Data, y_score: Data, *, average: Average = "macro", pos_label: PosLabel = 1, sample_weight: Data = None

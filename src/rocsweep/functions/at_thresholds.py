@@ -83,7 +83,13 @@ def metric_at_thresholds(
     elif fp[-1] > 0:
         values = _swept(metric, cells)
     else:  # y_true is all positive, so the negative class is gone once every row is flagged
-        values = np.asarray([*_swept(metric, cells[:, :-1]), _on_four_rows(metric, cells[:, -1])])
+        values, last = _swept(metric, cells[:, :-1]), np.asarray([_on_four_rows(metric, cells[:, -1])])
+        if last.shape[1:] != values.shape[1:]:
+            raise ValueError(
+                "metric_func must give one shape at every threshold, but y_true has one class, and no other is left "
+                'at the lowest score. Pass metric_params={"labels": [0, 1]}.'
+            )
+        values = np.concatenate([values, last])
     return values, rows.source.restored(thresholds)
 
 

@@ -1,13 +1,14 @@
 """What the per-class ratios share: which classes they are taken over, zero division, and averaging."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rocsweep.arrays import Data, Floats
 from rocsweep.functions import counted
 from rocsweep.functions.counted import Targets
+from rocsweep.functions.signatures import RatioMean, ZeroDivision
 from rocsweep.inputs import options
 from rocsweep.inputs.column import listed
 from rocsweep.inputs.indicators import IndicatorPair
@@ -17,8 +18,7 @@ from rocsweep.summaries.confusion import ClassCells
 from rocsweep.summaries.summary import Cells
 from rocsweep.undefined import warn
 
-Average: TypeAlias = Literal["binary", "micro", "macro", "weighted", "samples"] | None
-ZeroDivision: TypeAlias = Literal["warn"] | float
+Average: TypeAlias = RatioMean | None
 _AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
 
 

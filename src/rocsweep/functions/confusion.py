@@ -12,7 +12,7 @@ from rocsweep.inputs.indicators import IndicatorPair
 from rocsweep.inputs.targets import LabelPair
 from rocsweep.undefined import warn
 
-_AXES = {"true": 1, "pred": 0, "all": (0, 1)}
+_AXES: dict[str, int | tuple[int, int]] = {"true": 1, "pred": 0, "all": (0, 1)}
 
 
 @offloadable
@@ -50,7 +50,7 @@ def finish_matrix(matrix: Array, normalize: str | None, *, whole: bool) -> Array
     """Shares if `normalize` asks for them, and otherwise integers if the weights were `whole`."""
     if normalize is None:
         return _as_integers(matrix) if whole else matrix
-    totals = matrix.sum(axis=_AXES[normalize], keepdims=True)  # type: ignore[call-overload]
+    totals = matrix.sum(axis=_AXES[normalize], keepdims=True)
     return matrix / np.where(totals == 0, 1, totals)  # type: ignore[no-any-return]
 
 

@@ -4,59 +4,66 @@ In each, a row is flagged when `y_score >= threshold`, tied scores share one poi
 are left out. With `pos_label`, every other label is negative.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from rocsweep import threads
-from rocsweep.arrays import Array, Data, Floats, Mask
+from rocsweep.arrays import Array, Data, Floats
 from rocsweep.inputs import options
 from rocsweep.inputs.column import require_same_length, require_vector
 from rocsweep.inputs.labels import PosLabel
 from rocsweep.inputs.numbers import read_numbers
-from rocsweep.inputs.rows import read_rows
+from rocsweep.inputs.rows import Rows, read_rows
 from rocsweep.kernels.sums import trapezoids
+from rocsweep.kernels.thinning import BESIDE_POSITIVES, CORNERS
 from rocsweep.metrics import counts
-from rocsweep.summaries.cuts import nobody_flagged, tabulate
-from rocsweep.summaries.ranges import TalliedRanges, order_rows
+from rocsweep.summaries.cuts import Columns
 from rocsweep.summaries.summary import Cells
-from rocsweep.summaries.tally import Tally
+from rocsweep.summaries.tracing import Curve, trace
 from rocsweep.undefined import warn
 
 
-class _Curve(TalliedRanges):
-    """The tally of a curve function's arguments."""
-
-    def __init__(self, y_true: Data, y_score: Data, pos_label: PosLabel, sample_weight: Data) -> None:
-        rows = read_rows(y_true, y_score, pos_label, sample_weight, against_rest=True)
-        self.source = rows.source
-        super().__init__(order_rows(rows).tally())
-
-    def warn_if_undefined(self, of_positives: str, of_negatives: str | None = None) -> None:
-        positives, negatives = self.totals
-        if positives == 0:
-            warn(f"The {of_positives} is undefined, and NaN, because there are no positives in y_true.")
-        elif negatives == 0 and of_negatives:
-            warn(f"The {of_negatives} is undefined, and NaN, because there are no negatives in y_true.")
+def _all_counts(cells: Cells, thresholds: Array) -> tuple[Array, ...]:
+    return cells.tn, cells.fp, cells.fn, cells.tp, thresholds
 
 
-def _roc_corners(tally: Tally) -> Mask:
-    """The ends, and the entries whose step differs from the next one's."""
-    keep = np.ones(len(tally.scores), bool)
+def _rates(first: Callable[[Cells], Floats], second: Callable[[Cells], Floats]) -> Columns:
+    def columns(cells: Cells, thresholds: Array) -> tuple[Floats, Floats, Array]:
+        with counts.quietly():
+            return first(cells), second(cells), thresholds
 
-    def compare(block: slice) -> None:
-        here, following = slice(block.start + 1, block.stop + 1), slice(block.start + 2, block.stop + 2)
-        np.not_equal(tally.positive[here], tally.positive[following], out=keep[here])
-        keep[here] |= tally.negative[here] != tally.negative[following]
-
-    threads.run_blocks(compare, max(len(keep) - 2, 0))
-    return keep
+    return columns
 
 
-def _beside_positives(tally: Tally) -> Mask:
-    """The last entry, and those that add a positive or come just before one that does."""
-    adds: Mask = tally.positive != 0
-    adds[:-1] |= adds[1:]
-    adds[-1] = True
-    return adds
+def _whole_and_thinned(curve: Curve, rule: int) -> tuple[Curve, Curve]:
+    """The curve without and with `drop_intermediate`."""
+    return curve, curve._replace(rule=rule)
+
+
+_COUNTS = Curve(_all_counts, (-1, 1, -1, 1), origin=False, float_thresholds=False)
+_ROC = _whole_and_thinned(Curve(_rates(counts.fpr, counts.sensitivity), (1, 1)), CORNERS)
+_PRECISION_RECALL = _whole_and_thinned(
+    Curve(_rates(counts.precision, counts.sensitivity), (0, -1), reverse=True, float_thresholds=False), BESIDE_POSITIVES
+)
+_DET = _whole_and_thinned(
+    Curve(_rates(counts.fpr, counts.fnr), (-1, 1), keep_first=False, reverse=True), BESIDE_POSITIVES
+)
+
+
+def _read(y_true: Data, y_score: Data, pos_label: PosLabel, sample_weight: Data) -> Rows:
+    return read_rows(y_true, y_score, pos_label, sample_weight, against_rest=True)
+
+
+def _warn_undefined(rate: str, lacking: str) -> None:
+    warn(f"The {rate} is undefined, and NaN, because there are no {lacking} in y_true.")
+
+
+def _rate_at_origin(value: float, defined: bool, rate: str, lacking: str) -> float:
+    if defined:
+        return value
+    _warn_undefined(rate, lacking)
+    return np.nan
 
 
 def confusion_matrix_at_thresholds(
@@ -67,9 +74,9 @@ def confusion_matrix_at_thresholds(
     >>> confusion_matrix_at_thresholds([0, 1, 1], [0.2, 0.2, 0.9])[3]
     array([1., 2.])
     """
-    curve = _Curve(y_true, y_score, pos_label, sample_weight)
-    tp, fp, fn, tn = tabulate(curve, lambda cells, _: cells)
-    return tn, fp, fn, tp, curve.source.restored(curve.whole.scores)
+    rows = _read(y_true, y_score, pos_label, sample_weight)
+    (tn, fp, fn, tp, thresholds), _, _ = trace(rows, _COUNTS)
+    return tn, fp, fn, tp, rows.source.restored(thresholds)
 
 
 def roc_curve(
@@ -87,16 +94,11 @@ def roc_curve(
     >>> roc_curve([0, 1, 1], [0.2, 0.2, 0.9])
     (array([0., 0., 1.]), array([0. , 0.5, 1. ]), array([inf, 0.9, 0.2]))
     """
-    curve = _Curve(y_true, y_score, pos_label, sample_weight)
-    curve.warn_if_undefined("true positive rate", "false positive rate")
-
-    def columns(cells: Cells, thresholds: Array) -> tuple[Floats, Floats, Array]:
-        with counts.quietly():
-            return counts.fpr(cells), counts.sensitivity(cells), thresholds
-
-    keep = _roc_corners(curve.whole) if options.flag("drop_intermediate", drop_intermediate) else None
-    origin = columns(nobody_flagged(*curve.totals), np.array([np.inf]))
-    fpr, tpr, thresholds = tabulate(curve, columns, keep=keep, origin=origin)
+    curve = _ROC[options.flag("drop_intermediate", drop_intermediate)]
+    (fpr, tpr, thresholds), positives, negatives = trace(_read(y_true, y_score, pos_label, sample_weight), curve)
+    fpr[0] = _rate_at_origin(0.0, negatives, "false positive rate", "negatives")
+    tpr[0] = _rate_at_origin(0.0, positives, "true positive rate", "positives")
+    thresholds[0] = np.inf
     return fpr, tpr, thresholds
 
 
@@ -115,20 +117,13 @@ def precision_recall_curve(
     >>> precision_recall_curve([0, 1, 0, 1], [0.2, 0.2, 0.2, 0.9])
     (array([0.5, 1. , 1. ]), array([1. , 0.5, 0. ]), array([0.2, 0.9]))
     """
-    curve = _Curve(y_true, y_score, pos_label, sample_weight)
-    curve.warn_if_undefined("recall")
-
-    def columns(cells: Cells, thresholds: Array) -> tuple[Floats, Floats, Array]:
-        with counts.quietly():
-            return counts.precision(cells), counts.sensitivity(cells), thresholds
-
-    keep = None
-    if options.flag("drop_intermediate", drop_intermediate):
-        keep = _beside_positives(curve.whole)
-        keep[0] = True
-    origin = np.ones(1), np.zeros(1), curve.whole.scores[:1]
-    precision, recall, thresholds = tabulate(curve, columns, keep=keep, origin=origin, reverse=True)
-    return precision, recall, curve.source.restored(thresholds[:-1])
+    curve = _PRECISION_RECALL[options.flag("drop_intermediate", drop_intermediate)]
+    rows = _read(y_true, y_score, pos_label, sample_weight)
+    (precision, recall, thresholds), positives, _ = trace(rows, curve)
+    if not positives:
+        _warn_undefined("recall", "positives")
+    precision[-1], recall[-1] = 1.0, 0.0
+    return precision, recall, rows.source.restored(thresholds[:-1])
 
 
 def det_curve(
@@ -143,23 +138,14 @@ def det_curve(
     >>> det_curve([0, 1, 1], [0.2, 0.2, 0.9])
     (array([1., 0.]), array([0. , 0.5]), array([0.2, 0.9]))
     """
-    curve = _Curve(y_true, y_score, pos_label, sample_weight)
-    curve.warn_if_undefined("false negative rate", "false positive rate")
-
-    def columns(cells: Cells, thresholds: Array) -> tuple[Floats, Floats, Array]:
-        with counts.quietly():
-            return counts.fpr(cells), counts.fnr(cells), thresholds.astype(np.float64, copy=False)
-
-    tally = curve.whole
-    keep = np.ones(len(tally.scores), bool)
-    if options.flag("drop_intermediate", drop_intermediate):
-        keep = _beside_positives(tally)
-    first_alarm = int((tally.negative != 0).argmax())
-    keep[: max(first_alarm - 1, 0)] = False
-    keep[len(keep) - int((tally.positive[::-1] != 0).argmax()) :] = False
-    origin = columns(nobody_flagged(*curve.totals), np.array([np.inf])) if first_alarm == 0 else None
-    fpr, fnr, thresholds = tabulate(curve, columns, keep=keep, origin=origin, reverse=True)
-    return fpr, fnr, thresholds
+    curve = _DET[options.flag("drop_intermediate", drop_intermediate)]
+    (fpr, fnr, thresholds), positives, negatives = trace(_read(y_true, y_score, pos_label, sample_weight), curve)
+    fpr[-1] = _rate_at_origin(0.0, negatives, "false positive rate", "negatives")
+    fnr[-1] = _rate_at_origin(1.0, positives, "false negative rate", "positives")
+    thresholds[-1] = np.inf
+    start = max(int(fnr.searchsorted(0.0, "right")) - 1, 0)
+    stop = np.count_nonzero(fpr) + 1
+    return fpr[start:stop], fnr[start:stop], thresholds[start:stop]
 
 
 def auc(x: Data, y: Data) -> float:

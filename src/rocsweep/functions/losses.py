@@ -6,7 +6,7 @@ the columns when `y_true` may lack a class.
 
 import math
 from collections.abc import Hashable
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 
@@ -26,8 +26,7 @@ from rocsweep.undefined import warn
 
 def _loss(
     y_true: Data, y_proba: Data, sample_weight: Data, labels: Data, pos_label: Hashable, *, logarithmic: bool
-) -> tuple[Loss, int]:
-    """The summed loss, and the number of rows."""
+) -> Loss:
     truth, probabilities = read(y_true, "y_true"), read_numbers(y_proba, "y_proba")
     require_same_length(truth, probabilities)
     weighting = read_weighting(truth, sample_weight, None)
@@ -38,7 +37,7 @@ def _loss(
         loss = binary_loss(rows, logarithmic=logarithmic)
         if logarithmic and pos_label is None and rows.labels.positive in (None, rows.labels.negative):
             _raise_one_label(truth)
-        return loss, len(truth)
+        return loss
     if truth.values.ndim == 2:
         loss = indicator_loss(
             indicator_marks(truth, probabilities), probabilities, weighting.masses, logarithmic=logarithmic
@@ -50,10 +49,10 @@ def _loss(
         warn(
             f"The y_proba values do not sum to one: a row is off by {loss.stray:.3g}. Pass probabilities.", UserWarning
         )
-    return loss, len(truth)
+    return loss
 
 
-def _raise_one_label(truth: Column) -> None:
+def _raise_one_label(truth: Column) -> NoReturn:
     raise ValueError(
         f"y_true contains only one label ({truth.take(np.arange(1)).decoded()[0]}). "
         "Pass labels or pos_label, to say which class the probabilities describe."
@@ -73,10 +72,23 @@ def _sorted(labels: Data) -> list[Any] | None:
     return ordered
 
 
-def _skill(loss: Loss, baseline: float, rows: int) -> float:
-    if rows < 2:
+def _surprise(share: float, rest: float) -> float:
+    """The log loss of predicting a class's share, which is clipped like any float64 probability."""
+    return -math.log(max(share, 2.0**-52)) if share < 0.75 else -math.log1p(-max(rest, 2.0**-52))
+
+
+def _skill(
+    y_true: Data, y_proba: Data, sample_weight: Data, labels: Data, pos_label: Hashable, *, logarithmic: bool
+) -> float:
+    truth, probabilities = read(y_true, "y_true"), read_numbers(y_proba, "y_proba")
+    require_same_length(truth, probabilities)
+    if len(truth) < 2:
         warn("D^2 score is not well-defined with less than two samples.")
         return math.nan
+    loss = _loss(truth, probabilities, sample_weight, labels, pos_label, logarithmic=logarithmic)
+    baseline = math.fsum(
+        [mass * (_surprise(share, rest) if logarithmic else rest) for mass, share, rest in loss.shares()]
+    )
     if sum(mass > 0 for mass in loss.masses) < 2:
         warn("D^2 score is not well-defined, because y_true has one class, which the baseline predicts perfectly.")
     return 1 - loss.summed / baseline if baseline else -math.inf if loss.summed else math.nan
@@ -97,7 +109,7 @@ def brier_score_loss(
     0.125
     """
     options.one_of("scale_by_half", scale_by_half, ("auto", True, False))
-    loss, _ = _loss(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=False)
+    loss = _loss(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=False)
     halved = len(loss.masses) == 2 if scale_by_half == "auto" else scale_by_half
     return loss.summed / loss.total / (2 if halved else 1)
 
@@ -118,7 +130,7 @@ def log_loss(
     >>> log_loss([0, 1], [0.5, 0.5])
     0.6931471805599453
     """
-    loss, _ = _loss(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=True)
+    loss = _loss(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=True)
     return loss.summed / loss.total if options.flag("normalize", normalize) else loss.summed
 
 
@@ -130,8 +142,7 @@ def d2_brier_score(
     >>> d2_brier_score([0, 1], [0.25, 0.75])
     0.75
     """
-    loss, rows = _loss(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=False)
-    return _skill(loss, math.fsum([mass * rest for mass, _, rest in loss.shares()]), rows)
+    return _skill(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=False)
 
 
 def d2_log_loss_score(
@@ -142,10 +153,4 @@ def d2_log_loss_score(
     >>> d2_log_loss_score([0, 1], [0.5, 0.5])
     0.0
     """
-    loss, rows = _loss(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=True)
-    least = 2.0**-52  # the shares are float64, and are clipped like any probability
-    terms = [
-        mass * (math.log(max(share, least)) if share < 0.75 else math.log1p(-max(rest, least)))
-        for mass, share, rest in loss.shares()
-    ]
-    return _skill(loss, -math.fsum(terms), rows)
+    return _skill(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=True)

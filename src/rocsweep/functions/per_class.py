@@ -5,7 +5,7 @@ They share their options:
 - `average="binary"` scores the class `pos_label` of two. `None` gives an array over the sorted classes, or over
   `labels`. `"macro"` is its mean, `"weighted"` its mean by support, and `"micro"` the ratio of the summed counts.
   `"samples"` scores each row of multilabel data and takes the mean.
-- `zero_division` is what 0 / 0 gives: 0 with a warning (`"warn"`), 0, 1, or NaN, which means leave out.
+- `zero_division` is what 0 / 0 gives: 0 with a warning (`"warn"`), 0, 1, or NaN, which averages leave out.
 """
 
 from collections.abc import Collection, Hashable
@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 
 from rocsweep.arrays import Data
-from rocsweep.functions.averaging import Average, Ratio, ZeroDivision, check_zero_division, score
+from rocsweep.functions.averaging import Average, Ratio, check_zero_division, score
 from rocsweep.functions.counted import is_weighted, read_targets
+from rocsweep.functions.signatures import ZeroDivision, beta_score, ratio_score
 from rocsweep.inputs import options
 from rocsweep.metrics import counts
 
@@ -49,6 +50,7 @@ def _ratio(
     return score(read_targets(y_true, y_pred, sample_weight), labels, pos_label, average).value(ratio, zero_division)
 
 
+@ratio_score
 def precision_score(
     y_true: Data,
     y_pred: Data,
@@ -67,6 +69,7 @@ def precision_score(
     return _ratio(PRECISION, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
+@ratio_score
 def recall_score(
     y_true: Data,
     y_pred: Data,
@@ -85,6 +88,7 @@ def recall_score(
     return _ratio(RECALL, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
+@ratio_score
 def specificity_score(
     y_true: Data,
     y_pred: Data,
@@ -103,6 +107,7 @@ def specificity_score(
     return _ratio(_SPECIFICITY, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
+@ratio_score
 def npv_score(
     y_true: Data,
     y_pred: Data,
@@ -121,6 +126,7 @@ def npv_score(
     return _ratio(_NPV, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
+@ratio_score
 def f1_score(
     y_true: Data,
     y_pred: Data,
@@ -139,6 +145,7 @@ def f1_score(
     return _ratio(F1, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
+@beta_score
 def fbeta_score(
     y_true: Data,
     y_pred: Data,
@@ -158,6 +165,7 @@ def fbeta_score(
     return _ratio(_f_score(beta), y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
+@ratio_score
 def jaccard_score(
     y_true: Data,
     y_pred: Data,

@@ -4,8 +4,9 @@ from typing import Any
 
 from rocsweep.arrays import Data
 from rocsweep.functions import counted
-from rocsweep.functions.averaging import Scored, ZeroDivision, check_zero_division, combine, over_rows
+from rocsweep.functions.averaging import Scored, check_zero_division, combine, over_rows
 from rocsweep.functions.per_class import F1, PRECISION, RECALL
+from rocsweep.functions.signatures import ZeroDivision
 from rocsweep.inputs import options
 from rocsweep.inputs.indicators import IndicatorPair
 from rocsweep.inputs.targets import read_label_list

@@ -1,12 +1,13 @@
 """Areas under curves for a matrix of scores: multiclass and multilabel data."""
 
 from collections.abc import Callable
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Data, Floats, Mask
+from rocsweep.functions.signatures import Mean
 from rocsweep.inputs import options
 from rocsweep.inputs.classes import column_codes
 from rocsweep.inputs.column import Column, listed, require_same_length
@@ -23,7 +24,7 @@ from rocsweep.summaries.matrices import pairs_won, summarize_lines
 from rocsweep.summaries.summary import Summary
 from rocsweep.undefined import warn
 
-Average: TypeAlias = Literal["micro", "macro", "samples", "weighted"] | None
+Average: TypeAlias = Mean | None
 ROC_AUC = metric("roc_auc")
 RANKED = Reading()
 

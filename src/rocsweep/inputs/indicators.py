@@ -25,7 +25,7 @@ class IndicatorPair(NamedTuple):
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.truth.values.shape  # type: ignore[no-any-return]
+        return self.truth.values.shape
 
     @property
     def sparse(self) -> bool:
@@ -65,7 +65,7 @@ def _compressed(column: Column) -> Column:
     from scipy import sparse  # already loaded, since one of the two matrices is its own
 
     given: Any = column.values
-    matrix = sparse.csr_array(given) if isinstance(given, np.ndarray) else given.tocsr()
+    matrix: Any = sparse.csr_array(given) if isinstance(given, np.ndarray) else given.tocsr()
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()

@@ -80,10 +80,8 @@ def weigh_two(truth: Array, predicted: Array, weights: Floats, low: int, matrix:
         for i in range(len(labels)):
             positive, flag, mass = labels[i] == low + 1, guesses[i] == low + 1, masses[i]
             known += (positive | (labels[i] == low)) & (flag | (guesses[i] == low))
-            tn += 0.0 if positive | flag else mass
-            fp += mass if flag & (not positive) else 0.0
-            fn += mass if positive & (not flag) else 0.0
-            tp += mass if positive & flag else 0.0
+            hit, alarm, both = mass if positive else 0.0, mass if flag else 0.0, mass if positive & flag else 0.0
+            tn, fp, fn, tp = tn + (0.0 if positive | flag else mass), fp + (alarm - both), fn + (hit - both), tp + both
         matrix[0], matrix[1], matrix[2], matrix[3] = matrix[0] + tn, matrix[1] + fp, matrix[2] + fn, matrix[3] + tp
     return known == len(truth)
 
@@ -105,8 +103,8 @@ def count_equal(truth: Array, predicted: Array, weights: Floats | None, totals: 
         for i in range(len(labels)):
             mass = 1.0 if weights is None else weights[np.uint64(start + i)]
             known += _is_whole(np.float64(labels[i])) & _is_whole(np.float64(guesses[i]))
-            right += mass if labels[i] == guesses[i] else 0.0
-            wrong += 0.0 if labels[i] == guesses[i] else mass
+            hit = mass if labels[i] == guesses[i] else 0.0
+            right, wrong = right + hit, wrong + (mass - hit)
         totals[0], totals[1] = totals[0] + right, totals[1] + wrong
     return known == len(truth)
 

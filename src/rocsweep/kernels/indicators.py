@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsweep.arrays import Array, Floats
+from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.kernels.confusion import accumulate
 from rocsweep.kernels.jit import helper, kernel
-from rocsweep.kernels.sums import add
 
 
 class Compressed(NamedTuple):
@@ -56,55 +55,81 @@ def dense_by_row(truth: Array, predicted: Array, repeats: Array, cells: Floats) 
 
 
 @helper
-def _next_entry(truth: Compressed, predicted: Compressed, i: int, a: int, b: int) -> tuple[int, int, bool, int, int]:
-    """One step of merging row `i`: the label, its cell, whether it is sound, and the two new cursors."""
-    beyond = 1 << 62
-    left = np.int64(truth.columns[np.uint64(a)]) if a < truth.starts[i + 1] else beyond
-    right = np.int64(predicted.columns[np.uint64(b)]) if b < predicted.starts[i + 1] else beyond
-    label = truth.values[np.uint64(a)] if left <= right else False
-    guess = predicted.values[np.uint64(b)] if right <= left else False
-    cell, column = (label == 0) + 2 * (guess == 0), left if left < right else right
-    known = _is_flag(label) & _is_flag(guess) & (column >= 0) & (column < truth.width)
-    return column if known else 0, cell, known, a + (left <= right), b + (right <= left)  # type: ignore[return-value]
+def _number_rows(starts: Array, rows: Array) -> None:
+    """The row of each entry, without a loop for each row, whose end the processor would mispredict."""
+    entries = starts[-1] - starts[0]
+    for i in range(entries + 1):
+        rows[i] = 0
+    for i in range(1, len(starts)):
+        rows[np.uint64(starts[i] - starts[0])] += 1
+    row = 0
+    for i in range(entries):
+        row += rows[i]
+        rows[i] = row
+
+
+@helper
+def _are_sound(columns: Array, values: Array, width: int) -> bool:
+    sound = 0
+    for i in range(len(columns)):
+        sound += _is_flag(values[i]) & (columns[i] >= 0) & (columns[i] < width)
+    return sound == len(columns)
 
 
 @kernel
-def sparse_by_label(
-    truth: Compressed, predicted: Compressed, weights: Floats | None, totals: Array, errors: Floats | None
+def match_entries(
+    truth: Compressed, predicted: Compressed, grid: Array, rows: Array, columns: Array, cells: Array
 ) -> bool:
-    """As `dense_by_label`. A label's tn is the total less the rows that touch it.
+    """List the row, column and cell of each entry that is stored in either matrix.
 
-    Both are summed alike, so a label that every row touches gets exactly zero.
+    `grid` is a zeroed byte for each place in these rows, and is left so. A stored zero gets cell 3, as does the
+    second copy of a true positive.
     """
-    known, total, error = True, 0.0, 0.0
-    for i in range(len(truth.starts) - 1):
-        weight = 1 if weights is None else weights[i]
-        total, error = add(total, error, weight)
-        a, b = np.int64(truth.starts[i]), np.int64(predicted.starts[i])
-        while (a < truth.starts[i + 1]) | (b < predicted.starts[i + 1]):
-            label, cell, flags, a, b = _next_entry(truth, predicted, i, a, b)  # type: ignore[arg-type, assignment]
-            known &= flags
-            if cell < 3:
-                accumulate(totals, errors, 4 * label + cell, weight)
-                accumulate(totals, errors, 4 * label + 3, -weight)
-    for at in range(3, len(totals), 4):
-        totals[at] += total
-        if errors is not None:
-            errors[at] += error
-    return known
+    true_at, at, width = truth.starts[0], predicted.starts[0], truth.width
+    true_columns, true_values = truth.columns[true_at : truth.starts[-1]], truth.values[true_at:]
+    guessed, values = predicted.columns[at : predicted.starts[-1]], predicted.values[at:]
+    if not (_are_sound(true_columns, true_values, width) and _are_sound(guessed, values, width)):
+        return False
+    first = len(true_columns)
+    later_rows, later_columns, later_cells = rows[first:], columns[first:], cells[first:]
+    _number_rows(truth.starts, rows)
+    _number_rows(predicted.starts, later_rows)
+    for i in range(first):
+        grid[np.uint64(rows[i] * width + true_columns[i])] = true_values[i] != 0
+    for i in range(len(guessed)):
+        place, flag = np.uint64(later_rows[i] * width + guessed[i]), values[i] != 0
+        later_columns[i], later_cells[i] = guessed[i], 1 - grid[place] if flag else 3
+        grid[place] &= not flag
+    for i in range(first):
+        place = np.uint64(rows[i] * width + true_columns[i])
+        columns[i], cells[i] = true_columns[i], 3 - grid[place]
+        grid[place] = 0
+    return True
 
 
 @kernel
-def sparse_by_row(truth: Compressed, predicted: Compressed, repeats: Array, cells: Floats) -> bool:
-    """As `dense_by_row`."""
-    known = True
-    for i in range(len(truth.starts) - 1):
-        tp = fp = fn = 0
-        a, b = np.int64(truth.starts[i]), np.int64(predicted.starts[i])
-        while (a < truth.starts[i + 1]) | (b < predicted.starts[i + 1]):
-            label, cell, flags, a, b = _next_entry(truth, predicted, i, a, b)  # type: ignore[arg-type, assignment]
-            known &= flags
-            times = repeats[np.uint64(label)]
-            tp, fp, fn = tp + times * (cell == 0), fp + times * (cell == 1), fn + times * (cell == 2)
-        cells[0, i], cells[1, i], cells[2, i] = tp, fp, fn
-    return known
+def entries_by_label(
+    rows: Array, columns: Array, cells: Array, weights: Floats | None, totals: Array, errors: Floats | None
+) -> None:
+    """As `dense_by_label`, without tn. With weights, its place counts the rows of some weight that are not tn."""
+    for i in range(len(cells)):
+        at = 4 * np.int64(columns[i])
+        if weights is None:
+            accumulate(totals, errors, at + cells[i], 1)
+        else:
+            weight = weights[np.uint64(rows[i])] * (cells[i] < 3)
+            accumulate(totals, errors, at + cells[i], weight)
+            totals[np.uint64(at + 3)] += weight > 0
+
+
+@kernel
+def entries_by_row(rows: Array, columns: Array, cells: Array, repeats: Array, totals: Floats) -> None:
+    """As `dense_by_row`, added to zeros."""
+    for i in range(len(cells)):
+        totals[cells[i], np.uint64(rows[i])] += repeats[np.uint64(columns[i])]
+
+
+@kernel
+def mark_wrong_rows(rows: Array, cells: Array, wrong: Mask) -> None:
+    for i in range(len(cells)):
+        wrong[np.uint64(rows[i])] |= (cells[i] == 1) | (cells[i] == 2)

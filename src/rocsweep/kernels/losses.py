@@ -37,8 +37,8 @@ def binary_losses(
         happened, mass = labels[i] == positive, 1.0 if weights is None else weights[i]
         sound += (happened | (labels[i] == negative)) & _is_probability(probabilities[i])
         happened &= positive != negative
-        positives += mass if happened else 0.0
-        negatives += 0.0 if happened else mass
+        hit = mass if happened else 0.0
+        positives, negatives = positives + hit, negatives + (mass - hit)  # a second select would not be SIMD
         if given is None:
             error += mass * squared_error(probabilities[i], happened)
         else:
@@ -58,7 +58,7 @@ def multiclass_losses(
             sound &= _is_probability(probabilities[i, j])
             row_sum += probabilities[i, j]
             if given is None:
-                squares += squared_error(probabilities[i, j], j == code)  # type: ignore[arg-type]
+                squares += squared_error(probabilities[i, j], j == code)
         stray = abs(row_sum - 1) if abs(row_sum - 1) > stray else stray
         if given is None:
             total, error = add(total, error, squares if weights is None else squares * weights[i])
@@ -98,7 +98,9 @@ def mark_top(codes: Array, scores: Array, k: int, hits: Mask) -> bool:
 
 
 @kernel
-def bin_probabilities(positive: Mask, probabilities: Array, edges: Floats, totals: Floats, errors: Floats) -> bool:
+def bin_probabilities(
+    positive: Mask, probabilities: Array, edges: Floats, totals: Floats, errors: Floats | None
+) -> bool:
     """Add up each bin's negatives, positives and probabilities. A value on an inner edge goes to the bin below.
 
     False if a value is not a probability.

@@ -1,55 +1,92 @@
 """Confusion counts of multilabel data: over the rows for each label, or over the labels for each row."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from rocsweep import threads
-from rocsweep.arrays import Array, Floats
+from rocsweep import threads, tuning
+from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.inputs.indicators import IndicatorPair
 from rocsweep.kernels import indicators
 from rocsweep.summaries.confusion import ClassCells, sum_shares
 from rocsweep.summaries.summary import Cells
 
 
-def _rows_of(pair: IndicatorPair, rows: slice) -> tuple[Any, Any]:
+def _entries(pair: IndicatorPair, share: slice) -> Iterator[tuple[slice, Array, Array, Array]]:
+    """For each run of sparse rows: the run, and its entries' rows within it, columns and cells."""
     matrices: Any = pair.truth.values, pair.predicted.values
-    if not pair.sparse:
-        return matrices[0][rows], matrices[1][rows]
-    truth, predicted = (
-        indicators.Compressed(m.indptr[rows.start : rows.stop + 1], m.indices, m.data, m.shape[1]) for m in matrices
-    )
-    return truth, predicted
+    width, length = pair.shape[1], share.stop - share.start
+    step = min(max(16 * tuning.BLOCK_ROWS // width, 1), max(tuning.BLOCK_ROWS // 8, 1), length)
+    grid = np.zeros(step * width, np.uint8)
+    for start in range(share.start, share.stop, step):
+        run = slice(start, min(start + step, share.stop))
+        truth, predicted = (
+            indicators.Compressed(m.indptr[start : run.stop + 1], m.indices, m.data, width) for m in matrices
+        )
+        size = sum(m.starts.item(-1) - m.starts.item(0) for m in (truth, predicted))
+        rows, columns, cells = np.empty(size + 1, np.int32), np.empty(size, np.int64), np.empty(size, np.uint8)
+        if not indicators.match_entries(truth, predicted, grid, rows, columns, cells):
+            pair.raise_not_indicators()
+        yield run, rows, columns, cells
 
 
 def count_labels(pair: IndicatorPair) -> ClassCells:
     """The weighted cells of each column."""
     (rows, labels), weights = pair.shape, pair.weights
-    by_label: Any = indicators.sparse_by_label if pair.sparse else indicators.dense_by_label
 
     def count(share: slice, totals: Array, errors: Floats | None) -> bool:
-        return bool(by_label(*_rows_of(pair, share), None if weights is None else weights[share], totals, errors))
+        if not pair.sparse:
+            truth, predicted = pair.truth.values[share], pair.predicted.values[share]
+            return indicators.dense_by_label(
+                truth, predicted, None if weights is None else weights[share], totals, errors
+            )
+        for run, entry_rows, columns, kinds in _entries(pair, share):
+            masses = None if weights is None else weights[run]
+            indicators.entries_by_label(entry_rows, columns, kinds, masses, totals, errors)
+        return True
 
     totals = sum_shares(count, rows, 4 * labels, weights is not None)
     if totals is None:
         pair.raise_not_indicators()
     cells = totals.reshape(labels, 4).T.astype(np.float64, order="C")
-    return ClassCells(np.arange(labels), Cells(cells[0], cells[1], cells[2], cells[3]))
+    tp, fp, fn, tn = cells[0], cells[1], cells[2], cells[3]
+    if pair.sparse and weights is None:
+        tn = rows - tp - fp - fn
+    elif pair.sparse and weights is not None:  # rounding must leave nothing to a label that every row holds
+        tn = np.where(tn == np.count_nonzero(weights), 0.0, np.maximum(weights.sum() - tp - fp - fn, 0.0))
+    return ClassCells(np.arange(labels), Cells(tp, fp, fn, tn))
 
 
 def count_rows(pair: IndicatorPair, columns: list[int] | None = None) -> Cells:
     """The unweighted cells of each row, over all the columns or some."""
     rows, labels = pair.shape
     repeats = np.ones(labels, np.int64) if columns is None else np.bincount(columns, minlength=labels)
-    by_row: Any = indicators.sparse_by_row if pair.sparse else indicators.dense_by_row
-    cells, chosen = np.empty((4, rows)), labels if columns is None else len(columns)
+    cells, chosen = np.zeros((4, rows)), labels if columns is None else len(columns)
 
-    def count(block: slice) -> bool:
+    def count(block: slice) -> None:
         part = cells[:, block]
-        known = by_row(*_rows_of(pair, block), repeats, part)
+        if pair.sparse:
+            for run, entry_rows, entry_columns, kinds in _entries(pair, block):
+                indicators.entries_by_row(entry_rows, entry_columns, kinds, repeats, cells[:, run])
+        elif not indicators.dense_by_row(pair.truth.values[block], pair.predicted.values[block], repeats, part):
+            pair.raise_not_indicators()
         part[3] = chosen - part[0] - part[1] - part[2]
-        return bool(known)
 
-    if not all(threads.run_blocks(count, rows)):
-        pair.raise_not_indicators()
+    threads.run_blocks(count, rows)
     return Cells(cells[0], cells[1], cells[2], cells[3])
+
+
+def wrong_rows(pair: IndicatorPair) -> Mask:
+    """The rows that are wrong in any label."""
+    if not pair.sparse:
+        cells = count_rows(pair)
+        return (cells.fp > 0) | (cells.fn > 0)
+    wrong = np.zeros(pair.shape[0], bool)
+
+    def mark(block: slice) -> None:
+        for run, rows, _, kinds in _entries(pair, block):
+            indicators.mark_wrong_rows(rows, kinds, wrong[run])
+
+    threads.run_blocks(mark, len(wrong))
+    return wrong

@@ -42,4 +42,4 @@ def pairs_won(scores: Array, codes: Array, own: int, classes: int) -> Floats:
     for i in range(len(ranges.starts) - 1):
         ordered = ranges.span(i, i + 1).sorted(flip)
         above = sweep_rivals(ordered.scores, ordered.cargo, own, above, twice)
-    return twice / 2
+    return twice.astype(np.float64) / 2
