@@ -6,6 +6,8 @@ them and reach every path with a dozen rows.
 
 # Up to here, comparing all pairs in one kernel is quicker than calling NumPy's sort.
 ALL_PAIRS_ROWS = 400
+# Up to here, plain arrays skip the input layer on their way to AUC or average precision.
+FEW_ROWS = 1 << 14
 # The unit of work for a thread. Its scores and labels stay in the L2 cache between kernels.
 BLOCK_ROWS = 1 << 16
 # Up to here the rows are sorted in one piece, on the calling thread.

@@ -5,7 +5,7 @@ from unittest import mock
 
 from rocsweep import tuning
 
-_THREADED = {"ALL_PAIRS_ROWS": 0, "BLOCK_ROWS": 5, "ONE_RANGE_ROWS": 2, "RANGE_ROWS": 4}
+_THREADED = {"ALL_PAIRS_ROWS": 0, "FEW_ROWS": 0, "BLOCK_ROWS": 5, "ONE_RANGE_ROWS": 2, "RANGE_ROWS": 4}
 
 PATHS = {
     "default": {},

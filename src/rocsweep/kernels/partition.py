@@ -74,13 +74,13 @@ def split_keys(scores: Array, positive: Mask, flip: int, keys: Array) -> int:
     first = 0
     for i in range(len(scores)):
         key = sort_key(scores[i]) ^ flip
-        keys[i] = key << 1 | positive[i]
+        keys[i] = key << 1 | (positive[i] == 1)
         first += key < 0
     if 0 < first < len(scores):
         front, back = 0, len(scores) - 1
         for i in range(len(scores)):
             key = sort_key(scores[i]) ^ flip
-            keys[np.uint64(front)] = keys[np.uint64(back)] = key << 1 | positive[i]
+            keys[np.uint64(front)] = keys[np.uint64(back)] = key << 1 | (positive[i] == 1)
             front += key < 0
             back -= key >= 0
     return first

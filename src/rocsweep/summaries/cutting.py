@@ -1,5 +1,6 @@
 """Cut rows into parts that can be sorted independently: score ranges, or groups."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ def range_count(rows: int) -> int:
     return min(-(-rows // tuning.RANGE_ROWS), tuning.MAX_RANGES)
 
 
+@functools.cache
 def _let_scratch_be_reused() -> None:
     """glibc hands freed memory back to the system, to be faulted in again for every part, until it has seen a
     larger array freed. Showing it one, untouched, saves a third of the time of weighted AUC in a new process.

@@ -70,6 +70,10 @@ class Ranges(ABC):
 
     def rank_sums(self, *, pairs: bool = True, precision: bool = True) -> RankSums:
         """A sum that is not asked for may be left as NaN."""
+        if len(self.starts) == 2:
+            block = self._tally(0)
+            self.masses = [(block.totals[0].item(), block.totals[1].item())]
+            return block.rank_sums(precision=precision)
         totals = np.array(self.totals[:1]), np.array(self.totals[1:])
         blocks = self.sweep(lambda block, around: block.rank_sums(around.above, totals, precision=precision))
         ordered, all_pairs, summed = np.array(blocks)[..., 0].T.tolist()
@@ -175,20 +179,6 @@ class LabelledRanges(Ranges):
         size = labelled.tally_keys(keys, sign, self.flip, room.scores, room.positive, room.negative)
         return room.part(slice(0, size))
 
-    def _in_order(self, i: int) -> Array:
-        """Labelled keys with the order and the ties of range `i`, though not always its scores."""
-        keys = self._keys(i)
-        if len(keys) in tuning.NARROW_ROWS and keys.itemsize == 8:
-            narrow = np.empty(len(keys), np.uint32)
-            base, shift = labelled.narrow_keys(keys, narrow)
-            if shift >= 0:
-                narrow.sort()
-                members = np.empty(tuning.MAX_COLLIDING_ROWS, np.uint64)
-                if shift == 0 or labelled.repair_collisions(narrow, keys, base, shift, members):
-                    return narrow
-        keys.sort()
-        return keys
-
     def rank_sums(self, *, pairs: bool = True, precision: bool = True) -> RankSums:
         """The fused route: AUC and average precision straight from the keys, in exact integers for AUC."""
         if len(self.keys) >= 1 << 31:  # a range's pair count could overflow
@@ -198,7 +188,7 @@ class LabelledRanges(Ranges):
             above.append(above[-1] + int(positives))
 
         def visit(i: int) -> tuple[int, int, float]:
-            keys = self._in_order(i)
+            keys = in_order(self._keys(i))
             summed = labelled.sweep_precision(keys, above[i], self.starts[i]) if precision else math.nan
             return *(labelled.sweep_pairs(keys) if pairs else (labelled.count_positives(keys), 0)), summed
 
@@ -216,6 +206,20 @@ class LabelledRanges(Ranges):
             ]
         )
         return RankSums(result[0], result[1], result[2])
+
+
+def in_order(keys: Array) -> Array:
+    """Labelled keys with the order and the ties of one range's `keys`, though not always its scores."""
+    if len(keys) in tuning.NARROW_ROWS and keys.itemsize == 8:
+        narrow = np.empty(len(keys), np.uint32)
+        base, shift = labelled.narrow_keys(keys, narrow)
+        if shift >= 0:
+            narrow.sort()
+            members = np.empty(tuning.MAX_COLLIDING_ROWS, np.uint64)
+            if shift == 0 or labelled.repair_collisions(narrow, keys, base, shift, members):
+                return narrow
+    keys.sort()
+    return keys
 
 
 def order_rows(rows: Rows, higher_is_positive: bool = True) -> Ranges:

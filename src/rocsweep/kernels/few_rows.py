@@ -1,0 +1,54 @@
+"""The steps before and after the sort, each in one call, for inputs so small that calls are the cost."""
+
+import numpy as np
+
+from rocsweep.arrays import Array, Floats, Ints
+from rocsweep.kernels.carried import gather_sorted, pack_places, tally_masses
+from rocsweep.kernels.jit import helper, kernel
+from rocsweep.kernels.machine import stage
+from rocsweep.kernels.partition import split_keys
+from rocsweep.kernels.ranks import rank_sums
+from rocsweep.kernels.sums import signed_totals
+
+
+@helper
+def _plain(labels: Array, scores: Array) -> bool:
+    """Whether every label is 0 or 1, and no score is NaN."""
+    sound = 0
+    for i in range(len(scores)):
+        sound += ((labels[i] == 0) | (labels[i] == 1)) & (scores[i] == scores[i])
+    return sound == len(scores)
+
+
+@kernel
+def checked_keys(labels: Array, scores: Array, keys: Array) -> int:
+    """`split_keys`, or -1 if the rows are not plain."""
+    return split_keys(scores, labels, -1, keys) if _plain(labels, scores) else -1
+
+
+@kernel
+def checked_places(labels: Array, scores: Array, weights: Array, masses: Floats, packed: Ints) -> bool:
+    """`pack_places`, and the signed masses in `masses[0]`. False if the rows or their weights are not plain."""
+    sound = 0
+    for i in range(len(scores)):
+        weight = np.float64(weights[i])
+        sound += (weight >= 0) & (weight < 1e300)
+        masses[0, i] = weight if labels[i] == 1 else -weight
+    starts = stage(np.int64)[:2]
+    starts[0], starts[1] = 0, len(scores)
+    pack_places(scores, -1, starts, packed)
+    return sound == len(scores) and _plain(labels, scores)
+
+
+@kernel
+def weighted_area(packed: Ints, scores: Array, masses: Floats, ordered: Array, precision: bool) -> float:
+    """AUC or average precision from sorted places, or NaN. `masses` has four rows, and `ordered` is scratch."""
+    if not gather_sorted(packed, scores, masses[0], -1, ordered, masses[1]):
+        return np.nan
+    starts, ends, sums = stage(np.int64)[:2], stage(np.int64)[:2], stage(np.float64)
+    starts[0], starts[1], ends[0] = 0, len(scores), 0
+    tally_masses(ordered, masses[1], starts, ordered, masses[2], masses[3], ends[1:])
+    sums[0], sums[1] = signed_totals(masses[1])
+    found = masses[:, :1]  # the masses are spent by the time that the sums are written
+    rank_sums(masses[2], masses[3], ends, (0.0, 0.0), sums[:1], sums[1:2], precision, found)
+    return found[2, 0] / sums[0] if precision else found[0, 0] / found[1, 0]  # type: ignore[no-any-return]

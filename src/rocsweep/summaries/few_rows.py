@@ -1,0 +1,55 @@
+"""AUC and average precision of small, plain NumPy arrays.
+
+The input layer and a `Summary` cost some 20 microseconds, which is most of the time of a call below a few
+thousand rows. This route runs the same kernels without them, and leaves anything unusual, every error
+included, to the general one.
+"""
+
+import numpy as np
+
+from rocsweep import tuning
+from rocsweep.arrays import Data
+from rocsweep.inputs.column import KERNEL_DTYPES
+from rocsweep.kernels import few_rows, labelled
+from rocsweep.summaries.ranges import in_order
+
+_SCORE_DTYPES = KERNEL_DTYPES - {np.dtype(bool)}
+
+
+def few_rows_area(y_true: Data, y_score: Data, weights: Data, precision: bool) -> float | None:
+    """Average precision or else AUC, with 1 as the positive label; or None for the general route to take over."""
+    if not (type(y_true) is np.ndarray is type(y_score) and y_score.ndim == 1 and y_true.shape == y_score.shape):
+        return None
+    rows = len(y_score)
+    if not (0 < rows <= tuning.FEW_ROWS and y_true.dtype in KERNEL_DTYPES and y_score.dtype in _SCORE_DTYPES):
+        return None
+    if weights is not None:
+        return _weighted(y_true, y_score, weights, precision)
+    keys = np.empty(rows, np.uint64 if y_score.itemsize == 8 else np.uint32)
+    first = few_rows.checked_keys(y_true, y_score, keys)
+    if first < 0:
+        return None
+    positives = seen = 0
+    total = 0.0
+    for part in (keys[:first], keys[first:]) if 0 < first < rows else (keys,):
+        part = in_order(part)
+        hits, twice_pairs = labelled.sweep_pairs(part)
+        if precision:
+            total += labelled.sweep_precision(part, positives, seen)
+        else:
+            total += twice_pairs / 2 + positives * (len(part) - hits)
+        positives, seen = positives + hits, seen + len(part)
+    whole = positives if precision else positives * (rows - positives)
+    return total / whole if whole else None
+
+
+def _weighted(y_true: Data, y_score: Data, weights: Data, precision: bool) -> float | None:
+    if type(weights) is not np.ndarray or weights.shape != y_score.shape or weights.dtype not in KERNEL_DTYPES:
+        return None
+    rows = len(y_score)
+    masses, packed = np.empty((4, rows)), np.empty(rows, np.int64)
+    if not few_rows.checked_places(y_true, y_score, weights, masses, packed):
+        return None
+    packed.sort()
+    area = few_rows.weighted_area(packed, y_score, masses, np.empty(rows, y_score.dtype), precision)
+    return None if area != area else area if area < 1 else 1.0
