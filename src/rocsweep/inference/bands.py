@@ -141,11 +141,11 @@ def _band(binned: Binned, replicates: Floats, sample: Sample, curve: Curve, simu
         gaps = np.where(defined, replicates - binned.y[:, None], 0.0)
         variance = (gaps**2).sum(axis=1) / defined.sum(axis=1)
     freedom = max(sample.effective_units[2 if curve == "calibration" else 1] - 1, 1)
-    spread = Scored(binned.y, variance, (0.0, 1.0), 1 / np.maximum(binned.units, 1), freedom, BOOTSTRAP)
+    spread = Scored(binned.y, variance, (0.0, 1.0), BOOTSTRAP, np.maximum(binned.units, 1))
     tail = (1 - level) / 2
     if simultaneous:
         with quietly():
-            worst = np.nan_to_num(np.abs(gaps) / np.sqrt(variance + spread.step**2)[:, None]).max(axis=0)
+            worst = np.nan_to_num(np.abs(gaps) / np.sqrt(variance + spread.units**-2.0)[:, None]).max(axis=0)
         tail = min(tail, float(stdtr(np.inf, -np.quantile(worst, level))))
     deviate = -stdtrit(freedom, tail)
     ends = spread.end(np.array([[-deviate], [deviate]]))

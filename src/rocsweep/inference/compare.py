@@ -12,6 +12,7 @@ from rocsweep.inference import differences, draws
 from rocsweep.inference.delong import ONE_UNIT
 from rocsweep.inference.differences import Alternative, Test
 from rocsweep.inference.engine import Engine
+from rocsweep.inference.influence import AREAS
 from rocsweep.inference.intervals import require_area
 from rocsweep.inference.permutation import discordant, permuted_differences
 from rocsweep.inference.replicates import BOOTSTRAP_METHODS
@@ -109,7 +110,10 @@ def compare_problems(
     grouped = problems[0].groups is not None
     for problem in problems:
         require_support([chosen], problem.reading, multiclass=isinstance(problem, MulticlassProblem))
-    measured = threads.run(lambda one: measure(one, [chosen], keep_order=True)[0], problems, rows=2 * len(problems[0]))
+    tallied = chosen.name not in AREAS  # the AUC's fused route is quicker than a tally, which nothing else needs
+    measured = threads.run(
+        lambda one: measure(one, [chosen], keep_order=tallied)[0], problems, rows=2 * len(problems[0])
+    )
     if not grouped:
         warn_undefined(measured[int(not np.isnan(measured[0].value[0])) :][:1])
         a, b = (float(one.value[0]) for one in measured)

@@ -62,7 +62,7 @@ def delong(
     )
     require_clusters(require_binary(problem, "delong"))
     require_support([metric("roc_auc")], problem.reading)
-    measured = measure(problem, [metric("roc_auc")], keep_order=True)
+    measured = measure(problem, [metric("roc_auc")])
     warn_undefined(measured)
     spread = Spreads(problem).analytic(Target(measured[0]))
     return _estimate(point_outcomes(problem, measured)[0].estimate, spread, level, interval)
@@ -74,7 +74,7 @@ def delong_of_sums(
     """The same without the rows, from the summed `placement_squares` and the numbers of positives and negatives."""
     sizes = np.array(totals)
     variance = (squares / (sizes * (sizes - 1))).sum() if sizes.min() > 1 else np.nan
-    spread = Scored.on_units(auc, variance, (0.0, 1.0), max(sizes.min(), 1), DELONG)
+    spread = Scored(auc, variance, (0.0, 1.0), DELONG, max(sizes.min(), 1))
     return _estimate(Estimate.point(auc, int(sizes.sum()), "roc_auc"), spread, level, interval)
 
 

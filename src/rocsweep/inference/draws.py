@@ -20,7 +20,8 @@ from rocsweep.kernels import resampling
 LANES = 128
 THINNING = 1 / 256  # the share of observations that each lane of `thinned` leaves out
 _TABLE_SIZE = 1 << 18  # resolves probabilities to 4e-6, and fits the L2 cache
-_MAX_MATRIX = 1 << 24
+_MAX_MATRIX = 1 << 25  # bytes
+_HANDFUL = 64  # of units, whose batches are made longer since the Python around them is the cost
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,10 @@ class Draw:
 
 def lanes_for(units: Units) -> int:
     """The replicates in a batch. It depends on the data alone, so that threads cannot change the draws."""
-    return (
-        LANES if units.poisson else min(max(_MAX_MATRIX // (units.size * (1 if units.counts is None else 8)), 1), LANES)
-    )
+    if units.poisson:
+        return LANES
+    fitting = max(_MAX_MATRIX // (units.size * (1 if units.counts is None else 16)), 1)
+    return min(fitting, 8 * LANES if units.size <= _HANDFUL else LANES)
 
 
 def resampled(units: Units, seed: int, batch: int, lanes: int) -> Draw:
@@ -57,7 +59,9 @@ def resampled(units: Units, seed: int, batch: int, lanes: int) -> Draw:
     times = np.zeros((units.size, lanes), np.uint8 if units.counts is None else np.int64)
     for members in units.members:
         if units.counts is None:
-            resampling.draw_with_replacement(members, int(rng.integers(1 << 62)), times)
+            sizes = np.diff(np.arange(0, len(members), resampling.DRAW_BLOCK), append=len(members))
+            shares = rng.multinomial(len(members), sizes / len(members), lanes)
+            resampling.draw_with_replacement(members, shares, int(rng.integers(1 << 62)), times)
         else:
             total = units.counts[members].sum()
             times[members] = rng.multinomial(total, units.counts[members] / total, lanes).T

@@ -1,15 +1,16 @@
 """Give measurements their intervals, by the method asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rocsweep import threads
 from rocsweep.arrays import Floats
 from rocsweep.inference import proportions
 from rocsweep.inference.collapsing import collapsed
-from rocsweep.inference.engine import Engine
+from rocsweep.inference.engine import Engine, Statistic
 from rocsweep.inference.grouping import each_group, profiles_by_group
 from rocsweep.inference.influence import AREAS
 from rocsweep.inference.replicates import BOOTSTRAP_METHODS, bootstrap_interval
@@ -18,11 +19,16 @@ from rocsweep.inference.scored import Spread
 from rocsweep.inference.settings import Settings
 from rocsweep.inference.spreads import Spreads, Target, is_analytic
 from rocsweep.metrics import multiclass
+from rocsweep.metrics.metric import Metric
 from rocsweep.problems.measuring import Measurement, measure
 from rocsweep.problems.outcome import Outcome, point_outcomes
 from rocsweep.problems.problem import Problem
 from rocsweep.results.estimate import Estimate
 from rocsweep.undefined import warn
+
+# By metric, the replicates and BCa's acceleration, of the whole and then of each class.
+Resampled = dict[Metric, tuple[Floats, Floats]]
+Resampler = Callable[[Problem, Sequence[Measurement], Settings], Resampled]
 
 _AMPLE_CELL = 1000  # from here up, the replicates of a threshold metric are as good as its profile
 
@@ -52,11 +58,18 @@ class Interval(NamedTuple):
 
 
 def with_intervals(
-    problem: Problem, measured: Sequence[Measurement], settings: Settings, *, resample: bool = False
+    problem: Problem,
+    measured: Sequence[Measurement],
+    settings: Settings,
+    *,
+    resample: bool = False,
+    spreads: Spreads | None = None,
+    resampler: Resampler | None = None,
 ) -> list[Outcome]:
     """`measured` comes from `measure(problem, ..., keep_order=True)`. Each group is a sample of its own.
 
-    With `resample`, every metric gets replicates, even if its interval can do without them.
+    With `resample`, every metric gets replicates, even if its interval can do without them. A device that holds the
+    rows passes its own `spreads` and `resampler`.
     """
     require_clusters(problem)
     for one in measured:
@@ -68,7 +81,7 @@ def with_intervals(
         pairs = zip(measured, point_outcomes(problem, measured), strict=True)
         return [_as_proportion(one, point, settings) for one, point in pairs]
     if problem.groups is None:
-        outcomes = _of_sample(problem, measured, settings, resample)
+        outcomes = _of_sample(problem, measured, settings, resample, spreads, resampler)
     else:
         outcomes = _of_groups(problem, measured, settings, resample)
     warn_missing_intervals([outcome.estimate for outcome in outcomes])
@@ -121,11 +134,18 @@ def _of_groups(problem: Problem, measured: Sequence[Measurement], settings: Sett
     return [found[one.metric] for one in measured]
 
 
-def _of_sample(problem: Problem, measured: Sequence[Measurement], settings: Settings, resample: bool) -> list[Outcome]:
-    method, level, spreads = settings.method, settings.level, Spreads(problem, settings.stratified)
-    lone = is_one_cluster(problem)
+def _of_sample(
+    problem: Problem,
+    measured: Sequence[Measurement],
+    settings: Settings,
+    resample: bool,
+    spreads: Spreads | None = None,
+    resampler: Resampler | None = None,
+) -> list[Outcome]:
+    method, level, lone = settings.method, settings.level, is_one_cluster(problem)
+    spreads = spreads or Spreads(problem, settings.stratified)
     drawn = [one for one in measured if resample or method in BOOTSTRAP_METHODS or not is_analytic(one.metric)]
-    resampled = _resampled(problem, drawn, settings) if drawn and not lone else {}
+    resampled = (resampler or resample_problem)(problem, drawn, settings) if drawn and not lone else {}
 
     def interval(target: Target, place: int) -> Interval:
         if lone:
@@ -141,12 +161,13 @@ def _of_sample(problem: Problem, measured: Sequence[Measurement], settings: Sett
             return Interval.of(spreads.analytic(target), level, replicates)
         return Interval.of(spreads.resampled(target, replicates), level, replicates)
 
-    outcomes = []
-    for one, (whole, classes) in zip(measured, point_outcomes(problem, measured), strict=True):
+    def outcome(one: Measurement) -> Outcome:
+        whole, classes = point_outcomes(problem, [one])[0]
         points = [whole, *(replace(whole, value=value) for value in (classes.value if classes else ()))]
         estimates = [interval(target, i).around(points[i], level) for i, target in enumerate(Target.all_of(one))]
-        outcomes.append(Outcome(estimates[0], Estimate.stack(estimates[1:]) if classes else None))
-    return outcomes
+        return Outcome(estimates[0], Estimate.stack(estimates[1:]) if classes else None)
+
+    return threads.run(outcome, measured, rows=len(problem))
 
 
 def _has_small_cell(target: Target, spreads: Spreads) -> bool:
@@ -156,13 +177,13 @@ def _has_small_cell(target: Target, spreads: Spreads) -> bool:
     return spreads.problem.clusters is not None or bool((cells.masses < _AMPLE_CELL * cells.units).any())
 
 
-def _resampled(
-    problem: Problem, measured: Sequence[Measurement], settings: Settings
-) -> dict[Any, tuple[Floats, Floats]]:
-    """By metric, the replicates and BCa's acceleration of the whole and of each class."""
+def resample_problem(problem: Problem, measured: Sequence[Measurement], settings: Settings) -> Resampled:
     small, metrics = collapsed(problem, measured), [one.metric for one in measured]
     engine = Engine.of(small, settings)
-    statistic = engine.statistic(small, metrics)
+    return replicates_of(engine, engine.statistic(small, metrics), metrics, settings)
+
+
+def replicates_of(engine: Engine, statistic: Statistic, metrics: Sequence[Metric], settings: Settings) -> Resampled:
     replicates = engine.replicates(statistic)
     acceleration = engine.acceleration(statistic) if settings.method == "bca" else np.zeros(replicates.shape[:-1])
     return dict(zip(metrics, zip(replicates, acceleration, strict=True), strict=True))

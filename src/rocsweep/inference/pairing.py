@@ -32,12 +32,12 @@ class Paired(Spread):
     def end(self, deviates: Floats) -> Floats:
         a, b = (np.outer(deviates, np.cos(_ANGLES - lag)).ravel() for lag in (0, self._lag))
         differences = (self.a.end(a) - self.b.end(b)).reshape(len(deviates), -1)
-        return np.where(deviates > 0, differences.max(axis=1), differences.min(axis=1))
+        return np.array(np.where(deviates > 0, differences.max(axis=1), differences.min(axis=1)))
 
     def statistic(self) -> float:
         """The deviate at which the interval ends at zero, so that the test always agrees with the interval."""
         if not abs(self.value) > 0:
-            return self.value
+            return float(self.value)
         side, deviates = np.sign(self.value), np.append(0, np.geomspace(1 / 16, _MAX_DEVIATE, 15))
         for _ in range(3):
             left = side * self.end(-side * deviates)

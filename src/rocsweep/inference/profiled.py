@@ -5,7 +5,7 @@ greatest value of the metric while the squares of those four deviates sum to the
 So an empty cell still has room to grow, and the interval follows the metric's skew and stays in its range.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,25 +13,20 @@ import numpy as np
 
 from rocsweep.arrays import Floats
 from rocsweep.inference.influence import STEP
-from rocsweep.inference.scored import Spread
+from rocsweep.inference.scored import Spread, shrunk
 from rocsweep.inputs.reading import Reading
 from rocsweep.metrics.counts import quietly
-from rocsweep.metrics.metric import Metric
+from rocsweep.metrics.metric import Metric, metric
 from rocsweep.summaries.summary import Cells
 
 _CLIMBS = 6
 _NUDGE = 1e-3
-_OFF_CENTRE = np.array([0.04, 0.02, 0.01, 0.0])  # so that the climb never starts on a ridge of symmetry
 
 
 def _expected(counts: Floats, deviates: Floats) -> Floats:
-    """The Poisson mean so many standard errors from each count: upwards by the score test, down by the cube root.
-
-    The score test alone is too sure that a count of one or two was no fluke.
-    """
+    """The Poisson mean that lies so many standard errors from each count."""
     up = counts + deviates * (deviates / 2 + np.sqrt(counts + deviates * deviates / 4))
-    shrink = 1 + deviates / (3 * np.sqrt(counts) + 1e-9)
-    return np.maximum(np.where(deviates > 0, up, counts * shrink * shrink * shrink), 1e-12)
+    return np.maximum(np.where(deviates > 0, up, shrunk(counts, deviates * np.sqrt(counts))), 1e-12)
 
 
 @dataclass
@@ -74,11 +69,14 @@ class Profiled(Spread):
         return np.asarray(self.elasticities**2 * np.where(self.masses > 0, self.units / self.masses, 0.0))
 
     def end(self, deviates: Floats) -> Floats:
+        if self.metric.name == "baseline_accuracy":  # the prevalence folded at a half, a kink that no climb settles on
+            low, high = (replace(self, metric=metric("prevalence")).end(side * np.abs(deviates)) for side in (-1, 1))
+            return np.where(deviates > 0, np.maximum(high, 1 - low), np.maximum(np.maximum(low, 1 - high), 0.5))
         units = self.units[:, None]
         counts, radius, side = self.masses[:, None] / units, np.abs(deviates), np.sign(deviates)
         least = np.where(counts > 0, -np.inf, 0.0)
         nudged = np.eye(4, 5, 1, bool).reshape(4, 5, *[1] * deviates.ndim)
-        place = radius * (_OFF_CENTRE.reshape(4, *[1] * deviates.ndim) + (counts == 0) * 0.45)
+        place = radius * (counts == 0) / 2
         best, heading = side * self.value, np.zeros(())
         with quietly():
             for _ in range(_CLIMBS + 1):

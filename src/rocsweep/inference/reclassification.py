@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from rocsweep.arrays import Array, Data, Floats
+from rocsweep.arrays import Array, Data, Floats, Mask
+from rocsweep.inference.differences import wald
 from rocsweep.inference.intervals import Interval
+from rocsweep.inference.pairing import Paired
 from rocsweep.inference.sampling import Sample, require_clusters
-from rocsweep.inference.scored import Scored
+from rocsweep.inference.scored import Scored, Spread
 from rocsweep.inference.spreads import DELTA
 from rocsweep.inputs import options
 from rocsweep.inputs.labels import PosLabel
@@ -18,7 +20,6 @@ from rocsweep.results.estimate import Estimate
 from rocsweep.undefined import warn
 
 MAX_CUTOFFS = 1000
-_EVENTS, _NONEVENTS, _BOTH = (0, 1), (-1, 0), (-1, 1)  # the signs of the two classes' mean moves
 
 
 def reclassification(
@@ -85,14 +86,8 @@ def reclassify_problems(
     if sample.units.min() < 2:
         lacking = "events" if sample.units[1] < 2 else "non-events"
         warn(f"Some figures are undefined, and so NaN, because there are no {lacking}, or only one or one cluster.")
-    return Reclassification(
-        _net_move(sample, rise, _BOTH, "idi", level),
-        _net_move(sample, moves, _BOTH, "nri", level),
-        _net_move(sample, moves, _EVENTS, "nri_events", level),
-        _net_move(sample, moves, _NONEVENTS, "nri_nonevents", level),
-        edges,
-        table,
-    )
+    nri, of_events, of_nonevents = _nris(sample, moves, level)
+    return Reclassification(_idi(sample, rise, level), nri, of_events, of_nonevents, edges, table)
 
 
 def _categories(problem: BinaryProblem, cutoffs: Data) -> tuple[Floats, Array]:
@@ -106,20 +101,45 @@ def _categories(problem: BinaryProblem, cutoffs: Data) -> tuple[Floats, Array]:
     return edges, edges.searchsorted(reading.probabilities(scores), "right")
 
 
-def _net_move(sample: Sample, moves: Floats, signs: tuple[int, int], name: str, level: float) -> Estimate[float]:
-    """The signed sum of the classes' mean moves. The variances are Pencina's, with n - 1 for the IDI only."""
-    classes, counted = sample.positive.view(np.uint8), np.array(signs) != 0
+def _mean(sample: Sample, values: Floats, outcome: int) -> tuple[float, Floats]:
+    """The mean of `values` within one class, and the rows' influences on it."""
     with quietly():
-        means = (
-            sample.by_class(moves if sample.masses is None else moves * sample.masses)[:2]
-            / sample.by_class(sample.masses)[:2]
+        share = sample.class_shares[outcome]
+        mean = (
+            sample.by_class(values if sample.masses is None else values * sample.masses)[outcome] / sample.total / share
         )
-        influence = (moves - means[classes]) * (signs / sample.class_shares[:2])[classes]
-        variance = sample.variance(influence, two_samples=True) if name == "idi" else sample.squares(influence).sum()
-    value, size = float((means * signs)[counted].sum()), sample.effective_units[:2][counted].min()
-    point = Estimate.point(value, int(sample.problem.sample_sizes[0]), name)
-    if sample.units[:2][counted].min() < 2:
-        return Interval(np.nan, np.nan, np.nan, DELTA).around(point, level)
-    reach = float(counted.sum())
-    spread = Scored.on_units(value, variance, (-reach, reach), size, DELTA, span=0.0 if name == "idi" else 2.0)
-    return Interval.of(spread, level).around(point, level)
+        return float(mean), np.where(sample.positive == outcome, (values - mean) / share, 0.0)
+
+
+def _idi(sample: Sample, rise: Floats, level: float) -> Estimate[float]:
+    (of_events, a), (of_others, b) = _mean(sample, rise, 1), _mean(sample, rise, 0)
+    error, freedom = np.sqrt(sample.variance(a, b, two_samples=True)), max(sample.effective_units[:2].min() - 1, 1)
+    low, high = np.clip(wald(of_events - of_others, error, freedom, level, "t")[:2], -2, 2)
+    return Interval(low, high, error, "t").around(_point(sample, of_events - of_others, "idi"), level)
+
+
+def _nris(sample: Sample, moves: Floats, level: float) -> list[Estimate[float]]:
+    """Each is a difference of shares. The variances are Pencina's, with no correction by n - 1."""
+
+    def share(moved: Mask, outcome: int) -> tuple[Spread, Floats]:
+        value, influence = _mean(sample, moved.astype(float), outcome)
+        units, observations = (max(n[outcome], 1) for n in (sample.effective_units, sample.effective_observations))
+        variance = sample.squares(influence).sum()
+        return Scored(value, variance, (0.0, 1.0), DELTA, units, unit_size=observations / units), influence
+
+    def difference(a: tuple[Spread, Floats], b: tuple[Spread, Floats]) -> tuple[Spread, Floats]:
+        return Paired(a[0], b[0], sample.squares(a[1], b[1]).sum(), DELTA), a[1] - b[1]
+
+    events, up, down = difference(share(moves > 0, 1), share(moves < 0, 1)), share(moves > 0, 0), share(moves < 0, 0)
+    spreads = {
+        "nri": difference(events, difference(up, down)),
+        "nri_events": events,
+        "nri_nonevents": difference(down, up),
+    }
+    return [
+        Interval.of(one, level).around(_point(sample, one.value, name), level) for name, (one, _) in spreads.items()
+    ]
+
+
+def _point(sample: Sample, value: float, name: str) -> Estimate[float]:
+    return Estimate.point(value, int(sample.problem.sample_sizes[0]), name)

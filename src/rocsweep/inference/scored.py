@@ -10,11 +10,10 @@ from scipy.special import stdtrit
 from rocsweep.arrays import Floats
 from rocsweep.metrics.counts import quietly
 
-# The weight, in errors, of the belief that errors come whole and one at a time. The coverage study chose it.
-PRIOR_ERRORS = 0.25
+# The belief that errors come whole weighs as much as this many errors, and half that once so many are seen.
+# The coverage study chose both.
+_PRIOR_ERRORS, _PRIOR_HALVED_AT = 0.25, 5
 _FAR = 1e6  # standard errors, beyond which a bound makes no difference
-# If the truth is at a kink, as an ECE of zero is, the bootstrap sees only this share of the estimate's bias.
-_BIAS_SEEN = 2**0.5 - 1
 
 
 class Spread(ABC):
@@ -38,35 +37,45 @@ class Spread(ABC):
 class Scored(Spread):
     """The variance is taken to shrink towards each bound as a proportion's does, and is judged at the truth.
 
-    A sample with few errors understates it, so it leans towards that of errors of one `step` each. With none,
-    this is Wilson's interval on the units that there are. With many, it is the normal interval.
+    A sample with few errors understates it, so it leans towards the variance of whole errors. With none, this is
+    Wilson's interval on the `units`. With many, it is the normal interval.
     """
 
     value: Any
     variance: Any
-    bounds: tuple[float, float]
-    step: Any  # how far one independent unit can move the value
-    freedom: Any
+    bounds: tuple[Any, Any]
     method: str
-    bias: Any = 0.0  # as the bootstrap saw it
+    units: Any  # the independent observations or clusters that the value rests on
+    span: Any = 1.0  # how far they can move it together
+    unit_size: Any = 1.0  # the observations in each
+    bias: Any = 0.0  # the end on the other side reaches so much further
 
-    @classmethod
-    def on_units(
-        cls, value: float, variance: float, bounds: tuple[float, float], units: float, method: str, span: float = 1.0
-    ) -> "Scored":
-        """For a value that rests on so many independent `units`, which together can move it by `span`."""
-        return cls(value, variance, bounds, span / units, max(units - 1, 1), method)
+    def __post_init__(self) -> None:
+        self.freedom = np.maximum(self.units - 1, 1)
 
     def end(self, deviates: Floats) -> Floats:
-        variance = np.where(np.isnan(self.variance), self.step**2, self.variance)
-        far = _FAR * (np.sqrt(variance) + self.step)
+        step = self.span / self.units
+        variance = np.where(np.isnan(self.variance), step**2, self.variance)
+        far = _FAR * (np.sqrt(variance) + step)
         below, above = (np.clip(room, 0, far) for room in (self.value - self.bounds[0], self.bounds[1] - self.value))
-        prior = PRIOR_ERRORS * self.step
         with quietly():
-            dispersion = (variance + prior * self.step) / (below * above + prior * (below + above))
-            shift = wilson_shift(below, above, np.where(far > 0, dispersion, 0.0), deviates)
-        unbiased = np.where(deviates * self.bias < 0, self.bias / _BIAS_SEEN, 0.0) * np.minimum(np.abs(deviates), 1)
-        return np.asarray(np.clip(self.value + shift - unbiased, *self.bounds))
+            errors = np.minimum(below, above) * self.unit_size / step
+            prior = _PRIOR_ERRORS * step / self.unit_size / (1 + errors / _PRIOR_HALVED_AT)
+            dispersion = (variance + prior * step) / (below * above + prior * (below + above))
+            reach = np.abs(wilson_shift(below, above, dispersion, deviates))
+            room = np.where(deviates < 0, below, above)
+            cautious = room - shrunk(room, -np.abs(deviates) * np.sqrt(dispersion * below * above))
+        reach = np.maximum(reach, cautious) + abs(self.bias) * np.clip(-np.sign(self.bias) * deviates, 0, 1)
+        return np.asarray(np.clip(self.value + np.sign(deviates) * reach, *self.bounds))
+
+
+def shrunk(size: Floats, step: Floats) -> Floats:
+    """`size + step` for a step down, taken on the scale of cube roots, where small counts are nearly normal.
+
+    Towards zero, the score test alone is too sure that a count of one or two was no fluke.
+    """
+    root = np.maximum(1 + step / (3 * size + 1e-300), 0)
+    return np.asarray(size * root * root * root)
 
 
 def wilson_shift(below: Any, above: Any, dispersion: Any, deviates: Any) -> Floats:

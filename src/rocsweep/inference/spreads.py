@@ -2,11 +2,11 @@
 
 import functools
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsweep.arrays import Floats
+from rocsweep.arrays import Array, Floats
 from rocsweep.inference.influence import AREAS, INFLUENCES, TWO_SAMPLES, cell_numbers, on_all_classes
 from rocsweep.inference.profiled import Profiled
 from rocsweep.inference.sampling import Sample
@@ -21,10 +21,25 @@ from rocsweep.summaries.tally import Tally
 
 # The names of the score intervals, by where the variance comes from.
 DELONG, DELTA, BOOTSTRAP = "delong score", "delta score", "bootstrap score"
+# If the truth is at a kink, as an ECE of zero is, the bootstrap sees only this share of the estimate's bias.
+_BIAS_SEEN = 2**0.5 - 1
 
 
 def is_analytic(metric: Metric) -> bool:
     return metric.definition.kind == "threshold" or metric.name in INFLUENCES
+
+
+def score_spread(
+    metric: Metric, value: Any, variance: Any, bounds: tuple[Any, Any], units: Any, observations: Any, total: Any
+) -> Scored:
+    """For numbers or arrays. The value rests on so many independent `units`, in a sample of `total` mass."""
+    span = bounds[1] - bounds[0]
+    span = np.where(span < np.inf, span, total if metric.definition.in_mass else 1.0)
+    bias = 0.0
+    if metric.name == "average_precision":  # the r-th positive counts itself among the r hits at its score
+        bias = value * (1 - value) * np.log(observations) / (2 * observations)
+    method = DELONG if metric.name in AREAS else DELTA
+    return Scored(value, variance, bounds, method, units, span, np.maximum(observations / units, 1), bias)
 
 
 class Target(NamedTuple):
@@ -108,36 +123,40 @@ class Spreads:
         variance = self.variance(target, self.influence(target) if influence is None else influence)
         if profiled:
             return self._clustered(target, variance)
-        return self.scored(target, variance, DELONG if target.is_binary and target.metric.name in AREAS else DELTA)
+        return self._scored(target, variance)
 
     def resampled(self, target: Target, replicates: Floats) -> Spread:
         defined = replicates[np.isfinite(replicates)]
         if len(defined) < 2:
-            return replace(self.scored(target, np.nan, BOOTSTRAP), step=np.nan)
-        spread = self.scored(target, float(defined.var(ddof=1)), BOOTSTRAP)
-        return replace(spread, bias=float(defined.mean()) - target.value)
+            return replace(self._scored(target, np.nan), method=BOOTSTRAP, span=np.nan)
+        spread = replace(self._scored(target, float(defined.var(ddof=1))), method=BOOTSTRAP)
+        if is_analytic(target.metric):
+            return spread
+        return replace(spread, bias=(float(defined.mean()) - target.value) / _BIAS_SEEN)
 
-    def scored(self, target: Target, variance: float, method: str) -> Scored:
-        (low, high), size = target.bounds(), self._size(target)
-        span = high - low if high - low < np.inf else target.summary.total[0] if target.metric.definition.in_mass else 1
-        return Scored.on_units(target.value, variance, (low, high), size, method, span)
+    def _scored(self, target: Target, variance: float) -> Scored:
+        (units, observations), total = self._sizes(target), target.summary.total[0]
+        spread = score_spread(target.metric, target.value, variance, target.bounds(), units, observations, total)
+        return spread if target.is_binary else replace(spread, method=DELTA)
 
-    def _size(self, target: Target) -> float:
-        """The independent units that the value rests on: those of the smallest class that it divides by."""
-        one, definition = target.measured, target.metric.definition
-        everybody = self.sample(target.label).effective_units[2]
-        if not target.is_binary:
-            if one.average != "macro" or not definition.divides_by:
-                return float(everybody)
-            smallest = min(self._size(part) for part in Target.all_of(one)[1:])
-            return float(min(smallest * len(one.summaries), everybody))
-        units = self.sample(target.label).effective_units
-        sizes = [units[i] for i, name in enumerate(("negatives", "positives")) if name in definition.divides_by]
-        if definition.kind == "top of the list" and (depth := dict(one.metric.parameters).get("k")):
-            sizes.append(depth * everybody / target.summary.total[0] if one.metric.name != "recall_at_k" else np.inf)
-        return float(max(min([everybody, *sizes]), 1))
+    def _sizes(self, target: Target) -> Floats:
+        """The independent units and the observations that a value rests on: the smallest class that it divides by."""
+        one, definition, sample = target.measured, target.metric.definition, self.sample(target.label)
+        sizes = np.array([[target.summary.negatives[0], target.summary.positives[0], target.summary.total[0]]] * 2)
+        if sample.weights is not None or self.problem.clusters is not None:
+            sizes = np.array([sample.effective_units, sample.effective_observations])
+        negatives, positives, everybody = sizes.T
+        limits = [everybody]
+        if target.is_binary:
+            limits += [negatives] * ("negatives" in definition.divides_by)
+            limits += [positives] * ("positives" in definition.divides_by)
+            if one.metric.name != "recall_at_k" and (depth := dict(one.metric.parameters).get("k")):
+                limits.append(np.full(2, depth * everybody[1] / target.summary.total[0]))
+        elif one.average == "macro" and definition.divides_by:
+            limits += [self._sizes(part) * len(one.summaries) for part in Target.all_of(one)[1:]]
+        return np.asarray(np.maximum(np.min(limits, axis=0), 1))
 
-    def _cell_numbers(self, label: int) -> np.ndarray:
+    def _cell_numbers(self, label: int) -> Array:
         view = self.problem.views("threshold")[label]
         return cell_numbers(view.reading.flagged(view.rows.scores), self.sample(label).positive)
 
@@ -156,20 +175,18 @@ class Spreads:
 
         That is the ratio of the variances where many observations bear on it, and the clusters' size where none do.
         """
-        alone, sample = self.independent(target), self.sample(target.label)
-        size = self._size(target)
-        rarer = int(sample.effective_units[:2].argmin()) if sample.effective_units.all() else 2
-        effect = sample.effective_observations[rarer] / sample.effective_units[rarer]
+        alone, (units, observations) = self.independent(target), self._sizes(target)
+        effect = max(observations / units, 1)
         if alone.variance > 0:
             parts = alone.cell_variances / alone.variance
             bearing = 1 / (parts**2 * alone.units / np.maximum(alone.masses, alone.units)).sum()
             effect = (bearing * variance / alone.variance + effect) / (bearing + 1)
-        spread = replace(alone, units=alone.units * effect, freedom=max(size - 1, 1))
+        spread = replace(alone, units=alone.units * effect, freedom=max(units - 1, 1))
         spread.variance = variance
         return spread
 
 
-def cell_units(slots: np.ndarray, weights: Floats, masses: Floats, groups: int = 1) -> Floats:
+def cell_units(slots: Array, weights: Floats, masses: Floats, groups: int = 1) -> Floats:
     """By cell and group, the weight of a typical observation. `slots` is `cell * groups + group` for each row.
 
     An empty cell takes that of its class, or else of its group.

@@ -14,6 +14,7 @@ from rocsweep.kernels.machine import prefetch, use_widest_vectors
 
 _GOLDEN = -7046029254386353131
 _AHEAD = 8
+DRAW_BLOCK = 256
 
 # What the sweep does after an entry.
 SAVE_MISSES = 1  # the next entries are a tie of both classes
@@ -29,14 +30,27 @@ def hashed_offsets(units: Array, seed: int, wrap: int, offsets: Ints) -> None:
 
 
 @kernel
-def draw_with_replacement(members: Ints, seed: int, times: Array) -> None:
-    """Add to `times[unit, lane]` as many uniform draws from `members` as there are members."""
-    lanes, counter = times.shape[1], seed
-    for _ in range(len(members)):
-        for lane in range(lanes):
-            counter += _GOLDEN
-            pick = int(shift_down(mix(counter), 11) * (2.0**-53 * len(members)))
-            times[members[min(pick, len(members) - 1)], lane] += 1
+def draw_with_replacement(members: Ints, shares: Ints, seed: int, times: Array) -> None:
+    """Add to `times[unit, lane]` uniform draws from each block of `members`, `shares[lane, block]` of them.
+
+    A block's rows of `times` stay in the cache, and one random number picks eight members of a full one.
+    """
+    counter = seed
+    for block in range(shares.shape[1]):
+        here = members[block * DRAW_BLOCK : (block + 1) * DRAW_BLOCK]
+        for lane in range(np.uint64(times.shape[1])):
+            left = shares[lane, block]
+            while left > 0:
+                counter += _GOLDEN
+                bits = mix(counter)
+                if left >= 8 and len(here) == DRAW_BLOCK:
+                    for shift in range(0, 64, 8):
+                        times[np.uint64(here[np.uint64(bits >> shift & 255)]), lane] += 1
+                    left -= 8
+                else:
+                    pick = int(shift_down(bits, 11) * (2.0**-53 * len(here)))
+                    times[np.uint64(here[np.uint64(min(pick, len(here) - 1))]), lane] += 1
+                    left -= 1
 
 
 @helper
