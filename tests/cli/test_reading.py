@@ -137,6 +137,7 @@ def test_another_encoding_must_be_named(encoding):
             r"row 2 \(line 3\): '1.234' in column 'p' may have decimals or thousands",
         ),
         (scored("1", str(2**64)), r"row 2 \(line 3\).*does not fit in 64 bits"),
+        pytest.param("label,p\n" + "".join(f"{i},1\n" for i in range(10_001)), "at most 10,000", id="many labels"),
         ("label,p\n", "no rows"),
         ({"label": pa.array([], pa.string()), "p": pa.array([], pa.float64())}, "no rows"),
         (" \n", "is empty"),

@@ -25,8 +25,12 @@ class Request:
     seed: int = 0
 
     @property
+    def score_roles(self) -> list[str]:
+        return [f"score {i}" for i in range(len(self.scores))]
+
+    @property
     def columns(self) -> dict[str, str]:
         """The name of each column to read, by its role."""
-        scores = {f"score {i}": name for i, name in enumerate(self.scores)}
+        scores = dict(zip(self.score_roles, self.scores, strict=True))
         optional = {"weight": self.weight, "counts": self.counts, "by": self.by, "cluster": self.cluster}
         return {"truth": self.truth, **scores, **{role: name for role, name in optional.items() if name is not None}}

@@ -14,6 +14,8 @@ from rocsweep.inputs.column import Column
 # How R, pandas, databases and spreadsheets write a missing value, in lower case.
 MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
 
+MAX_CLASSES = 10_000
+
 _NATIVE_TYPES = {"BOOLEAN", "FLOAT", "DOUBLE"} | {
     sign + size for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
 }
@@ -30,6 +32,15 @@ CREATE MACRO spelt_out(x) AS CASE x WHEN 'true' THEN '1' WHEN 'false' THEN '0'
 CREATE MACRO with_point(x) AS coalesce(try_cast(x AS DOUBLE), try_cast(spelt_out(tidy(x)) AS DOUBLE));
 CREATE MACRO as_pointed(x) AS CASE WHEN contains(x, '.') THEN translate(x, '.,', ',.') ELSE replace(x, ',', '.') END;
 """
+
+
+def require_few_classes(column: str, count: int) -> None:
+    """Refuses a column of scores or identifiers before each of its values is looked at."""
+    if count > MAX_CLASSES:
+        raise ValueError(
+            f"Column {column!r} must hold at most {MAX_CLASSES:,} different labels, but holds {count:,}. "
+            "Does --truth name the right column, and is --score-type label meant?"
+        )
 
 
 class Cells:
@@ -113,12 +124,15 @@ class Cells:
         values, missing = self.database.column(f"v{i}", "cells")
         return Column(self.wanted[i], values, missing=missing)
 
-    def labels(self, i: int) -> Column:
+    def labels(self, i: int, *, are_classes: bool) -> Column:
         """Numbers and booleans as the file stores them, and anything else as codes into its distinct texts."""
         if self.native[i]:
             return self._as_stored(i)
         texts = f"(SELECT coalesce(x, '') AS x FROM {self._texts(i)})"
-        self.database.run(f"CREATE OR REPLACE TYPE label AS ENUM (SELECT DISTINCT x FROM {texts})")
+        self.database.run(f"CREATE OR REPLACE TABLE texts AS SELECT DISTINCT x FROM {texts}")
+        if are_classes:
+            require_few_classes(self.wanted[i], self.database.run("SELECT count(*) FROM texts")[0][0])
+        self.database.run("CREATE OR REPLACE TYPE label AS ENUM (FROM texts)")
         distinct = self.database.run("SELECT enum_range(NULL::label)")[0][0]
         codes, _ = self.database.column("enum_code(x::label)::INTEGER", texts)
         return Column(self.wanted[i], codes, np.array(distinct, object))

@@ -38,7 +38,10 @@ def file_literal(path: Path) -> str:
 
 class Database:
     def __init__(self, path: Path, scratch: Path) -> None:
-        settings = _SETTINGS | {"threads": threads.get_num_threads(), "temp_directory": str(scratch / "spill")}
+        settings: dict[str, Any] = _SETTINGS | {
+            "threads": threads.get_num_threads(),
+            "temp_directory": str(scratch / "spill"),
+        }
         self._connection = duckdb.connect(config=settings)
         self.run("SET enable_progress_bar = false")
         self.run(f"SET allowed_paths = [{literal(str(path))}, {file_literal(path)}]")

@@ -26,7 +26,7 @@ def open_sheet(file: str, copy: Path, wanted: Sequence[str], encoding: str) -> S
     name = "standard input" if file == STANDARD_INPUT else file
     try:
         with contextlib.nullcontext(sys.stdin.buffer) if file == STANDARD_INPUT else open(file, "rb") as source:
-            stream: Any = io.BufferedReader(source)  # type: ignore[type-var]
+            stream: Any = io.BufferedReader(source)
             if zipped := stream.peek(2).startswith(b"\x1f\x8b"):
                 stream = gzip.GzipFile(fileobj=stream)
             magic = stream.peek(4)[:4]

@@ -53,7 +53,7 @@ def unify(columns: Sequence[Column], meaning: Any) -> tuple[list[Column], list[s
     values, that is what the labels become, so that 2 sorts before 10.
     """
     rows: Counter[str] = Counter()
-    texts = [[] if column.categories is None else column.categories.tolist() for column in columns]
+    texts: list[list[str]] = [[] if column.categories is None else column.categories.tolist() for column in columns]
     for column, own in zip(columns, texts, strict=True):
         for text, count in zip(own, np.bincount(column.values, minlength=len(own)).tolist(), strict=True):
             rows[text] += count

@@ -19,6 +19,7 @@ from rocsweep.cli.reading.sheet import Sheet
 from rocsweep.cli.request import Request
 from rocsweep.inputs.column import Column
 
+_KEYS = {"by": labels.group_of, "cluster": labels.cluster_of}
 _MOST_MERGES_LISTED = 6
 
 
@@ -44,9 +45,8 @@ def read_predictions(request: Request, scratch: Path) -> Predictions:
     """`scratch` is an empty folder, which must last as long as `place` may be called."""
     _refuse_repeats(request.files)
     names = request.columns
-    scores = [role for role in names if role.startswith("score")]
-    classes = ["truth", *(scores if request.score_type == "label" else ())]
-    numeric = [role for role in names if role not in (*classes, "by", "cluster")]
+    classes = ["truth", *(request.score_roles if request.score_type == "label" else ())]
+    numeric = [role for role in names if role not in (*classes, *_KEYS)]
     sheets, parts, empty_rows = [], [], []
     for number, file in enumerate(request.files):
         sheets.append(open_sheet(file, scratch / f"input{number}", list(names.values()), request.encoding))
@@ -70,7 +70,7 @@ def read_predictions(request: Request, scratch: Path) -> Predictions:
 
     gather(classes, labels.class_of)
     for role in [role for role in names if role not in classes]:
-        gather([role], {"by": labels.group_of, "cluster": labels.cluster_of}.get(role))
+        gather([role], _KEYS.get(role))
     _leave_out(table, np.concatenate(empty_rows), request.drop_missing)
     return table
 
@@ -90,7 +90,10 @@ def _read_sheet(
     with closing(Database(sheet.path, scratch)) as database:
         try:
             cells = Cells(sheet, database, wanted, [roles.index(role) for role in numeric], request.decimal)
-            columns = {role: cells.numbers(i) if role in numeric else cells.labels(i) for i, role in enumerate(roles)}
+            columns = {
+                role: cells.numbers(i) if role in numeric else cells.labels(i, are_classes=role not in _KEYS)
+                for i, role in enumerate(roles)
+            }
             return columns, sheet.empty_rows(database)
         except duckdb.Error as error:
             raise ValueError(sheet.explain(error)) from None
@@ -121,7 +124,8 @@ def _leave_out(table: Predictions, empty: Mask, drop_missing: bool) -> None:
         if missing.any() and not drop_missing:
             raise ValueError(
                 f"{table.place(int(missing.argmax()))}: the value in column {column.name!r} is missing (empty, NA, NaN "
-                f"or null), as it is in {missing.sum():,} of {(~empty).sum():,} rows. Fill it in, or pass --drop-missing."
+                f"or null), as it is in {missing.sum():,} of {(~empty).sum():,} rows. "
+                "Fill it in, or pass --drop-missing."
             )
         holes |= missing
     table.dropped = int(np.count_nonzero(holes))

@@ -1,0 +1,79 @@
+"""Which labels are positive and which are negative."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocsweep.arrays import Array
+from rocsweep.cli.reading.cells import require_few_classes
+from rocsweep.cli.reading.labels import class_of
+from rocsweep.inputs.column import Column, listed
+from rocsweep.inputs.factorize import look_up
+from rocsweep.inputs.labels import encode
+
+_DECIMAL = re.compile(r"-?\d*[.,]\d*[1-9]\d*(e-?\d+)?")
+
+
+class Classes(NamedTuple):
+    column: str
+    positive: Array
+    negative: Array
+    pos_label: Any  # for `read_problems`
+
+    def statement(self) -> str:
+        sides = [listed(side, 12)[1:-1] or "none in these rows" for side in (self.positive, self.negative)]
+        return f"Labels in {self.column!r}. Positive: {sides[0]}. Negative: {sides[1]}."
+
+
+def settle_classes(truth: Column, positive: Sequence[str]) -> Classes:
+    """Those named by `--positive`, or else 1 beside 0 or -1. The positive class is never guessed."""
+    found = _classes_of(truth)
+    if len(found) > 2 and not positive and all(_DECIMAL.fullmatch(str(label)) for label in found[1:3]):
+        raise ValueError(
+            f"--truth must name a column of labels, but {truth.name!r} holds {listed(found, 4)}. "
+            "Are --truth and --score the wrong way round?"
+        )
+    labels = found.tolist()
+    if not positive:
+        if not (set(labels) <= {0, 1} or set(labels) <= {-1, 1}):
+            raise ValueError(
+                f"Column {truth.name!r} holds the labels {listed(found)}, so --positive must say which of them "
+                f"{'is' if len(labels) <= 2 else 'are'} positive, as in --positive {labels[0]!r}."
+            )
+        return Classes(truth.name, found[found == 1], found[found != 1], None)
+    meanings = _meanings(found)
+    for text in positive:
+        if class_of(text) not in meanings:
+            raise ValueError(
+                f"--positive {text!r} is not a label in column {truth.name!r}, which holds {listed(found)}."
+            )
+    wanted = set(map(class_of, positive))
+    marks = np.array([meaning in wanted for meaning in meanings])
+    return Classes(truth.name, found[marks], found[~marks], set(found[marks].tolist()))
+
+
+def checked_predictions(predicted: Column, truth: Column) -> Column:
+    """Predicted classes: true labels, or else 0 and 1 as flags. Any other would count as negative, however meant."""
+    known, (codes, found) = _meanings(_classes_of(truth)), encode(predicted)
+    meanings = _meanings(_classes_of(predicted))
+    strange = ~np.array([meaning in known for meaning in meanings])
+    if strange.any() and set(meanings) <= {0, 1}:
+        return Column(predicted.name, look_up(np.array(meanings, np.int64), codes))
+    if strange.sum() > (len(known) == 1):  # rows of one class say nothing of the other's name
+        raise ValueError(
+            f"With --score-type label, column {predicted.name!r} must hold 0 and 1 or the labels of "
+            f"{truth.name!r}, but holds {listed(found[strange], 4)}."
+        )
+    return predicted
+
+
+def _classes_of(column: Column) -> Array:
+    classes = encode(column).classes
+    require_few_classes(column.name, len(classes))
+    return classes
+
+
+def _meanings(labels: Array) -> list[Any]:
+    return [class_of(str(label)) for label in labels.tolist()]

@@ -1,0 +1,135 @@
+"""The commands and their options. Nothing heavy is imported until one runs, which keeps `--help` quick."""
+
+import contextlib
+import io
+import math
+import os
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rocsweep import __version__
+from rocsweep.cli.request import Request
+
+
+def _threshold(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    """An integer stays one, since a float could not hold it past 2^53."""
+    if text is None:
+        return None
+    for kind in (int, float):
+        with contextlib.suppress(ValueError, OverflowError):
+            if not math.isnan(value := kind(text)):
+                return value
+    raise click.BadParameter(f"it must be a number such as 0.5, but is {text!r}.")
+
+
+def _encoding(_context: click.Context, _option: click.Parameter, name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except LookupError:
+        raise click.BadParameter(f"{name!r} is not a text encoding. Try cp1252, latin-1 or utf-16.") from None
+    return name
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="rocsweep")
+def rocsweep() -> None:
+    """How good a classifier is, and how sure that answer is."""
+
+
+@rocsweep.command(epilog="Example: rocsweep report test.csv --truth churned --score new --score old --html report.html")
+@click.argument("files", nargs=-1, metavar="FILE...", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@click.option("--truth", required=True, metavar="COL", help="The column of true labels.")
+@click.option(
+    "--score",
+    "scores",
+    required=True,
+    multiple=True,
+    metavar="COL",
+    help="A column of scores. Repeat it to compare the first (the new model) with each other one.",
+)
+@click.option(
+    "--positive",
+    multiple=True,
+    metavar="LABEL",
+    help="A label that counts as positive; may be repeated. Not needed for 0/1, -1/1 or true/false.",
+)
+@click.option("--lower-is-positive", is_flag=True, help="The scores describe the other class.")
+@click.option(
+    "--score-type",
+    type=click.Choice(["auto", "probability", "logit", "score", "label"], case_sensitive=False),
+    default="auto",
+    help="How to read the scores. By default 0/1 are labels, and decimals within [0, 1] are probabilities.",
+)
+@click.option(
+    "--threshold",
+    metavar="T",
+    callback=_threshold,
+    help="Flag the scores from T up, or down with --lower-is-positive. By default 0.5 for probabilities, 0 for logits.",
+)
+@click.option("--weight", metavar="COL", help="The weight of each observation.")
+@click.option("--counts", metavar="COL", help="How many identical observations each row stands for.")
+@click.option("--by", metavar="COL", help="Also report each group of this column.")
+@click.option("--cluster", metavar="COL", help="Rows with the same value here, such as a patient, are not independent.")
+@click.option("--drop-missing", is_flag=True, help="Drop and count the rows with a missing value, rather than stop.")
+@click.option(
+    "--confidence-level",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.95,
+    show_default=True,
+    metavar="LEVEL",
+    help="The level of the intervals.",
+)
+@click.option("--no-group-intervals", is_flag=True, help="Give the groups values only, which is quick for very many.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N", help="For the resampling.")
+@click.option(
+    "--encoding", default="utf-8-sig", metavar="NAME", callback=_encoding, help="Of text files that are not UTF-8."
+)
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, for a file that does not show it.")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "json", "csv"], case_sensitive=False),
+    default="text",
+    help="Of standard output. With json or csv, the statements and notes go to standard error.",
+)
+@click.option(
+    "--html",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    metavar="OUT",
+    help="Also write one self-contained page, with plots and what each figure means.",
+)
+def report(files: tuple[str, ...], style: str, html: Path | None, **options: Any) -> None:
+    """Report on predictions files, with confidence intervals.
+
+    Each FILE is CSV, TSV or JSON Lines, gzipped or not, or Parquet. Several are read as one table. A FILE of -, or
+    none, is standard input.
+    """
+    if not files and sys.stdin.isatty():
+        raise click.UsageError("Name a FILE of predictions, or pipe one in.")
+    request = Request(files or ("-",), **options)
+    if len(set(request.scores)) < len(request.scores):
+        raise click.UsageError("Each --score must name a different column.")
+    if html is not None:
+        _check_page(html, files)
+    from rocsweep.cli.running import Failure, run
+
+    try:
+        run(request, style, html)
+    except Failure as failure:
+        raise click.ClickException(str(failure)) from None
+
+
+def _check_page(page: Path, files: tuple[str, ...]) -> None:
+    """Before the work starts, so that nobody waits for a page that cannot be written."""
+    if find_spec("matplotlib") is None:
+        raise click.ClickException("--html needs Matplotlib. Run: pip install matplotlib")
+    if not page.parent.is_dir():
+        raise click.ClickException(f"--html cannot write {str(page)!r}, because its folder does not exist.")
+    if page.exists() and any(file != "-" and os.path.samefile(file, page) for file in files):
+        raise click.ClickException(f"--html would overwrite the input {str(page)!r}. Name another file.")
+    if page.suffix.lower() in (".csv", ".tsv", ".gz", ".parquet", ".jsonl", ".ndjson", ".json"):
+        raise click.ClickException(f"--html names the page to write, but {str(page)!r} looks like a data file.")

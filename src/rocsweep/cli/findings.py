@@ -1,0 +1,136 @@
+"""Everything that a report says, computed once for the terminal, the records and the page."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from rocsweep.cli.classes import Classes, checked_predictions, settle_classes
+from rocsweep.cli.contrasts import Contrast, contrast
+from rocsweep.cli.reading.predictions import Predictions
+from rocsweep.cli.request import Request
+from rocsweep.cli.wording import in_options, noting_warnings
+from rocsweep.evaluation.evaluate import evaluate_problem
+from rocsweep.inference.settings import Settings, read_settings
+from rocsweep.problems.arguments import read_problems, require_binary
+from rocsweep.problems.problem import BinaryProblem
+from rocsweep.results.display import Table, cell
+from rocsweep.results.report import Report
+from rocsweep.summaries.summary import Cells
+
+Chapter = tuple[str, list[str | Table]]
+
+N_RESAMPLES = 2000
+
+
+def shown(report: Report[Any]) -> list[str | Table]:
+    """The tables for people leave out the four counts, which the confusion matrix and the records give."""
+    return replace(report, entries={m: e for m, e in report.entries.items() if m.name not in Cells._fields}).sections()
+
+
+class Assessed(NamedTuple):
+    """One column of scores."""
+
+    name: str
+    problem: BinaryProblem
+    report: Report[float]
+    by_group: Report[Any] | None
+
+    @property
+    def title(self) -> str:
+        return f"Score {self.name!r}"
+
+
+@dataclass(frozen=True)
+class Findings:
+    request: Request
+    settings: Settings
+    sources: list[str]
+    classes: Classes
+    reading_notes: list[str]
+    models: list[Assessed]
+    contrasts: list[Contrast]
+
+    @cached_property
+    def prevalence(self) -> float:
+        problem = self.models[0].problem
+        anywhere = replace(problem, reading=replace(problem.reading, threshold=0))
+        return float(evaluate_problem(anywhere, "prevalence")["prevalence"])
+
+    def statements(self) -> list[str]:
+        """What was read, and how."""
+        request, problem = self.request, self.models[0].problem
+        source = self.sources[0] if len(self.sources) == 1 else f"{len(self.sources):,} files"
+        details = [f"{len(problem):,} rows from {source}"]
+        if request.weight is not None:
+            details.append(f"weighted by {request.weight!r}")
+        if request.counts is not None:
+            details.append(f"each standing for {request.counts!r} observations")
+        if problem.clusters is not None:
+            details.append(f"in {len(problem.clusters.classes):,} clusters of {request.cluster!r}")
+        return [cell(line) for line in (f"{', '.join(details)}.", self.classes.statement(), *self.reading_notes)]
+
+    def chapters(self) -> Iterator[Chapter]:
+        for model in self.models:
+            yield model.title, shown(model.report)
+        for one in self.contrasts:
+            yield one.title, [one.description, one.table(), *one.notes]
+        yield from self.group_chapters()
+
+    def group_chapters(self) -> Iterator[Chapter]:
+        for model in self.models:
+            if model.by_group is not None:
+                yield f"{model.title} by {self.request.by!r}", shown(model.by_group)
+
+    def remarks(self) -> Iterator[str]:
+        """All that is said in words, for the formats that have room only for figures."""
+        yield from self.statements()
+        for title, parts in self.chapters():
+            yield from (f"{title}: {part}" for part in parts if isinstance(part, str))
+
+
+def analyse(request: Request, table: Predictions, announce: Callable[[str], None]) -> Findings:
+    for role in request.score_roles if request.score_type == "label" else ():
+        table.columns[role] = checked_predictions(table.columns[role], table.columns["truth"])
+    classes = settle_classes(table.columns["truth"], request.positive)
+    settings = read_settings(request.confidence_level, "auto", N_RESAMPLES, False, request.seed, False)
+    models = []
+    for name, problem in zip(request.scores, _problems(request, table, classes), strict=True):
+        announce(f"Measuring {name}")
+        whole, by_group = replace(problem, groups=None, dropped=table.dropped), None
+        report = _report(whole, settings)
+        if whole.reading.threshold is None:
+            note = "With no threshold there is no accuracy or recall. Pass --threshold, or --score-type logit."
+            report = replace(report, notes=(*report.notes, note))
+        if problem.groups is not None:
+            announce(f"Measuring {name} in {len(problem.groups.classes):,} groups")
+            by_group = _report(problem, None if request.no_group_intervals else settings)
+        models.append(Assessed(name, whole, report, by_group))
+    announce("Comparing")
+    new = models[0]
+    contrasts = [contrast(new.name, old.name, (new.problem, old.problem), settings) for old in models[1:]]
+    return Findings(request, settings, [sheet.name for sheet in table.sheets], classes, table.notes, models, contrasts)
+
+
+def _problems(request: Request, table: Predictions, classes: Classes) -> list[BinaryProblem]:
+    columns = {role: replace(column, name=f"Column {column.name!r}") for role, column in table.columns.items()}
+    problems = read_problems(
+        columns["truth"],
+        {role: columns[role] for role in request.score_roles},
+        threshold=request.threshold,
+        pos_label=classes.pos_label,
+        higher_is_positive=not request.lower_is_positive,
+        sample_weight=columns.get("weight"),
+        counts=columns.get("counts"),
+        by=columns.get("by"),
+        cluster=columns.get("cluster"),
+        score_type=request.score_type,
+    )
+    return [require_binary(problem, "rocsweep report") for problem in problems]
+
+
+def _report(problem: BinaryProblem, settings: Settings | None) -> Report[Any]:
+    """The default report, with its warnings among its notes. The classes are stated once, for all the scores."""
+    with noting_warnings() as warned:
+        report = evaluate_problem(problem, None, settings)
+    return replace(report, pos_label=None, notes=(*map(in_options, report.notes), *warned))

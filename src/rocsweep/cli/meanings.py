@@ -1,0 +1,108 @@
+"""A plain sentence on what each figure means for this data."""
+
+from typing import Any
+
+from rocsweep.evaluation.evaluate import evaluate
+from rocsweep.metrics.metric import as_metric
+from rocsweep.results.display import cell
+from rocsweep.results.estimate import Estimate
+from rocsweep.results.report import Report
+
+_SHARES = {
+    "sensitivity": "It flags {} of the positives, and misses the other {}.",
+    "specificity": "It leaves {} of the negatives alone, and wrongly flags the other {}.",
+    "precision": "Of the cases it flags, {} are positive and {} are false alarms.",
+    "npv": "Of the cases it does not flag, {} are negative and {} are missed positives.",
+}
+_AGAINST_CHANCE = {
+    "kappa": "Its agreement with the truth, where chance is 0 and perfect is 1,",
+    "mcc": "The correlation between its flags and the truth, where chance is 0 and perfect is 1,",
+}
+
+
+def percent(share: float) -> str:
+    """With enough digits that a share is never shown as 0% or 100% when it is not."""
+    digits = 1
+    while digits < 9 and 0 < min(share, 1 - share) < 10 ** -(digits + 2):
+        digits += 1
+    return f"{100 * share:.{digits}f}".rstrip("0").rstrip(".") + "%"
+
+
+def verdict(estimate: Estimate[Any], reference: float, better: str = "higher") -> str:
+    """How a figure stands to `reference`, going by its interval. It reads on with "than ..."."""
+    sign = 1 if better == "higher" else -1
+    if min(sign * (estimate.low - reference), sign * (estimate.high - reference)) > 0:
+        return "clearly better"
+    if max(sign * (estimate.low - reference), sign * (estimate.high - reference)) < 0:
+        return "clearly worse"
+    return "no better" if sign * (estimate.value - reference) <= 1e-12 else "not clearly better"
+
+
+def _without_a_model(name: str, prevalence: float) -> float:
+    """The metric when every case is given the prevalence as its probability, and is flagged."""
+    masses = [1 - prevalence, prevalence]
+    return evaluate([0, 1], [float(prevalence)] * 2, name, sample_weight=masses, threshold=0)[name].value
+
+
+def meaning(name: str, report: Report[float], prevalence: float) -> str:
+    estimate = report[name]
+    value = estimate.value
+    if value != value:
+        return "Undefined for these rows: see the notes."
+    if name in _SHARES:
+        return _SHARES[name].format(percent(value), percent(1 - value))
+    if name in _AGAINST_CHANCE:
+        return f"{_AGAINST_CHANCE[name]} is {verdict(estimate, 0)} than chance."
+    if name in ("brier", "log_loss"):
+        constant = _without_a_model(name, prevalence)
+        what = "squared error of its probabilities" if name == "brier" else "loss, which punishes confident mistakes,"
+        return (
+            f"The mean {what} is {verdict(estimate, constant, 'lower')} than the "
+            f"{cell(constant)} of giving every case the same {percent(prevalence)}."
+        )
+    match name:
+        case "roc_auc":
+            return (
+                f"It ranks a random positive ahead of a random negative {percent(value)} of the time, which is "
+                f"{verdict(estimate, 0.5)} than tossing a coin."
+            )
+        case "average_precision":
+            return (
+                f"On average, {percent(value)} of the cases ranked with or above a positive are positive. "
+                f"That is {verdict(estimate, prevalence)} than the {percent(prevalence)} of picking at random."
+            )
+        case "accuracy":
+            baseline = report["baseline_accuracy"].value
+            return (
+                f"{percent(value)} accuracy is {verdict(estimate, baseline)} than always guessing the larger class, "
+                f"which gets {percent(baseline)} right."
+            )
+        case "baseline_accuracy":
+            return f"Calling every case {'positive' if prevalence > 0.5 else 'negative'} gets {percent(value)} right."
+        case "balanced_accuracy":
+            return (
+                f"With both classes counting equally it gets {percent(value)} right, which is "
+                f"{verdict(estimate, 0.5)} than the 50% of guessing."
+            )
+        case "f1":
+            everyone = _without_a_model(name, prevalence)
+            return (
+                f"This blend of precision and sensitivity is {verdict(estimate, everyone)} than the {cell(everyone)} "
+                "of flagging every case."
+            )
+    return as_metric(name).definition.meaning
+
+
+def contrast_meaning(estimate: Estimate[Any], new: str, old: str) -> str:
+    """For a figure that is above zero when `new` is the better model."""
+    if estimate.value != estimate.value:
+        return "Undefined for these rows: see the notes."
+    subject = {
+        "roc_auc": "At ranking positives ahead of negatives",
+        "accuracy": "At classifying cases at the threshold",
+        "idi": "At setting the mean probability of the positives apart from that of the negatives",
+        "nri_events": "Counting the positives whose probability rose, less those whose probability fell",
+        "nri_nonevents": "Counting the negatives whose probability fell, less those whose probability rose",
+        "nri": "Adding up the moves of both classes, however small each is",
+    }[estimate.metric]
+    return f"{subject}, {new} is {verdict(estimate, 0)} than {old}."

@@ -1,0 +1,65 @@
+"""One run of `rocsweep report`: read, compute, write. Whatever goes wrong becomes one message in the user's terms."""
+
+import re
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+from rocsweep.cli import records, terminal
+from rocsweep.cli.findings import Findings, analyse
+from rocsweep.cli.reading.predictions import Predictions, read_predictions
+from rocsweep.cli.request import Request
+from rocsweep.cli.wording import in_options
+from rocsweep.results.display import cell
+from rocsweep.undefined import UndefinedMetricWarning
+
+
+class Failure(Exception):
+    """Its message is safe to print."""
+
+
+def run(request: Request, style: str, page: Path | None) -> None:
+    try:
+        with terminal.progress() as announce, tempfile.TemporaryDirectory(prefix="rocsweep-") as scratch:
+            announce("Reading")
+            table = read_predictions(request, Path(scratch))
+            try:
+                findings = analyse(request, table, announce)
+            except (ValueError, TypeError) as error:
+                raise ValueError(_with_place(in_options(str(error)), table)) from None
+            if page is not None:
+                announce("Drawing")
+                _write_page(findings, page)
+        _print(findings, style)
+    except BrokenPipeError:
+        raise  # Click ends quietly when the reader, such as `head`, has had enough
+    except (ValueError, OSError) as error:
+        raise Failure(cell(str(error))) from None
+    except MemoryError:
+        raise Failure("There is not enough memory for the columns of these files. Try fewer files at once.") from None
+
+
+def _with_place(message: str, table: Predictions) -> str:
+    """The library counts rows from 0 across all the files."""
+    return re.sub(r"(?<=first at )row (\d+)|(?<=but )row (\d+)", lambda m: table.place(int(m[1] or m[2])), message)
+
+
+def _write_page(findings: Findings, path: Path) -> None:
+    from rocsweep.cli.page import render
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UndefinedMetricWarning)  # the findings already say what is undefined
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts draw the text
+        path.write_text(render(findings), encoding="utf-8", errors="replace")
+
+
+def _print(findings: Findings, style: str) -> None:
+    if hasattr(sys.stdout, "reconfigure"):  # a label may have letters that the terminal's encoding lacks
+        sys.stdout.reconfigure(**{"errors": "backslashreplace"} if style == "text" else {"encoding": "utf-8"})
+    if style == "text":
+        terminal.show(findings)
+        return
+    (records.write_json if style == "json" else records.write_csv)(findings, sys.stdout)
+    for line in findings.remarks():
+        print(line, file=sys.stderr)

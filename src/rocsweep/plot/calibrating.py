@@ -1,0 +1,46 @@
+"""Whether the probabilities can be taken at face value."""
+
+from typing import Literal, Unpack
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from rocsweep.arrays import Data
+from rocsweep.inference.bands import MAX_POINTS
+from rocsweep.inference.curves import calibration_bins
+from rocsweep.inference.sampling import Sample
+from rocsweep.inputs import options as checks
+from rocsweep.plot import style
+from rocsweep.plot.models import Options, read_models
+
+
+def calibration(
+    y_true: Data,
+    y_score: Data,
+    *,
+    ax: Axes | None = None,
+    bins: int = 10,
+    strategy: Literal["uniform", "quantile"] = "uniform",
+    simultaneous: bool = False,
+    **options: Unpack[Options],
+) -> Axes:
+    """The observed share of positives against the mean probability, in bins of equal width or of equal mass.
+
+    The legend gives the Brier score. When all the risks are small, the axes close in on them.
+    """
+    bins = checks.whole_number("bins", bins, 1, MAX_POINTS)
+    checks.one_of("strategy", strategy, ("uniform", "quantile"))
+    models, ax = read_models(y_true, y_score, options, "brier"), style.axes(ax)
+    for model in models:
+        look, band = style.next_look(ax), model.band("calibration", simultaneous, bins=bins, strategy=strategy)
+        points = band or calibration_bins(Sample(model.problem, model.problem.view), bins, strategy)
+        ax.plot(points.x, points.y, marker="o", markersize=5, label=model.headline("Brier", "brier"), **look)
+        if band:
+            ax.vlines(band.x, band.low, band.high, color=look["color"], linewidth=1.2)
+    highest = max(ax.dataLim.max)
+    ax.axline((0, 0), slope=1, label="Perfect calibration", **style.GUIDE)
+    style.finish_square(ax, "Mean predicted probability of the positive class", "Observed share of positives", "best")
+    if 0 < highest < 0.5:
+        limits = np.array(style.UNIT) * 1.1 * highest
+        ax.set(xlim=limits, ylim=limits)
+    return ax

@@ -1,0 +1,166 @@
+"""Curves that sweep the threshold and plot one rate against another."""
+
+from collections.abc import Callable
+from itertools import combinations
+from typing import Any, Unpack
+
+import numpy as np
+from matplotlib.axes import Axes
+from scipy.special import ndtr, ndtri
+
+from rocsweep.arrays import Data, Floats
+from rocsweep.inputs import options as checks
+from rocsweep.metrics import counts
+from rocsweep.metrics.metric import metric
+from rocsweep.plot import style
+from rocsweep.plot.crossings import crossings as find_crossings
+from rocsweep.plot.models import Model, Options, read_models, threshold_text
+from rocsweep.summaries.summary import Cells
+
+Rate = Callable[[Cells], Floats]
+
+FPR_LABEL, TPR_LABEL = "False positive rate (1 - specificity)", "True positive rate (sensitivity)"
+
+
+def rates(cells: Cells, across: Rate, up: Rate) -> tuple[Floats, Floats]:
+    with counts.quietly():
+        return across(cells), up(cells)
+
+
+def draw_curve(ax: Axes, model: Model, across: Rate, up: Rate, label: str | None, marked: bool, **line: Any) -> str:
+    """One model's curve, with its operating point if `marked`. Returns its colour."""
+    look = style.next_look(ax)
+    ax.plot(*rates(model.curve.cells, across, up), label=label, linewidth=1.8, **look, **line)
+    if checks.flag("operating_point", marked) and model.operating_point is not None:
+        ax.plot(*rates(model.operating_point, across, up), color=look["color"], **style.POINT)
+        ax.plot([], [], color=style.GREY, label=threshold_text(model), **style.POINT)
+    return str(look["color"])
+
+
+def roc(
+    y_true: Data,
+    y_score: Data,
+    *,
+    ax: Axes | None = None,
+    operating_point: bool = True,
+    crossings: bool = False,
+    simultaneous: bool = False,
+    **options: Unpack[Options],
+) -> Axes:
+    """The ROC curve, with the AUC in the legend and a dot at the threshold. Tied scores make a sloping line.
+
+    `crossings` marks where one model's curve overtakes another's, so that neither is better at every threshold.
+    The band holds at each false positive rate on its own, or along the whole curve if `simultaneous`.
+
+    >>> from matplotlib.figure import Figure
+    >>> ax = roc([0, 0, 1, 1], {"new": [0.1, 0.6, 0.55, 0.8]}, ax=Figure().subplots())
+    >>> ax.get_legend().get_texts()[0].get_text()
+    'new: AUC 0.750'
+    """
+    models, ax = read_models(y_true, y_score, options), style.axes(ax)
+    for model in models:
+        colour = draw_curve(
+            ax, model, counts.fpr, counts.sensitivity, model.headline("AUC", "roc_auc"), operating_point
+        )
+        if band := model.band("roc", simultaneous):
+            ax.fill_between(band.x, band.low, band.high, color=colour, **style.SHADE)
+    ax.plot([0, 1], [0, 1], label="Chance", **style.GUIDE)
+    if checks.flag("crossings", crossings):
+        for pair in combinations([rates(m.curve.cells, counts.fpr, counts.sensitivity) for m in models], 2):
+            if len((points := find_crossings(*pair))[0]):
+                ax.plot(
+                    *points, "X", color="black", markeredgecolor="white", markersize=10, zorder=5, label="Curves cross"
+                )
+    return style.finish_square(ax, FPR_LABEL, TPR_LABEL, "lower right")
+
+
+def _precision_from_origin(cells: Cells) -> Floats:
+    """Flagging nobody has no precision, so the first step starts level."""
+    precision = counts.precision(cells)
+    return np.concatenate([precision[1:2], precision[1:]]) if len(precision) > 1 else precision
+
+
+def pr(
+    y_true: Data,
+    y_score: Data,
+    *,
+    ax: Axes | None = None,
+    operating_point: bool = True,
+    simultaneous: bool = False,
+    **options: Unpack[Options],
+) -> Axes:
+    """Precision against recall, in steps whose area is the average precision. Chance is the prevalence."""
+    models, ax = read_models(y_true, y_score, options), style.axes(ax)
+    for model in models:
+        label = model.headline("AP", "average_precision")
+        colour = draw_curve(
+            ax, model, counts.sensitivity, _precision_from_origin, label, operating_point, drawstyle="steps-pre"
+        )
+        if band := model.band("pr", simultaneous):
+            ax.fill_between(band.x, band.low, band.high, color=colour, **style.SHADE)
+        ax.axhline(counts.prevalence(model.curve.cells)[0], label="Chance (prevalence)", **style.GUIDE)
+    return style.finish_square(ax, "Recall (sensitivity)", "Precision", "best")
+
+
+_FAR = 1e-12  # a rate of 0 or 1 is infinitely far on a normal-deviate axis, so it is drawn just off the plot
+
+
+def _deviates(rates: Any) -> Any:
+    return ndtri(np.clip(rates, _FAR, 1 - _FAR))
+
+
+def det(
+    y_true: Data,
+    y_score: Data,
+    *,
+    ax: Axes | None = None,
+    operating_point: bool = True,
+    simultaneous: bool = False,
+    **options: Unpack[Options],
+) -> Axes:
+    """Misses against false alarms on normal-deviate axes, which spread out the small error rates of good models.
+
+    The legend gives the equal error rate. The curve is straight if the scores are normal within each class.
+    """
+    models, ax = read_models(y_true, y_score, options), style.axes(ax)
+    smallest = 0.01
+    for model in models:
+        colour = draw_curve(ax, model, counts.fpr, counts.fnr, model.headline("EER", "eer"), operating_point)
+        if band := model.band("roc", simultaneous):
+            ax.fill_between(band.x, 1 - band.high, 1 - band.low, color=colour, **style.SHADE)
+        # The axes reach well past the equal error rate, and take in the operating point.
+        errors = np.maximum(*rates(model.curve.cells, counts.fpr, counts.fnr)) / 10
+        if operating_point and model.operating_point is not None:
+            errors = np.concatenate([errors, *rates(model.operating_point, counts.fpr, counts.fnr)])
+        smallest = errors.min(where=errors > 0, initial=smallest)
+    chance = np.array([_FAR, 1 - _FAR])
+    ax.plot(chance, 1 - chance, label="Chance", **style.GUIDE)
+    lowest = max(int(np.floor(np.log10(smallest))), -9)
+    ticks = [*(10.0**power for power in range(lowest, -1, 1 + (lowest < -4))), 0.05, 0.2, 0.5, 0.8, 0.95]
+    labels = [np.format_float_positional(100 * tick, 9, trim="-") for tick in ticks]
+    ax.set_xscale("function", functions=(_deviates, ndtr))
+    ax.set_yscale("function", functions=(_deviates, ndtr))
+    ax.set_xticks(ticks, labels)
+    ax.set_yticks(ticks, labels)
+    ax.set(xlim=(ticks[0] / 2, 0.97), ylim=(ticks[0] / 2, 0.97), box_aspect=1)
+    return style.finish(ax, "False positive rate (%)", "False negative rate (%)", "upper right")
+
+
+def gain(
+    y_true: Data, y_score: Data, *, ax: Axes | None = None, operating_point: bool = True, **options: Unpack[Options]
+) -> Axes:
+    """The share of the positives found against the share of all rows flagged, with intervals at each tenth."""
+    models, ax = read_models(y_true, y_score, options), style.axes(ax)
+    for model in models:
+        tenths = np.arange(1, 2 if model.settings is None else 10) / 10
+        lifts = model.estimates([metric("lift", fraction=tenth) for tenth in tenths])
+        label = model.headline("lift at 10%", metric("lift", fraction=0.1))
+        colour = draw_curve(ax, model, counts.flagged_rate, counts.sensitivity, label, operating_point)
+        if model.settings is not None:
+            ax.vlines(
+                tenths, *(np.array([(one.low, one.high) for one in lifts]).T * tenths), color=colour, linewidth=1.2
+            )
+        prevalence = counts.prevalence(model.curve.cells)[0]
+        ax.plot([0, prevalence, 1], [0, 1, 1], label="Perfect", **style.DOTTED)
+    ax.plot([0, 1], [0, 1], label="Chance", **style.GUIDE)
+    return style.finish_square(ax, "Share of all rows flagged", "Share of the positives found", "lower right")

@@ -1,0 +1,119 @@
+"""What each choice of threshold would give."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Unpack
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from rocsweep.arrays import Data, Floats
+from rocsweep.inputs import options as checks
+from rocsweep.inputs.reading import Reading
+from rocsweep.metrics import counts
+from rocsweep.metrics.metric import Metric, MetricLike, as_metric, as_metrics, require_threshold_metrics
+from rocsweep.plot import style
+from rocsweep.plot.models import Model, Options, read_models, threshold_text
+from rocsweep.plot.scale import score_label, score_span
+from rocsweep.summaries.summary import Cells
+from rocsweep.undefined import UndefinedMetricWarning, warn
+
+_INTERVALS = 15  # thresholds that get one; each is a pass over the rows
+_GRID = 1000
+
+
+def _values_at(model: Model, metric: Metric, thresholds: Floats) -> Floats:
+    """From the thinned curve: a threshold flags what the nearest kept score on its strict side does."""
+    curve, reading = model.curve, model.problem.reading
+    sign = -1 if reading.higher_is_positive else 1
+    flagged = (sign * curve.scores).searchsorted(sign * thresholds, "right")
+    return metric.of_cells(curve.cells.map(lambda cell: cell[flagged]), reading, thresholds)
+
+
+def _intervals(model: Model, thresholds: Floats, metrics: Sequence[Metric]) -> Floats:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UndefinedMetricWarning)  # where nobody is flagged, there is just no bar
+        return np.asarray(model.intervals_at(thresholds.tolist(), metrics))
+
+
+def thresholds(
+    y_true: Data,
+    y_score: Data,
+    metrics: MetricLike | Iterable[MetricLike] = ("sensitivity", "specificity", "precision", "f1"),
+    *,
+    ax: Axes | None = None,
+    operating_point: bool = True,
+    **options: Unpack[Options],
+) -> Axes:
+    """Threshold metrics against the threshold, with a colour for each metric and dashes for each model."""
+    models, chosen = read_models(y_true, y_score, options), as_metrics(metrics)
+    for model in models:
+        require_threshold_metrics(chosen, model.problem.reading)
+    ax, span = style.axes(ax, style.WIDE), score_span(models)
+    for number, model in enumerate(models):
+        reading, scores = model.problem.reading, model.curve.scores
+        inside = scores[(scores >= span.low) & (scores <= span.high)]
+        grid = np.union1d(inside, np.linspace(span.low, span.high, _GRID))
+        some = np.linspace(span.low, span.high, 2 * _INTERVALS + 1)[1::2]
+        ends = None if model.settings is None else _intervals(model, some, chosen)
+        for i, metric in enumerate(chosen):
+            look = style.look(number) if len(chosen) == 1 else style.look(i) | {"linestyle": style.DASHES[number % 4]}
+            values = _values_at(model, metric, grid)
+            if np.isnan(values).all():
+                warn(f"Undefined at every threshold, and so not drawn: {metric}.")
+            where = "pre" if reading.higher_is_positive else "post"
+            label = model.label(str(metric)) if 1 in (len(chosen), len(models)) else str(metric)
+            ax.plot(grid, values, drawstyle=f"steps-{where}", label=label, **look)
+            if ends is not None:
+                ax.vlines(some, *ends[:, i], color=look["color"], linewidth=1, alpha=0.6)
+        if 1 not in (len(chosen), len(models)):
+            ax.plot([], [], color="black", linestyle=look["linestyle"], label=model.name)
+        if checks.flag("operating_point", operating_point) and reading.threshold is not None:
+            ax.axvline(reading.threshold, label=threshold_text(model), **style.GUIDE)
+    ax.set(xlim=span.padded())
+    if all(metric.definition.range_for(False) == (0, 1) for metric in chosen):
+        ax.set(ylim=style.UNIT)
+    x_label = f"Threshold: {score_label(models).lower()}"
+    return style.finish(ax, x_label, str(chosen[0]) if len(chosen) == 1 else "Value")
+
+
+def _as_scores(risks: Floats, reading: Reading) -> Floats:
+    """The thresholds, in the scores' own units, that stand for these risks."""
+    if reading.score_type == "logit":
+        return replace(reading, score_type="probability", dtype="float64").logits(risks)
+    return reading.probabilities(risks)  # 1 - p is its own inverse
+
+
+def decision_curve(
+    y_true: Data, y_score: Data, *, ax: Axes | None = None, operating_point: bool = True, **options: Unpack[Options]
+) -> Axes:
+    """Net benefit against the risk at which acting becomes worthwhile (Vickers and Elkin). It needs probabilities.
+
+    A model is of use at the risks where it lies above both flagging everyone and flagging nobody.
+    """
+    models, benefit = read_models(y_true, y_score, options, "brier"), as_metric("net_benefit")
+    ax = style.axes(ax, style.WIDE)
+    # Past the highest risk that any model gives, nobody is flagged and every curve is zero.
+    highest = max(float(model.problem.reading.probabilities(model.curve.scores[:1])[0]) for model in models)
+    reach = min(1.1 * highest, 1.0) or 1.0
+    risks = np.linspace(0, reach, _GRID + 1)[1:-1]
+    some = np.linspace(0, reach, 2 * _INTERVALS + 1)[1::2]
+    top = 0.0
+    for model in models:
+        reading, look = model.problem.reading, style.next_look(ax)
+        ax.plot(risks, _values_at(model, benefit, _as_scores(risks, reading)), label=model.name or "Model", **look)
+        if model.settings is not None:
+            ax.vlines(
+                some, *_intervals(model, _as_scores(some, reading), [benefit])[:, 0], color=look["color"], linewidth=1
+            )
+        if checks.flag("operating_point", operating_point) and (point := model.operating_point) is not None:
+            risk = reading.probabilities(np.array([reading.threshold]))
+            ax.plot(risk, benefit.of_cells(point, reading, reading.threshold), color=look["color"], **style.POINT)
+            ax.plot([], [], color=style.GREY, label=threshold_text(model), **style.POINT)
+        whole: Cells = model.curve.cells.map(lambda cell: cell[:1])
+        ax.plot(risks, counts.net_benefit_all(whole, risks), label="Flag everyone", **style.GUIDE)
+        top = max(top, counts.prevalence(whole)[0])
+    ax.axhline(0, label="Flag nobody", **style.DOTTED)
+    ax.set(xlim=(0, reach), ylim=np.array([-0.2, 1.1]) * (top or 1))
+    return style.finish(ax, "Risk at which to act", "Net benefit (true positives per row)", "upper right")

@@ -1,0 +1,151 @@
+"""The models in a plot: their checked rows, and what is computed from them once."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypedDict
+
+import numpy as np
+
+from rocsweep.arrays import Data
+from rocsweep.evaluation.evaluate import evaluate_problem
+from rocsweep.inference.bands import band_of_problem
+from rocsweep.inference.settings import Seed, Settings, settings_if_wanted
+from rocsweep.inputs.labels import PosLabel
+from rocsweep.inputs.options import flag
+from rocsweep.inputs.reading import ScoreType
+from rocsweep.metrics.metric import Metric, MetricLike, as_metric, as_metrics, require_support
+from rocsweep.plot import style
+from rocsweep.plot.thinning import Curve, thinned_curve
+from rocsweep.problems.arguments import Missing, read_problems
+from rocsweep.problems.problem import BinaryProblem, MulticlassProblem, Problem
+from rocsweep.results.band import CurveBand
+from rocsweep.results.estimate import Estimate
+from rocsweep.summaries.gather import summarize_rows
+from rocsweep.summaries.summary import Cells
+
+MAX_CURVES = len(style.COLOURS) * len(style.DASHES)
+
+
+class DataOptions(TypedDict, total=False):
+    """The keywords that every plot of labels and scores takes, as `evaluate` does."""
+
+    threshold: float | None
+    pos_label: PosLabel
+    higher_is_positive: bool
+    sample_weight: Data
+    counts: Data
+    missing: Missing
+    score_type: ScoreType
+    labels: Data
+
+
+class Options(DataOptions, total=False):
+    """With those of the intervals."""
+
+    confidence_level: float | None
+    n_resamples: int
+    stratified: bool
+    cluster: Data
+    rng: Seed
+
+
+@dataclass(eq=False)
+class Model:
+    name: str | None  # safe to draw; None for a model on its own
+    problem: BinaryProblem
+    settings: Settings | None = None  # of the intervals, if any are wanted
+    known: dict[Metric, Estimate[Any]] = field(default_factory=dict)
+
+    @cached_property
+    def curve(self) -> Curve:
+        return thinned_curve(self.problem.rows, self.problem.reading.higher_is_positive)
+
+    @cached_property
+    def operating_point(self) -> Cells | None:
+        """The counts at the threshold, if there is one."""
+        reading = self.problem.reading
+        return (
+            None
+            if reading.threshold is None
+            else summarize_rows(self.problem.rows, reading, frozenset({"cells"})).cells
+        )
+
+    def estimates(self, metrics: Iterable[MetricLike]) -> list[Estimate[Any]]:
+        chosen = as_metrics(metrics)
+        if new := [metric for metric in chosen if metric not in self.known]:
+            self.known |= evaluate_problem(self.problem, new, self.settings).entries
+        return [self.known[metric] for metric in chosen]
+
+    def intervals_at(self, thresholds: Iterable[float], metrics: Sequence[Metric]) -> Any:
+        """The low and the high ends, each by metric and threshold."""
+        ends = []
+        for threshold in thresholds:
+            problem = replace(self.problem, reading=replace(self.problem.reading, threshold=threshold))
+            ends.append([(e.low, e.high) for e in evaluate_problem(problem, metrics, self.settings).entries.values()])
+        return np.array(ends).T
+
+    def band(self, curve: Any, simultaneous: bool, **binning: Any) -> CurveBand | None:
+        """If intervals are wanted."""
+        if self.settings is not None:
+            return band_of_problem(self.problem, curve, self.settings, simultaneous=simultaneous, **binning)
+        if flag("simultaneous", simultaneous):
+            raise ValueError("simultaneous chooses a band, but none is asked for. Pass confidence_level=0.95.")
+        return None
+
+    def label(self, text: str) -> str:
+        return text if self.name is None else f"{self.name}: {text}"
+
+    def headline(self, title: str, metric: MetricLike) -> str:
+        """The legend entry that gives one figure, such as "new: AUC 0.812"."""
+        return self.label(f"{title} {style.figure_text(self.estimates([metric])[0])}")
+
+
+class Models(tuple[Model, ...]):
+    """Stands in for `y_score`, so that the command line's plots share the rows and figures of its report."""
+
+
+def read_named(y_true: Data, y_score: Data, options: Mapping[str, Any]) -> list[tuple[str | None, Problem]]:
+    """Each model's name and problem."""
+    if unknown := sorted(options.keys() - Options.__annotations__.keys()):
+        raise TypeError(f"This plot has no keyword {unknown[0]!r}. Style the axes that it returns instead.")
+    arguments = {name: value for name, value in options.items() if name in (*DataOptions.__annotations__, "cluster")}
+    if not isinstance(y_score, Mapping):
+        return [(None, read_problems(y_true, {"y_score": y_score}, **arguments)[0])]
+    if not y_score:
+        raise ValueError("y_score must name at least one model, but is an empty mapping.")
+    problems = read_problems(y_true, {f"y_score[{name!r}]": scores for name, scores in y_score.items()}, **arguments)
+    return list(zip(map(style.plain, y_score), problems, strict=True))
+
+
+def read_models(y_true: Data, y_score: Data, options: Mapping[str, Any], shows: MetricLike = "roc_auc") -> Models:
+    """The models of a plot that needs the same of its scores as the metric it `shows`."""
+    if isinstance(y_score, Models):
+        return y_score
+    given = options.get
+    settings = settings_if_wanted(
+        given("confidence_level"), "auto", given("n_resamples", 2000), given("stratified", False), given("rng"), None
+    )
+    named, metric = read_named(y_true, y_score, options), as_metric(shows)
+    count = sum(len(p.classes) if isinstance(p, MulticlassProblem) else 1 for _, p in named)
+    if count > MAX_CURVES:
+        raise ValueError(f"A plot can tell {MAX_CURVES} curves apart, but y_score gives {count:,}. Pass fewer at once.")
+    models = []
+    for name, problem in named:
+        require_support([metric], problem.reading)
+        if isinstance(problem, BinaryProblem):
+            models.append(Model(name, problem, settings))
+        elif isinstance(problem, MulticlassProblem):
+            views = problem.views("ranking" if metric.definition.kind == "ranking" else "probability")
+            for label, view in zip(map(style.plain, problem.classes.tolist()), views, strict=True):
+                reading = replace(view.reading, threshold=None)  # the highest score is the prediction
+                one = BinaryProblem(
+                    rows=view.rows, reading=reading, weighting=problem.weighting, clusters=problem.clusters
+                )
+                models.append(Model(label if name is None else f"{name}, {label}", one, settings))
+    return Models(models)
+
+
+def threshold_text(model: Model) -> str:
+    reading = model.problem.reading
+    return f"score {'≥' if reading.higher_is_positive else '≤'} {style.plain(reading.threshold)}"

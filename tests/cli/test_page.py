@@ -1,0 +1,93 @@
+"""The page that `--html` writes."""
+
+import base64
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rocsweep.cli.meanings import percent, verdict
+from rocsweep.results.estimate import Estimate
+from tests.cli.support import FRAME, fails, report
+
+
+class Page(HTMLParser):
+    def __init__(self, arguments, frame, folder):
+        super().__init__()
+        self.tags, self.text = [], ""
+        report([*arguments, "--html", str(folder / "page.html")], frame)
+        self.feed((folder / "page.html").read_text(encoding="utf-8"))
+        self.images = [attributes for tag, attributes in self.tags if tag == "img"]
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_page_stands_alone_and_keeps_names_as_text(tmp_path):
+    score, label, group = "<i>$new$</i>", '"><u>ill', "<em>北</em> & co"
+    frame = FRAME.assign(y=np.where(FRAME.y, label, "well"), site=FRAME.site.replace("north", group))
+    arguments = ["--truth", "y", "--score", score, "--score", "old", "--positive", label, "--by", "site"]
+    page = Page(arguments, frame.rename(columns={"new": score}), tmp_path)
+    assert all(text in page.text for text in (score, label, group))
+    assert {tag for tag, _ in page.tags}.isdisjoint({"i", "u", "em", "script", "link"})
+    assert all(
+        link.startswith("data:") for _, found in page.tags for key, link in found.items() if key in ("src", "href")
+    )
+    assert f"{score} is clearly better than old" in page.text
+    drawings = [ElementTree.fromstring(base64.b64decode(image["src"].partition(",")[2])) for image in page.images]
+    assert len(drawings) == 9
+    assert all(score in "".join(drawing.itertext()) for drawing in drawings[:4])
+
+
+def test_accuracy_is_set_against_guessing(tmp_path):
+    frame = pd.DataFrame({"y": [0] * 80 + [1] * 20, "flag": 0})
+    page = Page(["--truth", "y", "--score", "flag"], frame, tmp_path)
+    assert "80% accuracy is no better than always guessing the larger class, which gets 80% right." in page.text
+    assert "nothing is flagged" in page.text
+    assert [image["alt"] for image in page.images] == ["Confusion matrix"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "plots"),
+    [
+        ({"new": FRAME.new * 9}, ["ROC curve", "Precision and recall", "Scores of each class", "Choice of threshold"]),
+        ({"y": 0}, ["Calibration", "Decision curve", "Confusion matrix"]),
+    ],
+)
+def test_it_draws_what_the_data_allows(changes, plots, tmp_path):
+    page = Page(["--truth", "y", "--score", "new"], FRAME.assign(**changes), tmp_path)
+    assert [image["alt"] for image in page.images] == plots
+
+
+def test_it_never_overwrites_data(tmp_path):
+    FRAME.to_csv(data := tmp_path / "predictions")
+    before, start = data.read_bytes(), ["--truth", "y", "--score", "new", "--html"]
+    assert "would overwrite the input" in fails([*start, str(data), str(data)])
+    assert "looks like a data file" in fails([*start, str(tmp_path / "first.csv"), str(data)])
+    assert "folder does not exist" in fails([*start, str(tmp_path / "absent" / "page.html"), str(data)])
+    assert data.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("reference", "higher", "lower"),
+    [
+        (0.3, "clearly better", "clearly worse"),
+        (0.45, "not clearly better", "no better"),
+        (0.5, "no better", "no better"),
+        (0.7, "clearly worse", "clearly better"),
+    ],
+)
+def test_a_verdict_goes_by_the_interval(reference, higher, lower):
+    estimate = Estimate(0.5, 0.4, 0.6, 0.05, "any", 100)
+    assert (verdict(estimate, reference), verdict(estimate, reference, "lower")) == (higher, lower)
+
+
+def test_a_share_is_not_rounded_to_all_or_nothing():
+    assert [percent(share) for share in (0, 0.8, 0.1234, 0.99996, 2e-6, 1)] == [
+        *("0%", "80%", "12.3%", "99.996%", "0.0002%", "100%")
+    ]
