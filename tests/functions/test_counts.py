@@ -16,6 +16,7 @@ import rocsweep as rs
 from tests.functions.strategies import few_classes, indicator_pairs, label_pairs, limits
 from tests.naive import classes as naive
 from tests.naive.ranking import share
+from tests.support import reference
 from tests.support.checks import assert_close, quietly
 
 pytestmark = pytest.mark.filterwarnings("ignore:A single label", "ignore:y_pred contains classes")
