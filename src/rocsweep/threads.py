@@ -122,9 +122,11 @@ def run(task: Callable[[Item], Result], items: Sequence[Item], *, rows: int) -> 
 def _fulfil(future: Future[None], work: Callable[[], None]) -> None:
     if future.set_running_or_notify_cancel():
         try:
-            future.set_result(work())
+            work()
         except BaseException as error:
             future.set_exception(error)
+        else:
+            future.set_result(None)
 
 
 def slices(length: int, step: int) -> list[slice]:

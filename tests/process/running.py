@@ -18,17 +18,20 @@ import rocsweep as rs
 def is_right(half=150_000):
     return abs(rs.roc_auc_score(np.arange(2 * half) % 2, np.arange(2.0 * half)) - (half + 1) / (2 * half)) < 1e-12
 """
-# One small kernel, so that a test with no cache compiles little.
+# Few and small kernels, so that a test with no cache compiles little.
 SMALL_AUC = """
 import numpy as np
 import rocsweep as rs
-from rocsweep.kernels.labelled import all_pairs_auc
+from numba.core import event
+
+event.register("numba:compile", compilations := event.RecordingListener())
 
 def auc(dtype=float):
     return rs.roc_auc_score(np.array([0, 0, 1, 1]), np.array([10, 40, 35, 80], dtype))
 
 def compiled():
-    return sum(all_pairs_auc.stats.cache_misses.values())
+    kernels = (e.data["dispatcher"] for _, e in compilations.buffer if e.is_start)
+    return sum(type(kernel._cache).__name__ == "KernelCache" for kernel in kernels)
 """
 NO_THREAD_SETTINGS = {"ROCSWEEP_NUM_THREADS": None, "OMP_NUM_THREADS": None}
 NO_CACHE_SETTINGS = {"ROCSWEEP_CACHE_DIR": None, "NUMBA_CACHE_DIR": None, "XDG_CACHE_HOME": None}

@@ -62,7 +62,7 @@ class Metrics(torchmetrics.Metric):
         if options.get("score_type") == "label":
             del options["score_type"]
             return ConfusionCounter(**options)
-        shape = getattr(preds, "shape", ())
+        shape: tuple[int, ...] = getattr(preds, "shape", ())
         if len(shape) == 2 and shape[1] > 1 and options.get("labels") is None:
             options["labels"] = list(range(shape[1]))  # a batch or a shard need not hold every class
         return ScoreAccumulator(**options)
@@ -148,7 +148,7 @@ class Metrics(torchmetrics.Metric):
         if self._in_checkpoints:
             destination[f"{prefix}accumulator"] = _packed(self._accumulator)
 
-    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
         if (packed := state_dict.pop(f"{prefix}accumulator", None)) is not None:
             self._take(_unpacked(packed))
         super()._load_from_state_dict(state_dict, prefix, *rest)
