@@ -251,3 +251,19 @@ def test_multiclass_reference_values(case):
     y, scores = reference.columns(case)
     p = scores.idxmax(axis=1)
     assert _whole_matrix(y, p) | {"recall_macro": rs.recall_score(y, p, average="macro")} == reference.expected(case)
+
+
+def test_wide_sparse_matrices_are_never_made_dense():
+    rng, rows, width = np.random.default_rng(0), 200_000, 500_000
+    columns = rng.integers(0, width, (2, rows))
+    columns[1, ::2] = columns[0, ::2]
+    y, p = (sparse.csr_array((np.ones(rows), side, np.arange(rows + 1)), (rows, width)) for side in columns)
+    right = (columns[0] == columns[1]).mean()
+    assert_close([rs.f1_score(y, p, average=average) for average in ("micro", "samples")], [right, right])
+    assert_close(rs.accuracy_score(y, p), right)
+
+
+def test_a_sparse_entry_outside_its_matrix_is_refused():
+    broken = sparse.csr_array(([1], [7], [0, 1]), shape=(1, 2))
+    with pytest.raises(ValueError, match="indices"):
+        rs.hamming_loss(broken, broken)

@@ -4,44 +4,40 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rocsweep import tuning
 from rocsweep.arrays import Data
 from rocsweep.backends import offloadable
 from rocsweep.functions.several_areas import RANKED, ROC_AUC, Average, of_indicators, one_vs_one, one_vs_rest
 from rocsweep.functions.signatures import area_score, roc_score
 from rocsweep.inputs import options
 from rocsweep.inputs.classes import read_sorted_labels
-from rocsweep.inputs.column import KERNEL_DTYPES, Column
+from rocsweep.inputs.column import Column
 from rocsweep.inputs.containers import library_of, read
 from rocsweep.inputs.labels import PosLabel, is_label_set
 from rocsweep.inputs.numbers import read_numbers
-from rocsweep.inputs.rows import Rows, read_rows
-from rocsweep.kernels.labelled import all_pairs_auc
+from rocsweep.inputs.rows import read_rows
 from rocsweep.metrics.metric import Metric, metric
+from rocsweep.summaries.few_rows import few_rows_area
 from rocsweep.summaries.gather import summarize_rows
 from rocsweep.undefined import warn
 
 _AVERAGE_PRECISION = metric("average_precision")
 
 
-def _binary(area: Metric, rows: Rows) -> float:
-    summary = summarize_rows(rows, RANKED, area.needs)
+def _binary(area: Metric, truth: Column, scores: Column, pos_label: PosLabel, sample_weight: Data) -> float:
+    if area.name != "partial_auc" and truth.categories is None and _is_default(pos_label):
+        weights = None if sample_weight is None else read_numbers(sample_weight, "sample_weight").values
+        if (quick := few_rows_area(truth.values, scores.values, weights, area is not ROC_AUC)) is not None:
+            return quick
+        sample_weight = weights
+    summary = summarize_rows(read_rows(truth, scores, pos_label, sample_weight), RANKED, area.needs)
     value = float(area.of(summary)[0])
     if value != value:
         warn(f"{area} is undefined, and NaN, because {area.why_undefined(summary, 0)} in y_true.")
     return value
 
 
-def _few_plain_rows(y_true: Data, y_score: Data) -> bool:
-    """At this size the input layer costs several times the kernel, which makes its own checks."""
-    return (
-        type(y_true) is np.ndarray is type(y_score)
-        and y_score.ndim == 1
-        and len(y_score) <= tuning.ALL_PAIRS_ROWS
-        and y_true.shape == y_score.shape
-        and y_true.dtype in KERNEL_DTYPES
-        and y_score.dtype in KERNEL_DTYPES
-    )
+def _is_default(pos_label: PosLabel) -> bool:
+    return pos_label is None or (type(pos_label) is int and pos_label == 1)
 
 
 def _read(y_true: Data, y_score: Data, average: Average) -> tuple[Column, Column]:
@@ -88,15 +84,15 @@ def roc_auc_score(
     """
     if average != "macro" or multi_class != "raise":
         options.one_of("multi_class", multi_class, ("raise", "ovr", "ovo"))
-    elif sample_weight is None and max_fpr is None and pos_label is None:  # noqa: SIM102
-        if _few_plain_rows(y_true, y_score) and (value := all_pairs_auc(y_true, y_score)) >= 0:
-            return value
+    elif max_fpr is None and pos_label is None:  # noqa: SIM102
+        if (quick := few_rows_area(y_true, y_score, sample_weight, False)) is not None:
+            return quick
     area = ROC_AUC
     if max_fpr is not None and options.number("max_fpr", max_fpr, 0, 1, "(]") < 1:
         area = metric("partial_auc", fpr=(0, max_fpr), standardized=True)
     truth, scores = _read(y_true, y_score, average)
     if truth.values.ndim == 1 and (scores.values.ndim == 1 or (scores.values.shape[1], multi_class) == (2, "raise")):
-        return _binary(area, read_rows(truth, scores, pos_label, sample_weight))
+        return _binary(area, truth, scores, pos_label, sample_weight)
     _refuse_pos_label(pos_label, truth)
     if truth.values.ndim == 2:
         return of_indicators(area, truth, scores, average, sample_weight)
@@ -131,7 +127,7 @@ def average_precision_score(
     """
     truth, scores = _read(y_true, y_score, average)
     if truth.values.ndim == 1 and scores.values.shape[1:] in ((), (2,)):
-        return _binary(_AVERAGE_PRECISION, read_rows(truth, scores, pos_label, sample_weight))
+        return _binary(_AVERAGE_PRECISION, truth, scores, pos_label, sample_weight)
     _refuse_pos_label(pos_label, truth)
     if truth.values.ndim == 2:
         return of_indicators(_AVERAGE_PRECISION, truth, scores, average, sample_weight)

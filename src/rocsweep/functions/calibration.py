@@ -1,7 +1,7 @@
 """The calibration curve."""
 
 from collections.abc import Hashable
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -36,15 +36,17 @@ def calibration_curve(
     if options.one_of("strategy", strategy, ("uniform", "quantile")) == "quantile":
         edges = _quantiles(np.sort(rows.scores), edges)
 
-    def count(share: slice, totals: Floats, errors: Floats | None) -> bool:
+    def count(share: slice, totals: Floats, errors: Any) -> bool:
         return bin_probabilities(rows.labels.mask(share), rows.scores[share], edges, totals, errors)
 
     totals = sum_shares(count, len(rows.scores), 3 * n_bins, True)
     if totals is None:
         raise_unsound(rows.source)
-    sizes = totals[0::3] + totals[1::3]
-    filled = sizes.nonzero()
-    return totals[1::3][filled] / sizes[filled], totals[2::3][filled] / sizes[filled]
+    positives, summed, sizes = totals[1::3], totals[2::3], totals[0::3] + totals[1::3]
+    if np.count_nonzero(sizes) < n_bins:
+        filled = sizes > 0
+        positives, summed, sizes = positives[filled], summed[filled], sizes[filled]
+    return positives / sizes, summed / sizes
 
 
 def _quantiles(ordered: Array, levels: Floats) -> Floats:

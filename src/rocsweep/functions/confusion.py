@@ -51,7 +51,7 @@ def finish_matrix(matrix: Array, normalize: str | None, *, whole: bool) -> Array
     if normalize is None:
         return _as_integers(matrix) if whole else matrix
     totals = matrix.sum(axis=_AXES[normalize], keepdims=True)
-    return matrix / np.where(totals == 0, 1, totals)  # type: ignore[no-any-return]
+    return matrix / np.where(totals == 0, 1, totals)
 
 
 def _as_integers(counts: Array) -> Array:

@@ -1,12 +1,4 @@
-"""Precision, recall and the other ratios that take one class at a time.
-
-They share their options:
-
-- `average="binary"` scores the class `pos_label` of two. `None` gives an array over the sorted classes, or over
-  `labels`. `"macro"` is its mean, `"weighted"` its mean by support, and `"micro"` the ratio of the summed counts.
-  `"samples"` scores each row of multilabel data and takes the mean.
-- `zero_division` is what 0 / 0 gives: 0 with a warning (`"warn"`), 0, 1, or NaN, which averages leave out.
-"""
+"""Precision, recall and the other ratios that take one class at a time."""
 
 from collections.abc import Collection, Hashable
 from typing import Any
@@ -16,9 +8,15 @@ import numpy as np
 from rocsweep.arrays import Data
 from rocsweep.functions.averaging import Average, Ratio, check_zero_division, score
 from rocsweep.functions.counted import is_weighted, read_targets
-from rocsweep.functions.signatures import ZeroDivision, beta_score, ratio_score
+from rocsweep.functions.signatures import RatioScore, ZeroDivision, beta_score
 from rocsweep.inputs import options
 from rocsweep.metrics import counts
+
+_OPTIONS = """\
+- `average="binary"` scores the class `pos_label` of two. `None` gives an array over the sorted classes, or over
+  `labels`. `"macro"` is its mean, `"weighted"` its mean by support, and `"micro"` the ratio of the summed counts.
+  `"samples"` scores each row of multilabel data and takes the mean.
+- `zero_division` is what 0 / 0 gives: 0 with a warning (`"warn"`), 0, 1, or NaN, which averages leave out."""
 
 PRECISION = Ratio("Precision", counts.precision, "predicted")
 RECALL = Ratio("Recall", counts.sensitivity, "true")
@@ -36,113 +34,59 @@ def _f_score(beta: float) -> Ratio:
     return Ratio(F1.name, lambda cells: counts.fbeta(cells, beta), lacking)
 
 
-def _ratio(
-    ratio: Ratio,
-    y_true: Data,
-    y_pred: Data,
-    labels: Data,
-    pos_label: Hashable,
-    average: Average,
-    sample_weight: Data,
-    zero_division: ZeroDivision,
-) -> Any:
-    check_zero_division(zero_division)
-    return score(read_targets(y_true, y_pred, sample_weight), labels, pos_label, average).value(ratio, zero_division)
+def _public(name: str, ratio: Ratio, meaning: str, example: float) -> RatioScore:
+    """The function for one ratio. `example` is its value in the docstring's example."""
+
+    def function(
+        y_true: Data,
+        y_pred: Data,
+        *,
+        labels: Data = None,
+        pos_label: Hashable = 1,
+        average: Average = "binary",
+        sample_weight: Data = None,
+        zero_division: ZeroDivision = "warn",
+    ) -> Any:
+        check_zero_division(zero_division)
+        targets = read_targets(y_true, y_pred, sample_weight)
+        return score(targets, labels, pos_label, average).value(ratio, zero_division)
+
+    function.__name__ = function.__qualname__ = name  # pickle finds it by these
+    function.__doc__ = f"{meaning}\n\n{_OPTIONS}\n\n>>> {name}([0, 0, 1, 1, 1], [0, 1, 1, 0, 0])\n{example}\n"
+    return function
 
 
-@ratio_score
-def precision_score(
-    y_true: Data,
-    y_pred: Data,
-    *,
-    labels: Data = None,
-    pos_label: Hashable = 1,
-    average: Average = "binary",
-    sample_weight: Data = None,
-    zero_division: ZeroDivision = "warn",
-) -> Any:
-    """tp / (tp + fp): the share of the rows predicted to be in a class that are in it.
-
-    >>> precision_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0])
-    0.5
-    """
-    return _ratio(PRECISION, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-
-
-@ratio_score
-def recall_score(
-    y_true: Data,
-    y_pred: Data,
-    *,
-    labels: Data = None,
-    pos_label: Hashable = 1,
-    average: Average = "binary",
-    sample_weight: Data = None,
-    zero_division: ZeroDivision = "warn",
-) -> Any:
-    """tp / (tp + fn): the share of a class that is predicted to be in it. Also called sensitivity.
-
-    >>> recall_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0])
-    0.3333333333333333
-    """
-    return _ratio(RECALL, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-
-
-@ratio_score
-def specificity_score(
-    y_true: Data,
-    y_pred: Data,
-    *,
-    labels: Data = None,
-    pos_label: Hashable = 1,
-    average: Average = "binary",
-    sample_weight: Data = None,
-    zero_division: ZeroDivision = "warn",
-) -> Any:
-    """tn / (tn + fp): the share of the rows outside a class that are predicted to be outside it.
-
-    >>> specificity_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0])
-    0.5
-    """
-    return _ratio(_SPECIFICITY, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-
-
-@ratio_score
-def npv_score(
-    y_true: Data,
-    y_pred: Data,
-    *,
-    labels: Data = None,
-    pos_label: Hashable = 1,
-    average: Average = "binary",
-    sample_weight: Data = None,
-    zero_division: ZeroDivision = "warn",
-) -> Any:
-    """tn / (tn + fn): the share of the rows predicted to be outside a class that are outside it.
-
-    >>> npv_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0])
-    0.3333333333333333
-    """
-    return _ratio(_NPV, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-
-
-@ratio_score
-def f1_score(
-    y_true: Data,
-    y_pred: Data,
-    *,
-    labels: Data = None,
-    pos_label: Hashable = 1,
-    average: Average = "binary",
-    sample_weight: Data = None,
-    zero_division: ZeroDivision = "warn",
-) -> Any:
-    """2 tp / (2 tp + fp + fn): the harmonic mean of precision and recall.
-
-    >>> f1_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0])
-    0.4
-    """
-    return _ratio(F1, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+precision_score = _public(
+    "precision_score",
+    PRECISION,
+    "tp / (tp + fp): the share of the rows predicted to be in a class that are in it.",
+    0.5,
+)
+recall_score = _public(
+    "recall_score",
+    RECALL,
+    "tp / (tp + fn): the share of a class that is predicted to be in it. Also called sensitivity.",
+    1 / 3,
+)
+specificity_score = _public(
+    "specificity_score",
+    _SPECIFICITY,
+    "tn / (tn + fp): the share of the rows outside a class that are predicted to be outside it.",
+    0.5,
+)
+npv_score = _public(
+    "npv_score",
+    _NPV,
+    "tn / (tn + fn): the share of the rows predicted to be outside a class that are outside it.",
+    1 / 3,
+)
+f1_score = _public("f1_score", F1, "2 tp / (2 tp + fp + fn): the harmonic mean of precision and recall.", 0.4)
+jaccard_score = _public(
+    "jaccard_score",
+    _JACCARD,
+    "tp / (tp + fp + fn): the overlap of a class and its prediction, as a share of their union.",
+    0.25,
+)
 
 
 @beta_score
@@ -159,29 +103,14 @@ def fbeta_score(
 ) -> Any:
     """The harmonic mean of precision and recall, with recall weighing `beta` squared times as much.
 
+    The other options are those of `f1_score`.
+
     >>> fbeta_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0], beta=2)
     0.35714285714285715
     """
-    return _ratio(_f_score(beta), y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-
-
-@ratio_score
-def jaccard_score(
-    y_true: Data,
-    y_pred: Data,
-    *,
-    labels: Data = None,
-    pos_label: Hashable = 1,
-    average: Average = "binary",
-    sample_weight: Data = None,
-    zero_division: ZeroDivision = "warn",
-) -> Any:
-    """tp / (tp + fp + fn): the overlap of a class and its prediction, as a share of their union.
-
-    >>> jaccard_score([0, 0, 1, 1, 1], [0, 1, 1, 0, 0])
-    0.25
-    """
-    return _ratio(_JACCARD, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    check_zero_division(zero_division)
+    ratio, targets = _f_score(beta), read_targets(y_true, y_pred, sample_weight)
+    return score(targets, labels, pos_label, average).value(ratio, zero_division)
 
 
 def precision_recall_fscore_support(
@@ -197,6 +126,8 @@ def precision_recall_fscore_support(
     zero_division: ZeroDivision = "warn",
 ) -> tuple[Any, Any, Any, Any]:
     """Precision, recall, F-beta and each class's weight in `y_true`, which is None if there is an `average`.
+
+    The options are those of `f1_score`. `warn_for` names the ratios whose 0 / 0 gives a warning.
 
     >>> precision_recall_fscore_support([0, 1, 1], [1, 1, 1], average="binary")
     (0.6666666666666666, 1.0, 0.8, None)

@@ -13,6 +13,7 @@ from rocsweep.inputs.factorize import look_up
 from rocsweep.inputs.labels import encode
 from rocsweep.inputs.targets import places_of, read_label_list, refuse_continuous
 from rocsweep.kernels.confusion import mark_classes
+from rocsweep.undefined import warn
 
 
 def read_sorted_labels(labels: Data) -> list[Any] | None:
@@ -38,6 +39,8 @@ def column_codes(truth: Column, scores: Column, labels: list[Any] | None) -> Arr
             f"Number of given labels, {len(labels):,}, not equal to the number of columns in '{scores.name}', "
             f"{columns:,}. Give a label for each column."
         )
+    if scores.headers is not None:
+        _warn_of_unsorted_headers(truth, scores, labels)
     if _are_own_codes(truth, columns, labels):
         return truth.values.view(np.uint8) if truth.values.dtype == bool else truth.values
     codes, classes = encode(truth)
@@ -56,6 +59,17 @@ def column_codes(truth: Column, scores: Column, labels: list[Any] | None) -> Arr
             "Every class needs a label and a column."
         )
     return look_up(places.astype(np.int32), codes)
+
+
+def _warn_of_unsorted_headers(truth: Column, scores: Column, labels: list[Any] | None) -> None:
+    """scikit-learn goes by position and so must we, though a frame's headers may show that to be a mistake."""
+    classes, headers = labels or encode(truth).classes.tolist(), list(scores.headers or ())
+    if headers != classes and set(headers) == set(classes):
+        warn(
+            f"The columns of {scores.name} are named after the classes but are not in their sorted order, and are "
+            f"matched by position. Pass {scores.name}[sorted({scores.name}.columns)].",
+            UserWarning,
+        )
 
 
 def _are_own_codes(truth: Column, columns: int, labels: list[Any] | None) -> bool:

@@ -68,12 +68,43 @@ def _number_rows(starts: Array, rows: Array) -> None:
         rows[i] = row
 
 
+class _Entries(NamedTuple):
+    rows: Array
+    columns: Array
+    values: Array
+    cells: Array
+
+
 @helper
-def _are_sound(columns: Array, values: Array, width: int) -> bool:
-    sound = 0
-    for i in range(len(columns)):
-        sound += _is_flag(values[i]) & (columns[i] >= 0) & (columns[i] < width)
-    return sound == len(columns)
+def _entries_between(matrix: Compressed, first: int, end: int, rows: Array, cells: Array) -> _Entries:
+    """The entries of some rows. `rows` and `cells` start at the matrix's first entry."""
+    low, high, base = matrix.starts[first], matrix.starts[end], matrix.starts[0]
+    return _Entries(rows[low - base :], matrix.columns[low:high], matrix.values[low:], cells[low - base :])
+
+
+@helper
+def _match(true: _Entries, guessed: _Entries, first_row: int, width: int, grid: Array) -> None:
+    """Mark the true entries in the grid, strike out those that are guessed, and collect what is left."""
+    for i in range(len(true.columns)):
+        grid[np.uint64((true.rows[i] - first_row) * width + true.columns[i])] = true.values[i] != 0
+    for i in range(len(guessed.columns)):
+        place, flag = np.uint64((guessed.rows[i] - first_row) * width + guessed.columns[i]), guessed.values[i] != 0
+        guessed.cells[i] = 1 - grid[place] if flag else 3
+        grid[place] &= not flag
+    for i in range(len(true.columns)):
+        place = np.uint64((true.rows[i] - first_row) * width + true.columns[i])
+        true.cells[i], grid[place] = 3 - grid[place], 0
+
+
+@helper
+def _list_entries(matrix: Compressed, rows: Array, columns: Array) -> bool:
+    low, high = matrix.starts[0], matrix.starts[-1]
+    stored, values, sound = matrix.columns[low:high], matrix.values[low:], 0
+    for i in range(len(stored)):
+        columns[i] = stored[i]
+        sound += _is_flag(values[i]) & (stored[i] >= 0) & (stored[i] < matrix.width)
+    _number_rows(matrix.starts, rows)
+    return sound == len(stored)
 
 
 @kernel
@@ -82,28 +113,16 @@ def match_entries(
 ) -> bool:
     """List the row, column and cell of each entry that is stored in either matrix.
 
-    `grid` is a zeroed byte for each place in these rows, and is left so. A stored zero gets cell 3, as does the
-    second copy of a true positive.
+    `grid` is a zeroed byte for each place in one row or more, and is left so. A stored zero gets cell 3, as does
+    the second copy of a true positive.
     """
-    true_at, at, width = truth.starts[0], predicted.starts[0], truth.width
-    true_columns, true_values = truth.columns[true_at : truth.starts[-1]], truth.values[true_at:]
-    guessed, values = predicted.columns[at : predicted.starts[-1]], predicted.values[at:]
-    if not (_are_sound(true_columns, true_values, width) and _are_sound(guessed, values, width)):
+    split, height, step = truth.starts[-1] - truth.starts[0], len(truth.starts) - 1, len(grid) // truth.width
+    if not (_list_entries(truth, rows, columns) and _list_entries(predicted, rows[split:], columns[split:])):
         return False
-    first = len(true_columns)
-    later_rows, later_columns, later_cells = rows[first:], columns[first:], cells[first:]
-    _number_rows(truth.starts, rows)
-    _number_rows(predicted.starts, later_rows)
-    for i in range(first):
-        grid[np.uint64(rows[i] * width + true_columns[i])] = true_values[i] != 0
-    for i in range(len(guessed)):
-        place, flag = np.uint64(later_rows[i] * width + guessed[i]), values[i] != 0
-        later_columns[i], later_cells[i] = guessed[i], 1 - grid[place] if flag else 3
-        grid[place] &= not flag
-    for i in range(first):
-        place = np.uint64(rows[i] * width + true_columns[i])
-        columns[i], cells[i] = true_columns[i], 3 - grid[place]
-        grid[place] = 0
+    for first in range(0, height, step):
+        end = first + step if first + step < height else height
+        guessed = _entries_between(predicted, first, end, rows[split:], cells[split:])
+        _match(_entries_between(truth, first, end, rows, cells), guessed, first, truth.width, grid)
     return True
 
 

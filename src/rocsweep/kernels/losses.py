@@ -98,12 +98,10 @@ def mark_top(codes: Array, scores: Array, k: int, hits: Mask) -> bool:
 
 
 @kernel
-def bin_probabilities(
-    positive: Mask, probabilities: Array, edges: Floats, totals: Floats, errors: Floats | None
-) -> bool:
+def bin_probabilities(positive: Mask, probabilities: Array, edges: Floats, totals: Floats, errors: Floats) -> bool:
     """Add up each bin's negatives, positives and probabilities. A value on an inner edge goes to the bin below.
 
-    False if a value is not a probability.
+    A probability's 20 leading bits add up exactly, and the rest goes to `errors`. False if a value is outside [0, 1].
     """
     use_widest_vectors()
     bins, sound = stage(np.int64), 0
@@ -129,5 +127,7 @@ def bin_probabilities(
         for i in range(len(values)):
             prefetch(values, i + 2 * STAGE_ROWS)
             totals[np.uint64(3 * bins[i] + marks[i])] += 1
-            accumulate(totals, errors, 3 * bins[i] + 2, np.float64(values[i]))
+            leading = (np.float64(values[i]) + 2.0**32) - 2.0**32
+            totals[np.uint64(3 * bins[i] + 2)] += leading
+            errors[np.uint64(3 * bins[i] + 2)] += values[i] - leading
     return sound == len(positive)

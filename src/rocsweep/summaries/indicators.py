@@ -16,9 +16,8 @@ from rocsweep.summaries.summary import Cells
 def _entries(pair: IndicatorPair, share: slice) -> Iterator[tuple[slice, Array, Array, Array]]:
     """For each run of sparse rows: the run, and its entries' rows within it, columns and cells."""
     matrices: Any = pair.truth.values, pair.predicted.values
-    width, length = pair.shape[1], share.stop - share.start
-    step = min(max(16 * tuning.BLOCK_ROWS // width, 1), max(tuning.BLOCK_ROWS // 8, 1), length)
-    grid = np.zeros(step * width, np.uint8)
+    width, step = pair.shape[1], min(tuning.BLOCK_ROWS // 4 + 1, share.stop - share.start)
+    grid = np.zeros(min(tuning.BLOCK_ROWS // width + 1, step) * width, np.uint8)
     for start in range(share.start, share.stop, step):
         run = slice(start, min(start + step, share.stop))
         truth, predicted = (

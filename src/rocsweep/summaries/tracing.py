@@ -86,11 +86,11 @@ def _tally_few(rows: Rows) -> tuple[Array, Floats, Floats]:
     """With so few rows, setting up score ranges would take several times as long as this."""
     marks, scores, weights = rows.block(slice(None))
     size, order = len(scores), scores.argsort()[::-1]
-    masses, positive, negative, ends = np.empty(size), np.empty(size), np.empty(size), np.array((0, size, 0))
+    masses, positive, negative, ends = np.empty(size), np.empty(size), np.empty(size), np.array((size,))
     partition.sign_masses(marks, weights, masses)
     ordered = scores[order]
-    carried.tally_masses(ordered, masses[order], ends, ordered, positive, negative, ends[2:])
-    size = ends[2]
+    carried.tally_masses(ordered, masses[order], np.array((0, size)), ordered, positive, negative, ends)
+    size = ends.item()
     return ordered[:size], positive[:size], negative[:size]
 
 
