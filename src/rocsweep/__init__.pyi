@@ -1,4 +1,6 @@
 # One public name on each line: __init__.py reads them too.
+from rocsweep import integrations as integrations
+from rocsweep import plot as plot
 from rocsweep.evaluation.best_threshold import best_threshold as best_threshold
 from rocsweep.evaluation.evaluate import evaluate as evaluate
 from rocsweep.evaluation.group_auc import group_auc_score as group_auc_score
@@ -35,18 +37,33 @@ from rocsweep.functions.per_class import recall_score as recall_score
 from rocsweep.functions.per_class import specificity_score as specificity_score
 from rocsweep.functions.report import classification_report as classification_report
 from rocsweep.functions.top_k import top_k_accuracy_score as top_k_accuracy_score
+from rocsweep.inference.bands import curve_band as curve_band
 from rocsweep.inference.bootstrap import bootstrap as bootstrap
+from rocsweep.inference.compare import compare as compare
+from rocsweep.inference.compare import compare_independent as compare_independent
+from rocsweep.inference.delong import delong as delong
+from rocsweep.inference.power import auc_power as auc_power
+from rocsweep.inference.power import auc_sample_size as auc_sample_size
+from rocsweep.inference.reclassification import reclassification as reclassification
 from rocsweep.metrics.metric import Metric as Metric
 from rocsweep.metrics.metric import MetricInfo as MetricInfo
 from rocsweep.metrics.metric import list_metrics as list_metrics
 from rocsweep.metrics.metric import metric as metric
+from rocsweep.results.band import CurveBand as CurveBand
+from rocsweep.results.comparison import Comparison as Comparison
+from rocsweep.results.comparison import Reclassification as Reclassification
 from rocsweep.results.confusion import ConfusionMatrix as ConfusionMatrix
 from rocsweep.results.estimate import Estimate as Estimate
 from rocsweep.results.report import Report as Report
 from rocsweep.results.thresholds import OperatingPoint as OperatingPoint
 from rocsweep.results.thresholds import ThresholdTable as ThresholdTable
+from rocsweep.streaming.confusion_counter import ConfusionCounter as ConfusionCounter
+from rocsweep.streaming.files import load as load
+from rocsweep.streaming.score_accumulator import ScoreAccumulator as ScoreAccumulator
+from rocsweep.streaming.threshold_counter import ThresholdCounter as ThresholdCounter
 from rocsweep.threads import get_num_threads as get_num_threads
 from rocsweep.threads import set_num_threads as set_num_threads
 from rocsweep.undefined import UndefinedMetricWarning as UndefinedMetricWarning
+from rocsweep.warming import warm_up as warm_up
 
 __version__: str

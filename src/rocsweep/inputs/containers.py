@@ -34,12 +34,17 @@ def library_of(data: Data) -> str:
 @functools.lru_cache(maxsize=64)
 def _library_of_type(kind: type) -> str:
     packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
-    return next((package for package in packages if package in (*_READERS, "scipy", "dask")), "")
+    return next((package for package in packages if package in (*_READERS, "scipy")), "")
 
 
 def _read_other(data: Any, name: str) -> Column:
     if library_of(data) == "scipy":
         raise TypeError(f"{name} must be dense here, but is a sparse {type(data).__name__}. Use .toarray().")
+    if hasattr(type(data), "__dask_graph__"):
+        raise TypeError(
+            f"{name} must be in memory here, but is a Dask collection. Call .compute() on it if it fits, or use "
+            "evaluate, roc_auc_score, average_precision_score, confusion_matrix or delong, which work in the cluster."
+        )
     if isinstance(data, str | bytes | Mapping | Set) or not (hasattr(data, "__array__") or hasattr(data, "__len__")):
         raise TypeError(
             f"{name} must be a list, array, series or tensor with a value for each row, "

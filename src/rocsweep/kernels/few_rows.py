@@ -32,7 +32,7 @@ def checked_places(labels: Array, scores: Array, weights: Array, masses: Floats,
     sound = 0
     for i in range(len(scores)):
         weight = np.float64(weights[i])
-        sound += (weight >= 0) & (weight < 1e300)
+        sound += 1 if 0 <= weight < 1e300 else 0
         masses[0, i] = weight if labels[i] == 1 else -weight
     starts = stage(np.int64)[:2]
     starts[0], starts[1] = 0, len(scores)

@@ -23,7 +23,7 @@ class ConfusionMatrix(Result):
         shown = abridged(len(self.labels), MAX_COLUMNS)
         names = ["..." if i is None else key(self.labels[i]) for i in shown]
         rows = [
-            [f"true {name}", *("..." if i is None or j is None else cell(self.matrix[i, j]) for j in shown)]
+            [f"actually {name}", *("..." if i is None or j is None else cell(self.matrix[i, j]) for j in shown)]
             for i, name in zip(shown, names, strict=True)
         ]
         return [Table(["", *(f"predicted {name}" for name in names)], rows)]
