@@ -9,10 +9,10 @@ from rocsweep.arrays import Data, Floats
 from rocsweep.inference.collapsing import with_counts
 from rocsweep.inference.curves import Binned, calibration_bins, score_bins
 from rocsweep.inference.engine import Engine
+from rocsweep.inference.rules import BOOTSTRAP
 from rocsweep.inference.sampling import Sample, require_clusters
 from rocsweep.inference.scored import Scored
 from rocsweep.inference.settings import Seed, Settings, read_settings
-from rocsweep.inference.spreads import BOOTSTRAP
 from rocsweep.inputs import options
 from rocsweep.inputs.column import require_same_length, require_vector
 from rocsweep.inputs.labels import PosLabel

@@ -9,10 +9,11 @@ import numpy as np
 from rocsweep import threads
 from rocsweep.arrays import Data, Floats
 from rocsweep.inference import differences, draws
+from rocsweep.inference.custom import MetricFunction, compare_function, name_of, resampling_method
 from rocsweep.inference.delong import ONE_UNIT
 from rocsweep.inference.differences import Alternative, Test
 from rocsweep.inference.engine import Engine
-from rocsweep.inference.influence import AREAS
+from rocsweep.inference.influence import measure_in_order
 from rocsweep.inference.intervals import require_area
 from rocsweep.inference.permutation import discordant, permuted_differences
 from rocsweep.inference.replicates import BOOTSTRAP_METHODS
@@ -26,7 +27,7 @@ from rocsweep.inputs.reading import ScoreType
 from rocsweep.metrics.counts import quietly
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, require_support
 from rocsweep.problems.arguments import Missing, read_problems
-from rocsweep.problems.measuring import Measurement, measure, warn_undefined
+from rocsweep.problems.measuring import Measurement, warn_undefined
 from rocsweep.problems.problem import Average, MulticlassProblem, Problem
 from rocsweep.results.comparison import Comparison
 from rocsweep.results.estimate import Estimate
@@ -40,7 +41,7 @@ def compare(
     y_true: Data,
     score_a: Data,
     score_b: Data,
-    metric: MetricLike = "roc_auc",
+    metric: MetricLike | MetricFunction = "roc_auc",
     *,
     method: TestMethod = "auto",
     alternative: Alternative = "two-sided",
@@ -67,7 +68,7 @@ def compare(
     The default joins the two models' own default intervals through their correlation, and its p-value agrees with
     its interval. `"delong"` is pROC's Wald test. `"permutation"` and `"mcnemar"` (exact) keep the default interval.
     `alternative="greater"` tests for a greater than b. With `by`, the means over groups are compared, under
-    `weighting`, and the groups are the units of sampling.
+    `weighting`, and the groups are the units of sampling. A `metric` that is a function is bootstrapped.
 
     >>> result = compare([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], [1, 5, 4, 3, 2, 6], method="delong")
     >>> round(result.difference, 3), round(result.p_value, 3)
@@ -77,7 +78,9 @@ def compare(
     options.one_of("alternative", alternative, get_args(Alternative))
     options.one_of("weighting", weighting, get_args(GroupWeighting))
     settings = read_settings(confidence_level, "auto", n_resamples, stratified, rng, progress)
-    chosen = as_metric(metric)
+    chosen = metric if callable(metric) else as_metric(metric)
+    if score_type == "auto" and isinstance(chosen, Metric) and chosen.definition.kind == "ranking":
+        score_type = "score"
     problems = read_problems(
         y_true,
         {"score_a": score_a, "score_b": score_b},
@@ -89,7 +92,7 @@ def compare(
         sample_weight=sample_weight,
         counts=counts,
         missing=missing,
-        score_type="score" if score_type == "auto" and chosen.definition.kind == "ranking" else score_type,
+        score_type=score_type,
         labels=labels,
         average=average,
     )
@@ -98,7 +101,7 @@ def compare(
 
 def compare_problems(
     problems: Sequence[Problem],
-    chosen: Metric,
+    chosen: Metric | MetricFunction,
     settings: Settings,
     method: TestMethod = "auto",
     alternative: Alternative = "two-sided",
@@ -108,12 +111,13 @@ def compare_problems(
     settings = replace(settings, method=cast(Method, method) if method in BOOTSTRAP_METHODS else "auto")
     _require_comparable(*problems)
     grouped = problems[0].groups is not None
+    size = int(problems[0].sample_sizes.sum())
+    if not isinstance(chosen, Metric):
+        a, b, test = compare_function(problems, chosen, replace(settings, method=resampling_method(method)))
+        return _comparison(test, name_of(chosen), a, b, size, settings.level, alternative)
     for problem in problems:
         require_support([chosen], problem.reading, multiclass=isinstance(problem, MulticlassProblem))
-    tallied = chosen.name not in AREAS  # the AUC's fused route is quicker than a tally, which nothing else needs
-    measured = threads.run(
-        lambda one: measure(one, [chosen], keep_order=tallied)[0], problems, rows=2 * len(problems[0])
-    )
+    measured = threads.run(lambda one: measure_in_order(one, chosen), problems, rows=2 * len(problems[0]))
     if not grouped:
         warn_undefined(measured[int(not np.isnan(measured[0].value[0])) :][:1])
         a, b = (float(one.value[0]) for one in measured)
@@ -123,7 +127,7 @@ def compare_problems(
     if np.isnan(test.tails[0]) and not np.isnan(a - b):
         reason = "only one group has a value" if grouped else ONE_UNIT
         warn(f"The test of {chosen} is undefined, and so NaN, because {reason}.")
-    return _comparison(test, str(chosen), a, b, int(problems[0].sample_sizes.sum()), settings.level, alternative)
+    return _comparison(test, str(chosen), a, b, size, settings.level, alternative)
 
 
 def _require_comparable(a: Problem, b: Problem) -> None:
@@ -138,6 +142,7 @@ def _require_comparable(a: Problem, b: Problem) -> None:
         )
 
 
+@quietly()
 def _test_rows(problems: Sequence[Problem], measured: Sequence[Measurement], method: str, settings: Settings) -> Test:
     targets, metric = [Target(one) for one in measured], measured[0].metric
     if method == "delong":
@@ -217,11 +222,10 @@ def compare_independent(
     variances, sizes = np.square([estimate_a.std_error, estimate_b.std_error]), np.array([estimate_a.n, estimate_b.n])
     with quietly():
         freedom = 1 / ((variances / variances.sum()) ** 2 / (sizes - 1)).sum()
-    if not variances.sum() > 0 and not (variances.sum() == 0 and a == b):
+    error = np.sqrt(variances.sum()) if variances.sum() > 0 else np.nan
+    if np.isnan(error):
         warn("Welch's test is undefined, and so NaN, because a standard error is undefined or both are zero.")
-    elif variances.sum() == 0:
-        freedom = sizes.sum() - 2
-    test = differences.wald(a - b, np.sqrt(variances.sum()), freedom, level, "welch")
+    test = differences.wald(a - b, error, freedom, level, "welch")
     names = " - ".join(dict.fromkeys([estimate_a.metric, estimate_b.metric]))
     return _comparison(test, names, a, b, int(sizes.sum()), level, alternative)
 

@@ -1,18 +1,19 @@
 """The bootstrap of a user's own metric, which is called with each replicate's weights."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 import numpy as np
 
 from rocsweep.arrays import Array, Floats
+from rocsweep.inference.differences import Test, classical
 from rocsweep.inference.draws import Draw
 from rocsweep.inference.engine import Engine
 from rocsweep.inference.grouping import each_group
 from rocsweep.inference.intervals import Interval, warn_missing_intervals
 from rocsweep.inference.replicates import BOOTSTRAP_METHODS, bootstrap_interval
 from rocsweep.inference.sampling import is_one_cluster, require_clusters
-from rocsweep.inference.settings import Settings
+from rocsweep.inference.settings import Method, Settings
 from rocsweep.problems.problem import BinaryProblem, MulticlassProblem, Problem
 from rocsweep.results.display import read_only
 from rocsweep.results.estimate import Estimate
@@ -57,13 +58,13 @@ def _arrays(problem: Problem) -> tuple[Array, Array]:
     return problem.classes[problem.truth], scores if scores.ndim == 2 else problem.classes[scores]
 
 
-def resampling_method(method: str) -> str:
+def resampling_method(method: str) -> Method:
     if method not in ("auto", "bootstrap", *BOOTSTRAP_METHODS):
         raise ValueError(
             f"method={method!r} does not fit a metric that is a function. "
             f'Pass "auto" or one of {", ".join(map(repr, BOOTSTRAP_METHODS))}.'
         )
-    return method if method in BOOTSTRAP_METHODS else "bca"
+    return cast(Method, method) if method in BOOTSTRAP_METHODS else "bca"
 
 
 def bootstrap_function(problem: Problem, function: MetricFunction, settings: Settings) -> Estimate[Any]:
@@ -75,6 +76,20 @@ def bootstrap_function(problem: Problem, function: MetricFunction, settings: Set
         estimate = Estimate.stack([_of_sample(group, function, own) for group, own in each_group(problem, settings)])
     warn_missing_intervals([estimate], ", or the replicates hardly differ, as when there are no errors")
     return estimate
+
+
+def compare_function(
+    problems: Sequence[Problem], function: MetricFunction, settings: Settings
+) -> tuple[float, float, Test]:
+    """The two models' values, and the test of their difference."""
+    if problems[0].groups is not None:
+        raise ValueError(
+            "by compares the means of a named metric, but metric is a function. Leave by out, or name one."
+        )
+    a, b = (Custom(problem, function) for problem in problems)
+    engine = Engine.of(problems[0], settings, threaded=False)
+    of_a, of_b = a.statistic(engine), b.statistic(engine)
+    return a.value, b.value, classical(engine, lambda draw: of_a(draw) - of_b(draw), a.value - b.value)
 
 
 def _of_sample(problem: Problem, function: MetricFunction, settings: Settings) -> Estimate[float]:

@@ -6,16 +6,18 @@ import numpy as np
 from scipy.special import ndtri
 
 from rocsweep.arrays import Data, Floats
+from rocsweep.inference.influence import measure_in_order
 from rocsweep.inference.intervals import Interval
+from rocsweep.inference.rules import DELONG
 from rocsweep.inference.sampling import require_clusters
 from rocsweep.inference.scored import Scored, Spread
-from rocsweep.inference.spreads import DELONG, Spreads, Target
+from rocsweep.inference.spreads import Spreads, Target
 from rocsweep.inputs import options
 from rocsweep.inputs.labels import PosLabel
 from rocsweep.inputs.reading import ScoreType
 from rocsweep.metrics.metric import metric, require_support
 from rocsweep.problems.arguments import Missing, read_problem, require_binary
-from rocsweep.problems.measuring import measure, warn_undefined
+from rocsweep.problems.measuring import warn_undefined
 from rocsweep.problems.outcome import point_outcomes
 from rocsweep.results.estimate import Estimate
 from rocsweep.undefined import warn
@@ -62,7 +64,7 @@ def delong(
     )
     require_clusters(require_binary(problem, "delong"))
     require_support([metric("roc_auc")], problem.reading)
-    measured = measure(problem, [metric("roc_auc")])
+    measured = [measure_in_order(problem, metric("roc_auc"))]
     warn_undefined(measured)
     spread = Spreads(problem).analytic(Target(measured[0]))
     return _estimate(point_outcomes(problem, measured)[0].estimate, spread, level, interval)

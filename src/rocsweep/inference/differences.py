@@ -12,8 +12,9 @@ from rocsweep.inference.draws import Draw
 from rocsweep.inference.engine import Engine, Statistic
 from rocsweep.inference.pairing import Paired
 from rocsweep.inference.replicates import bootstrap_deviate, bootstrap_interval, standardized
+from rocsweep.inference.rules import BOOTSTRAP
 from rocsweep.inference.settings import Settings
-from rocsweep.inference.spreads import BOOTSTRAP, Spreads, Target
+from rocsweep.inference.spreads import Spreads, Target
 from rocsweep.problems.problem import Problem
 
 Alternative = Literal["two-sided", "greater", "less"]
@@ -51,7 +52,8 @@ def joint(spread: Paired, level: float, replicates: Floats | None = None) -> Tes
 
 
 def by_influence(problems: Sequence[Problem], targets: Sequence[Target], stratified: bool) -> Paired:
-    spreads = [Spreads(problem, stratified) for problem in problems]
+    spreads = [Spreads(problems[0], stratified)]
+    spreads.append(spreads[0].of_other_model(problems[1]))
     a, b = threads.run(lambda i: spreads[i].influence(targets[i]), range(2), rows=2 * len(problems[0]))
     first, second = spreads[0].analytic(targets[0], a), spreads[1].analytic(targets[1], b)
     if targets[0].metric.definition.kind == "threshold":  # the correlation needs three variances of one kind

@@ -10,18 +10,30 @@ import numpy as np
 
 from rocsweep import threads
 from rocsweep.arrays import Array, Floats, Mask
-from rocsweep.kernels.influence import class_squares, place_rows, pull_precision
+from rocsweep.kernels.influence import class_squares, count_pairs, place_rows, pull_precision
 from rocsweep.metrics import multiclass
 from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.metric import Metric
 from rocsweep.metrics.ranking import average_precision, roc_auc
-from rocsweep.problems.measuring import Measurement
-from rocsweep.problems.problem import MulticlassProblem, View
+from rocsweep.problems.measuring import Measurement, measure
+from rocsweep.problems.problem import BinaryProblem, MulticlassProblem, Problem, View
 from rocsweep.summaries.ordering import Ordering
 from rocsweep.summaries.summary import Cells, Need, Summary
-from rocsweep.summaries.tally import Tally
+from rocsweep.summaries.tally import RankSums, Tally
 from rocsweep.summaries.terms import TERMS
 
 STEP = 1e-5  # of a numerical slope, relative to the count that it moves
+
+
+def measure_in_order(problem: Problem, metric: Metric) -> Measurement:
+    """`measure`, leaving the order for `placements`. The plain AUC is spared the tally, which takes longer."""
+    plain = problem.groups is None and problem.weighting.masses is None and len(problem) < 1 << 31
+    if not (plain and metric.name in AREAS and isinstance(problem, BinaryProblem)):
+        return measure(problem, [metric], keep_order=True)[0]
+    hits, twice = count_pairs(problem.view.ordering.scores, problem.view.ordering.positive)
+    positives, negatives, pairs, unused = np.array([[hits], [len(problem) - hits], [twice / 2], [np.nan]])
+    ranks = RankSums(pairs, positives * negatives, unused)
+    return Measurement(metric, [Summary(problem.reading, positives, negatives, ranks=ranks)])
 
 
 def _placement_lines(auc: float, positives: float, negatives: float) -> Floats:

@@ -30,7 +30,7 @@ class Paired(Spread):
         self._lag = np.arccos(np.clip(covariance / product, -1, 1) if product > 0 else 0.0)
 
     def end(self, deviates: Floats) -> Floats:
-        a, b = (np.outer(deviates, np.cos(_ANGLES - lag)).ravel() for lag in (0, self._lag))
+        a, b = (np.outer(deviates, np.cos(_ANGLES - lag)).ravel() for lag in (-self._lag / 2, self._lag / 2))
         differences = (self.a.end(a) - self.b.end(b)).reshape(len(deviates), -1)
         return np.array(np.where(deviates > 0, differences.max(axis=1), differences.min(axis=1)))
 

@@ -6,9 +6,9 @@ from rocsweep.arrays import Array, Data, Floats, Mask
 from rocsweep.inference.differences import wald
 from rocsweep.inference.intervals import Interval
 from rocsweep.inference.pairing import Paired
+from rocsweep.inference.rules import DELTA
 from rocsweep.inference.sampling import Sample, require_clusters
 from rocsweep.inference.scored import Scored, Spread
-from rocsweep.inference.spreads import DELTA
 from rocsweep.inputs import options
 from rocsweep.inputs.labels import PosLabel
 from rocsweep.inputs.reading import ScoreType, read_thresholds

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtr, stdtrit
 
 from rocsweep.arrays import Floats
 from rocsweep.metrics.counts import quietly
@@ -49,6 +49,7 @@ class Scored(Spread):
     span: Any = 1.0  # how far they can move it together
     unit_size: Any = 1.0  # the observations in each
     bias: Any = 0.0  # the end on the other side reaches so much further
+    replicates: Floats | None = None  # if given, the interval holds their percentile interval too
 
     def __post_init__(self) -> None:
         self.freedom = np.maximum(self.units - 1, 1)
@@ -66,6 +67,9 @@ class Scored(Spread):
             room = np.where(deviates < 0, below, above)
             cautious = room - shrunk(room, -np.abs(deviates) * np.sqrt(dispersion * below * above))
         reach = np.maximum(reach, cautious) + abs(self.bias) * np.clip(-np.sign(self.bias) * deviates, 0, 1)
+        if self.replicates is not None:
+            percentiles = np.quantile(self.replicates, ndtr(deviates)) - self.value
+            reach = np.maximum(reach, np.sign(deviates) * percentiles)
         return np.asarray(np.clip(self.value + np.sign(deviates) * reach, *self.bounds))
 
 

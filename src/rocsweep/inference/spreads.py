@@ -1,14 +1,14 @@
 """What `method="auto"` means: the spread of each value, by the cheapest route that the coverage study supports."""
 
-import functools
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rocsweep.arrays import Array, Floats
-from rocsweep.inference.influence import AREAS, INFLUENCES, TWO_SAMPLES, cell_numbers, on_all_classes
+from rocsweep.inference.influence import INFLUENCES, TWO_SAMPLES, cell_numbers, on_all_classes
 from rocsweep.inference.profiled import Profiled
+from rocsweep.inference.rules import BOOTSTRAP, DELTA, roughened, score_spread
 from rocsweep.inference.sampling import Sample
 from rocsweep.inference.scored import Scored, Spread
 from rocsweep.metrics.counts import quietly
@@ -19,27 +19,9 @@ from rocsweep.summaries.gather import summarize_tally
 from rocsweep.summaries.summary import Summary
 from rocsweep.summaries.tally import Tally
 
-# The names of the score intervals, by where the variance comes from.
-DELONG, DELTA, BOOTSTRAP = "delong score", "delta score", "bootstrap score"
-# If the truth is at a kink, as an ECE of zero is, the bootstrap sees only this share of the estimate's bias.
-_BIAS_SEEN = 2**0.5 - 1
-
 
 def is_analytic(metric: Metric) -> bool:
     return metric.definition.kind == "threshold" or metric.name in INFLUENCES
-
-
-def score_spread(
-    metric: Metric, value: Any, variance: Any, bounds: tuple[Any, Any], units: Any, observations: Any, total: Any
-) -> Scored:
-    """For numbers or arrays. The value rests on so many independent `units`, in a sample of `total` mass."""
-    span = bounds[1] - bounds[0]
-    span = np.where(span < np.inf, span, total if metric.definition.in_mass else 1.0)
-    bias = 0.0
-    if metric.name == "average_precision":  # the r-th positive counts itself among the r hits at its score
-        bias = value * (1 - value) * np.log(observations) / (2 * observations)
-    method = DELONG if metric.name in AREAS else DELTA
-    return Scored(value, variance, bounds, method, units, span, np.maximum(observations / units, 1), bias)
 
 
 class Target(NamedTuple):
@@ -87,8 +69,13 @@ class Spreads:
     def __init__(self, problem: Problem, stratified: bool = False) -> None:
         self.problem, self.stratified = problem, stratified
         self._samples: dict[int, Sample] = {}
-        self._cells = functools.lru_cache(maxsize=1)(self._cell_numbers)
-        self._units = functools.cache(self._cell_units)
+        self._units: dict[int, Floats] = {}
+
+    def of_other_model(self, problem: Problem) -> "Spreads":
+        """For other scores on the same rows, which share what is known of those."""
+        other = Spreads(problem, self.stratified)
+        other._samples = self._samples
+        return other
 
     def sample(self, label: int | None) -> Sample:
         label = label or 0
@@ -109,7 +96,9 @@ class Spreads:
             )
         cells = self.independent(target)
         with quietly():
-            return np.asarray((cells.elasticities * (cells.masses.sum() / cells.masses))[self._cells(label or 0)])
+            return np.asarray(
+                (cells.elasticities * (cells.masses.sum() / cells.masses))[self._cell_numbers(label or 0)]
+            )
 
     def variance(self, target: Target, influence: Floats, less: Floats | None = None) -> float:
         two_samples = target.is_binary and target.metric.name in TWO_SAMPLES
@@ -132,7 +121,8 @@ class Spreads:
         spread = replace(self._scored(target, float(defined.var(ddof=1))), method=BOOTSTRAP)
         if is_analytic(target.metric):
             return spread
-        return replace(spread, bias=(float(defined.mean()) - target.value) / _BIAS_SEEN)
+        summaries = [target.summary] if target.is_binary else target.measured.summaries
+        return roughened(spread, defined, target.metric, summaries)
 
     def _scored(self, target: Target, variance: float) -> Scored:
         (units, observations), total = self._sizes(target), target.summary.total[0]
@@ -162,13 +152,15 @@ class Spreads:
 
     def _cell_units(self, label: int) -> Floats:
         weights, _, masses = self.problem.weighting
-        return (
-            np.ones(4) if weights is None or masses is None else cell_units(self._cells(label), weights, masses)[:, 0]
-        )
+        if weights is None or masses is None:
+            return np.ones(4)
+        if label not in self._units:
+            self._units[label] = cell_units(self._cell_numbers(label), weights, masses)[:, 0]
+        return self._units[label]
 
     def independent(self, target: Target) -> Profiled:
         masses, reading = np.array(target.summary.cells)[:, 0], target.summary.reading
-        return Profiled(target.metric, reading, masses, self._units(target.label or 0), self.stratified)
+        return Profiled(target.metric, reading, masses, self._cell_units(target.label or 0), self.stratified)
 
     def _clustered(self, target: Target, variance: float) -> Profiled:
         """Each cell counts for fewer observations, by the design effect.

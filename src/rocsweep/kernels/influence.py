@@ -10,6 +10,18 @@ _AHEAD = 24
 
 
 @kernel
+def count_pairs(scores: Array, positive: Mask) -> tuple[int, int]:
+    """For unweighted rows in score order: the positives, and twice the pairs in the right order."""
+    tp = above = fp = fp_above = twice = 0
+    for i in range(len(scores)):
+        if i > 0 and scores[i] != scores[i - 1]:
+            twice += (fp - fp_above) * (tp + above)
+            above, fp_above = tp, fp
+        tp, fp = tp + positive[i], fp + 1 - positive[i]
+    return tp, twice + (fp - fp_above) * (tp + above)
+
+
+@kernel
 def place_rows(
     scores: Array, positive: Mask, masses: Floats | None, rows: Array, lines: Floats, influence: Floats
 ) -> None:

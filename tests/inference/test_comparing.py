@@ -1,0 +1,240 @@
+"""Comparisons of two models, reclassification and power."""
+
+import itertools
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy import stats
+
+import rocsweep as rs
+from tests.naive.uncertainty import auc_variance
+from tests.support.catalogue import EVERY_METRIC
+from tests.support.checks import assert_close, quietly
+from tests.support.paths import tuned
+from tests.support.strategies import samples, scores, simulated
+
+METHODS = ["auto", "delong", "bootstrap", "bca", "percentile", "basic", "normal", "permutation"]
+
+
+def two_models(rows, seed=0, noise=0.1):
+    y, a = simulated(rows, seed)
+    return y, a, np.clip(a + np.random.default_rng(seed + 1).normal(0, noise, rows), 0.01, 0.99)
+
+
+@given(samples(weighted=False), st.data(), st.booleans())
+def test_paired_delong_against_all_pairs(path, sample, data, clustered):
+    y, a, b = sample.y, sample.s, data.draw(scores(len(sample.y)))
+    assume(0 < y.sum() < len(y))
+    cluster = np.arange(len(y)) % 5 if clustered else None
+    test = quietly(rs.compare, y, a, b, method="delong", cluster=cluster)
+    assert_close(test.std_error**2, auc_variance(y, a, cluster=cluster, less=b))
+
+
+@pytest.mark.parametrize(("metric", "method"), [*(("roc_auc", method) for method in METHODS), ("recall", "mcnemar")])
+def test_a_model_against_itself(metric, method):
+    y, s = simulated(50)
+    test = rs.compare(y, s, s, metric, method=method, n_resamples=200)
+    assert (test.difference, test.p_value) == (0, 1)
+
+
+def test_two_perfect_models_are_not_known_to_be_equal():
+    test = rs.compare([0, 0, 0, 1, 1, 1], [1, 2, 3, 4, 5, 6], [3, 2, 1, 6, 5, 4])
+    assert test.low < -0.3 < 0.3 < test.high
+    assert test.p_value == 1
+
+
+@pytest.mark.parametrize("method", METHODS[:-1])
+def test_the_p_value_is_the_level_at_which_the_interval_ends_at_zero(method):
+    data, options = two_models(150, noise=0.06), {"method": method, "rng": 0, "n_resamples": 8000}
+    test = rs.compare(*data, **options)
+    assert 0.005 < test.p_value < 0.9
+    edge = rs.compare(*data, confidence_level=1 - test.p_value, **options)
+    assert min(abs(edge.low), abs(edge.high)) < 0.01 * test.std_error
+    greater, less = (rs.compare(*data, alternative=side, **options).p_value for side in ("greater", "less"))
+    assert (greater + less, 2 * min(greater, less)) == pytest.approx((1, test.p_value))
+    assert (greater < less) == (test.difference > 0)
+
+
+@pytest.mark.parametrize("metric", EVERY_METRIC, ids=str)
+def test_every_metric_is_compared_and_swapping_the_models_mirrors_it(metric):
+    y, a, b = two_models(120)
+    test, mirrored = (quietly(rs.compare, y, *pair, metric, n_resamples=100, rng=0) for pair in ((a, b), (b, a)))
+    assert_close(test.difference, rs.evaluate(y, a, metric)[metric].value - rs.evaluate(y, b, metric)[metric].value)
+    assert test.low - 1e-12 <= test.difference <= test.high + 1e-12
+    figures = [-mirrored.high, -mirrored.low, mirrored.p_value]
+    assert [test.low, test.high, test.p_value] == pytest.approx(figures, rel=0.01, abs=0.01 * test.std_error + 1e-9)
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision", "f1", "brier"])
+@pytest.mark.parametrize("extra", ["sample_weight", "counts", "cluster"])
+def test_the_analytic_and_the_bootstrap_errors_agree(metric, extra):
+    data, options = two_models(3000), {extra: np.arange(3000) // 2 + 1 if extra == "cluster" else np.arange(3000) % 4}
+    analytic, drawn = (rs.compare(*data, metric, method=m, rng=0, **options) for m in ("auto", "bootstrap"))
+    assert analytic.std_error == pytest.approx(drawn.std_error, rel=0.06)
+    assert (analytic.low, analytic.high) == pytest.approx((drawn.low, drawn.high), abs=0.2 * drawn.std_error)
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "ks", "accuracy", "brier"])
+@pytest.mark.parametrize("design", ["rows", "cluster", "counts", "tables"])
+def test_permutations_against_every_swap(metric, design):
+    y, a, b = two_models(9, seed=2, noise=0.3)
+    y[:2] = 0, 1
+    extra = {"cluster": np.arange(9) % 6} if design == "cluster" else {}
+    extra |= {"counts": np.array([2, 1, 1, 0, 1, 2, 1, 1, 1])} if design == "counts" else {}
+    with tuned(**{"POISSON_UNITS": 2} if design == "tables" else {}):
+        test = rs.compare(y, a, b, metric, method="permutation", n_resamples=20_000, rng=0, **extra)
+    y, a, b = (array.repeat(extra.get("counts", 1)) for array in (y, a, b))
+    if metric in ("roc_auc", "ks"):
+        a, b = stats.rankdata(a), stats.rankdata(b)
+    units = extra.get("cluster", np.arange(len(y)))
+    swaps = np.array(list(itertools.product([False, True], repeat=units.max() + 1)))[:, units]
+    by = np.arange(len(swaps)).repeat(len(y))
+    values = rs.evaluate(np.tile(y, len(swaps)), np.where(swaps, b, a).ravel(), metric, by=by)[metric].value
+    null = values - values[::-1]
+    assert test.p_value == pytest.approx(np.mean(np.abs(null) >= abs(null[0]) - 1e-12), abs=0.02)
+
+
+def test_permutations_of_a_ranking_ignore_the_scales():
+    y, a, b = two_models(100)
+    assert rs.compare(y, a, b, method="permutation", rng=0) == rs.compare(y, a, b * 64, method="permutation", rng=0)
+
+
+@pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
+@pytest.mark.parametrize(("metric", "sign"), [("recall", 1), ("fnr", -1)])
+def test_mcnemar_is_the_binomial_test_on_the_discordant_rows(metric, sign, alternative):
+    y, a, b = two_models(200)
+    lead = sign * ((a >= 0.5) * 1 - (b >= 0.5))[y == 1]
+    wanted = stats.binomtest(2 * (lead > 0).sum(), 2 * (lead != 0).sum(), alternative=alternative).pvalue
+    test = rs.compare(y, a, b, metric, method="mcnemar", alternative=alternative, counts=[2] * 200)
+    assert test.p_value == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize(
+    ("metric", "method"),
+    [
+        ("roc_auc", "permutation"),
+        ("accuracy", "mcnemar"),
+        ("f1", "bootstrap"),
+        ("log_loss", "permutation"),
+        ("mcc", "permutation"),
+    ],
+)
+def test_with_several_classes_the_methods_agree(metric, method):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 3, 1500)
+    a, b = (rng.normal(size=(1500, 3)) + np.eye(3)[y] for _ in range(2))
+    default, other = (rs.compare(y, a, b, metric, method=m, score_type="logit", rng=0) for m in ("auto", method))
+    assert other.p_value == pytest.approx(default.p_value, abs=0.05)
+
+
+def test_groups_are_compared_by_a_paired_t_test():
+    (y, a, b), by = two_models(400, noise=0.04), np.arange(400) % 40
+    of_a, of_b = (quietly(rs.evaluate, y, s, "roc_auc", by=by)["roc_auc"].value for s in (a, b))
+    wanted = stats.ttest_rel(of_a, of_b, nan_policy="omit")
+    test = rs.compare(y, a, b, by=by, weighting="uniform")
+    assert (test.statistic, test.p_value, test.df) == pytest.approx((wanted.statistic, wanted.pvalue, wanted.df))
+    assert test.value_a == pytest.approx(rs.group_auc_score(y, a, by))
+    for method in ("permutation", "bootstrap"):
+        assert rs.compare(y, a, b, by=by, method=method, rng=0).p_value == pytest.approx(test.p_value, abs=0.1)
+
+
+def test_a_function_is_compared_as_the_named_metric_is():
+    def brier(y_true, y_score, sample_weight):
+        return np.average((y_true - y_score) ** 2, weights=sample_weight)
+
+    own, named = (rs.compare(*two_models(80), m, method="bca", n_resamples=200, rng=0) for m in (brier, "brier"))
+    assert (own.difference, own.low, own.p_value) == pytest.approx((named.difference, named.low, named.p_value))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "mcnemar"}, "which rows two models get right"),
+        ({"method": "mcnemar", "metric": "accuracy", "sample_weight": np.ones(20)}, "would ignore"),
+        ({"method": "delong", "metric": "f1"}, "is for the AUC"),
+        ({"method": "delong", "by": np.arange(20) % 2}, "groups are compared"),
+        ({"cluster": np.zeros(20)}, "two clusters"),
+        ({"cluster": np.arange(20), "by": np.arange(20) % 2}, "only one"),
+        ({"alternative": "bigger"}, "alternative must be one of"),
+    ],
+)
+def test_refusals(options, message):
+    with pytest.raises(ValueError, match=message):
+        rs.compare(*two_models(20), **options)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_one_class_gives_nan_and_one_warning(method):
+    with pytest.warns(rs.UndefinedMetricWarning, match="no positives") as caught:
+        test = rs.compare([0, 0, 0], [1, 2, 3], [3, 2, 1], method=method, n_resamples=20)
+    assert np.isnan([test.difference, test.low, test.p_value]).all()
+    assert len(caught) == 1
+
+
+def test_independent_estimates_need_standard_errors():
+    y, s = simulated(50)
+    with pytest.raises(ValueError, match="estimate_b must have a standard error"):
+        rs.compare_independent(rs.delong(y, s), rs.evaluate(y, s)["roc_auc"])
+    with pytest.raises(TypeError, match="estimate_a must be a single Estimate"):
+        rs.compare_independent(0.7, rs.delong(y, s))
+
+
+def test_perfect_separation_is_no_proof_against_an_independent_sample():
+    perfect, other = rs.delong([0, 0, 1, 1], [1, 2, 3, 4]), rs.delong([0, 0, 1, 1], [4, 3, 2, 1])
+    with pytest.warns(rs.UndefinedMetricWarning, match="both are zero"):
+        assert np.isnan(rs.compare_independent(perfect, other).p_value)
+
+
+def test_the_table_of_who_moved():
+    y, new, old = [1, 1, 1, 1, 0, 0], [0.2, 0.6, 0.1, 0.7, 0.1, 0.3], [0.1, 0.3, 0.3, 0.6, 0.6, 0.4]
+    moved = rs.reclassification(y, new, old, cutoffs=[0.2, 0.5])
+    assert moved.table.tolist() == [[[0, 0, 0], [0, 1, 0], [1, 0, 0]], [[0, 1, 0], [1, 0, 1], [0, 0, 1]]]
+    assert (moved.nri_events.value, moved.nri_nonevents.value, moved.nri.value) == pytest.approx((0.25, 0.5, 0.75))
+    assert moved.idi.value == pytest.approx(0.3 / 4 + 0.6 / 2)
+    assert "old >= 0.5" in repr(moved)
+    assert pickle.loads(pickle.dumps(moved)) == moved
+
+
+@pytest.mark.parametrize("cutoffs", [None, [0.25, 0.4]])
+def test_reclassification_reads_counts_logits_and_the_other_class(cutoffs):
+    (y, new, old), times = two_models(100), np.arange(100) % 3
+
+    def figures(*data, **options):
+        columns = rs.reclassification(*data, cutoffs=cutoffs, **options).to_dict()
+        return [columns[name] for name in ("value", "low", "high", "std_error", "n")]
+
+    wanted = figures(*(array.repeat(times) for array in (y, new, old)))
+    assert_close(figures(y, 1 - new, 1 - old, counts=times, higher_is_positive=False), wanted, 1e-9)
+    assert_close(
+        figures(y, *np.log([new / (1 - new), old / (1 - old)]), counts=times, score_type="logit"), wanted, 1e-9
+    )
+
+
+def test_copies_in_a_cluster_add_no_precision():
+    data = two_models(100)
+    copied = rs.reclassification(*(array.repeat(3) for array in data), cluster=np.arange(300) // 3)
+    assert_close(copied.to_dict()["std_error"], rs.reclassification(*data).to_dict()["std_error"])
+
+
+def test_nobody_moving_still_leaves_doubt():
+    y, s = simulated(40)
+    nri = rs.reclassification(y, s, s, cutoffs=[0.5]).nri
+    assert nri.low < -0.1 < nri.value == 0 < 0.1 < nri.high
+
+
+def test_reclassification_refuses_what_is_no_risk():
+    with pytest.raises(ValueError, match="new_score must hold probabilities"):
+        rs.reclassification([0, 1], [1.5, 2], [0.1, 0.2])
+    with pytest.raises(ValueError, match="rising risks"):
+        rs.reclassification([0, 1], [0.1, 0.2], [0.1, 0.2], cutoffs=[5, 20])
+
+
+def test_power_and_sample_size_are_inverses():
+    size = rs.auc_sample_size(0.3, 0.85, negatives_per_positive=3, alternative="less")
+    assert rs.auc_power(0.3, *size, alternative="less") == pytest.approx(0.85)
+    assert rs.auc_power(0.3, *size, alternative="greater") < 0.001
+    with pytest.raises(ValueError, match="must differ"):
+        rs.auc_sample_size(0.5)
