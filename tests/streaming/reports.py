@@ -2,6 +2,8 @@ import numpy as np
 
 from tests.support.checks import assert_close
 
+WITH_INTERVALS = ("value", "n", "std_error", "low", "high")
+
 
 def fed(accumulator, size, y, scores, weights=None, counts=None):
     """The accumulator, after it has been given the rows in batches of `size`."""

@@ -24,6 +24,21 @@ def add_rows(cells: Array, weights: Floats | None, repeats: Floats | None, count
 
 
 @kernel
+def add_cells(places: Ints, counts: Array, sums: Floats | None, all_counts: Array, all_sums: Floats | None) -> None:
+    """Add a table by class and cell to the cells of another at `places`. Without `sums`, every weight is 1."""
+    for label in range(2):
+        for i in range(len(places)):
+            at, count = np.uint64(places[i]), np.float64(counts[label, i])
+            all_counts[label, at] += counts[label, i]
+            if all_sums is not None:
+                accumulate(
+                    all_sums[0, label], all_sums[2, label], places[i], count if sums is None else sums[0, label, i]
+                )
+                all_sums[1, label, at] += count if sums is None else sums[1, label, i]
+                all_sums[2, label, at] += 0.0 if sums is None else sums[2, label, i]
+
+
+@kernel
 def add_pairs(truth: Array, predicted: Array, low: int, matrix: Floats) -> bool:
     """Count the rows, if every label is one of the `len(matrix)` whole numbers from `low` up."""
     use_widest_vectors()

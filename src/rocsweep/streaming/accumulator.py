@@ -49,6 +49,18 @@ class Totals(NamedTuple):
     mass: float = 0.0
     dropped: int = 0
 
+    def plus(self, more: "Totals | Batch", others: int = 0) -> "Totals":
+        """The sum, if it can still be held exactly beside so many `others`."""
+        new = Totals(self.observations + more.observations, self.mass + more.mass, self.dropped + more.dropped)
+        if new.observations + others >= MAX_OBSERVATIONS:
+            raise ValueError(
+                f"counts must sum to less than 2**53 to be exact, but would sum to {new.observations:.3g}. "
+                "Pass larger masses as sample_weight."
+            )
+        if not math.isfinite(new.mass):
+            raise ValueError("sample_weight must have a finite sum, but its sum would overflow. Scale it down.")
+        return new
+
 
 class Accumulator(ABC):
     """Whatever can fail is done before anything changes, and all changes are made under the lock."""
@@ -89,16 +101,7 @@ class Accumulator(ABC):
 
     def _totals_with(self, more: Totals | Batch) -> Totals:
         """The totals if `more` is added, less the plain rows, which the quick paths count on their own."""
-        old = self._totals
-        new = Totals(old.observations + more.observations, old.mass + more.mass, old.dropped + more.dropped)
-        if new.observations + self._plain_rows >= MAX_OBSERVATIONS:
-            raise ValueError(
-                f"counts must sum to less than 2**53 to be exact, but would sum to {new.observations:.3g}. "
-                "Pass larger masses as sample_weight."
-            )
-        if not math.isfinite(new.mass):
-            raise ValueError("sample_weight must have a finite sum, but the stream's would overflow. Scale it down.")
-        return new
+        return self._totals.plus(more, self._plain_rows)
 
     def _state(self) -> State:
         with self._lock:

@@ -55,6 +55,13 @@ class Batch(NamedTuple):
     def mass(self) -> float:
         return float(len(self.truth) if self.weighting.masses is None else self.weighting.masses.sum())
 
+    def plain_vectors(self) -> tuple[Array, Array]:
+        """The labels and the scores, if the quick kernels can take them as they are. Otherwise empty vectors."""
+        coded = self.truth.categories is not None or self.scores.categories is not None
+        if coded or self.dropped or self.weighting.masses is not None or self.scores.values.ndim > 1:
+            return _NO_VECTOR, _NO_VECTOR
+        return self.truth.values, self.scores.values
+
     def with_mass(self) -> "Batch":
         """Without the rows that a weight or a count of zero removes."""
         masses = self.weighting.masses
@@ -74,21 +81,34 @@ def read_batch(y_true: Data, y_score: Data, sample_weight: Data, counts: Data, n
                 "rocsweep.evaluate, or update one accumulator with each partition and merge them."
             )
         given = backend.compact(*given)
-    names, drop = ("y_true", name, "sample_weight", "counts"), missing == "drop"
-    columns: list[Any] = [read(data, label, allow_missing=drop) for data, label in zip(given[:2], names, strict=False)]
-    columns += [
-        data if data is None else read(data, label, allow_missing=drop)
-        for data, label in zip(given[2:], names[2:], strict=True)
-    ]
-    require_vector(columns[0], "Pass each row's class, such as y_true.argmax(axis=1) if it is one-hot.")
-    require_same_length(*columns, allow_empty=True)
-    rows = len(columns[0])
-    if drop and (holes := np.logical_or.reduce([c.missing_rows() for c in columns if c is not None])).any():
-        columns = [column and column.take(np.flatnonzero(~holes)) for column in columns]
-    truth, scores = columns[:2]
-    truth.refuse_missing()
-    scores.refuse_missing()
-    return Batch(truth, scores, read_weighting(truth, *columns[2:], allow_empty=True), rows - len(truth))
+    columns, dropped = read_columns(dict(zip(("y_true", name, "sample_weight", "counts"), given, strict=True)), missing)
+    return batch_of(columns, name, dropped)
+
+
+def read_columns(given: dict[str, Data], missing: str) -> tuple[dict[str, Column], int]:
+    """The arguments that are not None, with no missing values, and how many rows were dropped for having some."""
+    drop, optional = missing == "drop", list(given)[2:]
+    columns = {
+        name: read(data, name, allow_missing=drop)
+        for name, data in given.items()
+        if data is not None or name not in optional
+    }
+    require_same_length(*columns.values(), allow_empty=True)
+    if drop and (holes := np.logical_or.reduce([column.missing_rows() for column in columns.values()])).any():
+        kept = np.flatnonzero(~holes)
+        return {name: column.take(kept) for name, column in columns.items()}, len(holes) - len(kept)
+    for column in columns.values():
+        column.refuse_missing()
+    return columns, 0
+
+
+def batch_of(columns: dict[str, Column], name: str, dropped: int = 0) -> Batch:
+    truth = require_vector(columns["y_true"], "Pass each row's class, such as y_true.argmax(axis=1) if it is one-hot.")
+    return Batch(truth, columns[name], weighting_of(columns), dropped)
+
+
+def weighting_of(columns: dict[str, Column]) -> Weighting:
+    return read_weighting(columns["y_true"], columns.get("sample_weight"), columns.get("counts"), allow_empty=True)
 
 
 class Seen(NamedTuple):
@@ -117,6 +137,11 @@ class Seen(NamedTuple):
         if len(seen.classes) > len(self.classes):
             _marks(read(seen.classes, "y_true, with the earlier batches,"), description)
         return seen
+
+    def given_as(self) -> tuple[np.dtype[Any], str | None]:
+        """The dtype of the values, and the `half`, of a column of such scores."""
+        name = self.dtype or "float64"
+        return (stored_dtype(name), name) if name in ("float16", "bfloat16") else (np.dtype(name), None)
 
     def expectation(self, description: Description) -> Ints | None:
         """What `kernels.streams` checks rows against to know that they bring nothing new, if it can tell."""

@@ -61,6 +61,8 @@ class ConfusionCounter(Accumulator):
 
     def _with_classes(self, new: Array) -> tuple[Array, Moments, Ints]:
         """The classes and a table with room for the `new` ones, and their places. Nothing is changed."""
+        if new.dtype == self._classes.dtype and new.tolist() == self._classes.tolist():
+            return self._classes, self._table, np.arange(len(new))
         classes, old_places, places = merge_classes(self._classes, new, ("the earlier labels", "the new ones"))
         if len(classes) == len(self._classes):
             return self._classes, self._table, places
@@ -72,16 +74,23 @@ class ConfusionCounter(Accumulator):
         require_few_enough(len(classes))
         return classes, _spread(self._table, old_places, len(classes)), places
 
+    def _took(self, truth: Array, predicted: Array) -> bool:
+        """Whether the labels were all known, so that one kernel could check and count them."""
+        with self._lock:
+            rows, low = len(truth), self._low
+            if low is None or not rows or rows != len(predicted):
+                return False
+            if taken := add_pairs(truth, predicted, low, self._table.counts):
+                self._plain_rows += rows
+            return taken
+
     def update(self, y_true: Data, y_pred: Data, sample_weight: Data = None, *, counts: Data = None) -> None:
         """Add a batch of labels. A batch that is rejected changes nothing."""
-        if sample_weight is None and counts is None:
-            truth, predicted = plain_vector(y_true), plain_vector(y_pred)
-            if (rows := len(truth)) == len(predicted) and rows:
-                with self._lock:
-                    if self._low is not None and add_pairs(truth, predicted, self._low, self._table.counts):
-                        self._plain_rows += rows
-                        return
+        if sample_weight is None and counts is None and self._took(plain_vector(y_true), plain_vector(y_pred)):
+            return
         batch = read_batch(y_true, y_pred, sample_weight, counts, "y_pred", self._description.missing)
+        if self._took(*batch.plain_vectors()):
+            return
         found, truth, predicted = NO_CLASSES, NO_CLASSES, NO_CLASSES
         if len(batch.truth):
             coded = pair_labels(batch.truth, batch.scores).codes()
@@ -91,7 +100,7 @@ class ConfusionCounter(Accumulator):
             found, ranks = coded.classes[present], np.cumsum(present) - 1
             truth, predicted = ranks[truth], ranks[predicted]
         weighting = batch.weighting
-        if weighting.masses is not None:
+        if weighting.masses is not None and not weighting.masses.all():
             kept = np.flatnonzero(weighting.masses)
             truth, predicted, weighting = truth[kept], predicted[kept], weighting.take(kept)
         with self._lock:
@@ -149,8 +158,7 @@ class ConfusionCounter(Accumulator):
             shown |= {"labels": classes, "confusion": decisions.confusion_for(table, classes, chosen)}
         else:
             positive = read_binary_labels(read(classes, "y_true with y_pred"), pos_label).mask(slice(None))
-            sides = np.array([~positive, positive], np.float64)
-            table = table.map(lambda cells: sides @ cells @ sides.T)
+            table = table.gathered(positive, 2).map(np.transpose).gathered(positive, 2).map(np.transpose)
             results = decisions.of_binary_table(table, chosen, HARD_PREDICTIONS, settings)
         return replace(make_report(*results, HARD_PREDICTIONS, **shown), threshold=None)
 

@@ -10,6 +10,7 @@ from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.inference.intervals import with_intervals
 from rocsweep.inference.settings import Settings
 from rocsweep.inputs.column import Column
+from rocsweep.inputs.labels import Encoded
 from rocsweep.inputs.reading import Reading
 from rocsweep.inputs.rows import Weighting, marked_rows
 from rocsweep.metrics.metric import Metric
@@ -34,9 +35,10 @@ def summary_of(cells: Cells, reading: Reading) -> Summary:
     return Summary(reading, cells.positives, cells.negatives, cells)
 
 
-def points(measured: Sequence[Measurement], table: Moments) -> list[Outcome]:
-    """With no intervals. `table` holds each observation once."""
-    return [point_outcome(one, np.array([table.observations]), weighted=table.weighted) for one in measured]
+def points(measured: Sequence[Measurement], table: Moments, *, grouped: bool = False) -> list[Outcome]:
+    """With no intervals. `table` holds each observation once, with the groups as its last axis if it is `grouped`."""
+    sizes = table.counts.reshape(-1, table.counts.shape[-1] if grouped else 1).sum(axis=0).astype(np.int64)
+    return [point_outcome(one, sizes, weighted=table.weighted, grouped=grouped) for one in measured]
 
 
 def binary_problem(positive: Mask, scores: Array, weighting: Weighting, reading: Reading) -> BinaryProblem:
@@ -55,19 +57,22 @@ def intervals_from(problem: Problem, exact: Results, settings: Settings) -> list
     return outcomes
 
 
-def of_binary_table(table: Moments, metrics: Sequence[Metric], reading: Reading, settings: Settings | None) -> Results:
-    """From a table as `cells_of` takes it."""
+def of_binary_table(
+    table: Moments, metrics: Sequence[Metric], reading: Reading, settings: Settings | None, groups: Array | None = None
+) -> Results:
+    """From a table as `cells_of` takes it, with a segment for each of `groups` if there are any."""
     summary = summary_of(cells_of(table.masses), reading)
     measured = [Measurement(metric, [summary]) for metric in metrics]
-    outcomes = points(measured, table)
+    outcomes = points(measured, table, grouped=groups is not None)
     if settings is None or not metrics or not table.observations:
         return measured, outcomes
-    cells, weighting = table.stand_ins()
+    slots, weighting = table.stand_ins()
+    cells, segments = np.divmod(slots, len(summary.positives))
     scores = np.where(cells & 1, reading.nobody, -reading.nobody)
     reading = replace(reading, dtype="float64", threshold=np.clip(float(reading.threshold), -1e308, 1e308))
-    return measured, intervals_from(
-        binary_problem(cells > 1, scores, weighting, reading), (measured, outcomes), settings
-    )
+    problem = binary_problem(cells > 1, scores, weighting, reading)
+    problem = problem if groups is None else replace(problem, groups=Encoded(segments, groups))
+    return measured, intervals_from(problem, (measured, outcomes), settings)
 
 
 def of_matrix(
@@ -85,6 +90,12 @@ def of_matrix(
     shared: dict[str, Any] = {"reading": HARD_PREDICTIONS, "weighting": weighting, "average": average}
     problem = MulticlassProblem(classes=classes, truth=truth, scores=Column("y_pred", predicted), **shared)
     return measured, intervals_from(problem, (measured, outcomes), settings)
+
+
+def table_of_decisions(problem: MulticlassProblem) -> Moments:
+    size = len(problem.classes)
+    cells = problem.truth.astype(np.int64) * size + problem.predicted
+    return Moments.zeros((size, size)).with_rows(cells, problem.weighting)
 
 
 def matrix_of(table: Moments) -> Array:

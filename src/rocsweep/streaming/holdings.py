@@ -14,6 +14,7 @@ from rocsweep.inputs.rows import Weighting
 from rocsweep.problems.problem import MulticlassProblem
 from rocsweep.streaming import columns, store
 from rocsweep.streaming.batches import Batch, Seen, converted, read_batch, stored_dtype
+from rocsweep.streaming.decisions import table_of_decisions
 from rocsweep.streaming.description import Description
 from rocsweep.streaming.moments import Moments
 from rocsweep.streaming.runs import Run
@@ -145,8 +146,7 @@ class Holdings:
         views = problem.views("ranking")
         if isinstance(problem, MulticlassProblem):
             views = views + (problem.views("probability") if len(self.stores) > self.width else [])
-            cells = problem.truth.astype(np.int64) * self.width + problem.predicted
-            decisions = Moments.zeros((self.width, self.width)).with_rows(cells, problem.weighting)
+            decisions = table_of_decisions(problem)
         runs = [Run.of_rows(*view.rows.whole()[:2], problem.weighting) for view in views]
         return self._with_stores([Exact((run,)) for run in runs], decisions)
 

@@ -1,6 +1,7 @@
 """What is kept of the rows that fall in one cell of a table: enough for exact values and honest intervals."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +32,15 @@ class Moments(NamedTuple):
         if not sound or (sums is not None and (sums.shape, sums.dtype) != ((3, *shape), np.float64)):
             raise ValueError(f"a table does not hold counts of shape {shape}")
         return cls(counts, sums)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Moments"]) -> "Moments":
+        """Along the last axis."""
+        counts = np.concatenate([part.counts for part in parts], axis=-1)
+        if not any(part.weighted for part in parts):
+            return cls(counts)
+        sums: list[Any] = [part.weighed().sums for part in parts]
+        return cls(counts, np.concatenate(sums, axis=-1))
 
     @property
     def weighted(self) -> bool:
@@ -76,6 +86,10 @@ class Moments(NamedTuple):
         """With the cells moved or added up by `function`."""
         return Moments(function(self.counts), None if self.sums is None else np.array([*map(function, self.sums)]))
 
+    def gathered(self, places: Array, size: int) -> "Moments":
+        """With the cells of the last axis added up at their `places` among `size`."""
+        return self.map(lambda cells: added_at(cells, places, size))
+
     def plus(self, other: "Moments") -> "Moments":
         counts = self.counts + other.counts
         first: Any = self.weighed(other.weighted).sums
@@ -115,3 +129,9 @@ class Moments(NamedTuple):
         weights, counts = np.concatenate([mean, heavy_weights]), np.concatenate([counts, heavy])
         repeats = None if counts.max(initial=1) == 1 else counts
         return np.concatenate([cells, cells[uneven]]), Weighting(weights, repeats, weights * counts)
+
+
+def added_at(values: Array, places: Array, size: int) -> Floats:
+    """The sums along the last axis of the values that have each place."""
+    rows = [np.bincount(places, row, size) for row in values.reshape(math.prod(values.shape[:-1]), len(places))]
+    return np.array(rows, np.float64).reshape(*values.shape[:-1], size)

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsweep.arrays import Array, Ints, Mask
+from rocsweep.arrays import Array, Mask
 from rocsweep.inputs.column import KERNEL_DTYPES, Column
 from rocsweep.inputs.rows import Weighting, marked_rows
-from rocsweep.kernels.streams import merge_places
+from rocsweep.kernels.streams import add_cells, merge_places
 from rocsweep.streaming.batches import converted
 from rocsweep.streaming.moments import Moments
 from rocsweep.summaries.carrying import score_order
@@ -30,14 +30,14 @@ class Run(NamedTuple):
         """From checked rows, of which there is at least one, each with some mass."""
         if weighting.weights is None:
             tally = order_rows(marked_rows(positive, Column("y_score", scores), weighting), False).tally()
-            dtype = _narrowest(max(tally.negative.max(), tally.positive.max()))
+            dtype = narrowest(max(tally.negative.max(), tally.positive.max()))
             return cls(tally.scores.copy(), Moments(np.array([tally.negative, tally.positive], dtype)))
         order, ordered = score_order(scores, 0)
         opens = np.concatenate([[True], ordered[1:] != ordered[:-1]])
         distinct = ordered[opens]
         cells = np.cumsum(opens) - 1 + positive[order] * len(distinct)
         counts, sums = Moments.zeros((2, len(distinct))).with_rows(cells, weighting.take(order))
-        return cls(distinct, Moments(counts.astype(_narrowest(counts.max())), sums))
+        return cls(distinct, Moments(counts.astype(narrowest(counts.max())), sums))
 
     @classmethod
     def restored(cls, state: Any) -> "Run":
@@ -61,19 +61,12 @@ class Run(NamedTuple):
         my_places, their_places = np.empty(len(mine), np.int64), np.empty(len(theirs), np.int64)
         scores = np.empty(merge_places(mine, theirs, my_places, their_places), dtype)
         scores[my_places], scores[their_places] = mine, theirs
-        whole = _narrowest(int(self.table.counts.max()) + int(other.table.counts.max()))
-
-        def spread(table: Moments, places: Ints) -> Moments:
-            wider = Moments(np.zeros((2, len(scores)), whole), Moments.zeros((2, len(scores)), table.weighted).sums)
-            for target, source in zip(wider, table, strict=True):
-                if target is not None and source is not None:
-                    for row, values in zip(
-                        target.reshape(-1, len(scores)), source.reshape(-1, len(places)), strict=True
-                    ):
-                        row[places] = values  # a row at a time is several times faster than a 2-D index
-            return wider
-
-        return Run(scores, spread(self.table, my_places).plus(spread(other.table, their_places)))
+        whole = narrowest(int(self.table.counts.max()) + int(other.table.counts.max()))
+        weighted = self.table.weighted or other.table.weighted
+        table = Moments(np.zeros((2, len(scores)), whole), np.zeros((3, 2, len(scores))) if weighted else None)
+        for places, (counts, sums) in ((my_places, self.table), (their_places, other.table)):
+            add_cells(places, counts.astype(whole, copy=False), sums, table.counts, table.sums)
+        return Run(scores, table)
 
     def tally(self, higher_is_positive: bool) -> Tally:
         order = slice(None, None, -1 if higher_is_positive else 1)
@@ -87,5 +80,5 @@ class Run(NamedTuple):
         return positive, self.scores[cells - positive * len(self.scores)], weighting
 
 
-def _narrowest(most: float) -> np.dtype[Any]:
+def narrowest(most: float) -> np.dtype[Any]:
     return np.min_scalar_type(int(most))

@@ -5,7 +5,7 @@ from typing import Any, Unpack, get_args
 import numpy as np
 
 from rocsweep import tuning
-from rocsweep.arrays import Data, Ints
+from rocsweep.arrays import Array, Data
 from rocsweep.evaluation.evaluate import Metrics
 from rocsweep.inputs import options
 from rocsweep.inputs.labels import PosLabel
@@ -59,22 +59,27 @@ class ScoreAccumulator(Accumulator):
         self._keep(Holdings(self._description, self._max_bytes), Inlet(np.dtype(np.float64)))
 
     def _keep(self, holdings: Holdings, inlet: Inlet) -> None:
-        expected: Ints | None = None
-        if holdings.width == 1 and holdings.seen.dtype == inlet.dtype.name:
-            expected = holdings.seen.expectation(self._description)
-        self._holdings, self._inlet, self._expected = holdings, inlet, expected
+        self._expected = holdings.seen.expectation(self._description) if holdings.width == 1 else None
+        self._holdings, self._inlet, self._given_as = holdings, inlet, holdings.seen.given_as()
+
+    def _took(self, truth: Array, scores: Array, half: str | None) -> bool:
+        """Whether the rows were just like those before, and the inlet had room for them."""
+        with self._lock:
+            inlet, expected, rows = self._inlet, self._expected, len(truth)
+            if expected is None or not rows or rows != len(scores):
+                return False
+            if (scores.dtype, half) != self._given_as or not inlet.take(truth, scores, expected):
+                return False
+            self._plain_rows += rows
+            return True
 
     def update(self, y_true: Data, y_score: Data, sample_weight: Data = None, *, counts: Data = None) -> None:
         """Add a batch. A batch that is rejected changes nothing."""
-        if sample_weight is None and counts is None:
-            truth, scores = plain_vector(y_true), plain_vector(y_score)
-            with self._lock:
-                inlet, expected, rows = self._inlet, self._expected, len(truth)
-                if expected is not None and rows == len(scores) and rows and scores.dtype == inlet.dtype:  # noqa: SIM102
-                    if inlet.take(truth, scores, expected):
-                        self._plain_rows += rows
-                        return
+        if sample_weight is None and counts is None and self._took(plain_vector(y_true), plain_vector(y_score), None):
+            return
         batch = read_batch(y_true, y_score, sample_weight, counts, "y_score", self._description.missing)
+        if self._took(*batch.plain_vectors(), batch.scores.half):
+            return
         add = self._with_vector if batch.scores.values.ndim == 1 else self._with_matrix
         with self._lock:
             totals = self._totals_with(batch)
@@ -103,7 +108,7 @@ class ScoreAccumulator(Accumulator):
         most, needed = holdings.room // row_bytes, inlet.filled + rows
         if needed <= most:
             return holdings, Inlet(inlet.dtype, min(4 * needed, most), inlet)
-        narrow = holdings.seen.dtype in ("float16", "bfloat16") or inlet.dtype.itemsize <= 2
+        narrow = holdings.seen.given_as()[1] is not None or inlet.dtype.itemsize <= 2
         patient = _PATIENCE * tuning.BLOCK_ROWS
         first = self._max_bytes is None and not holdings.stored_bytes and not narrow
         if first and needed <= patient and inlet.hardly_repeats():  # they take less room as they are

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from rocsweep.arrays import Floats
-from rocsweep.inference.influence import AREAS, TWO_SAMPLES
+from rocsweep.inference.influence import TWO_SAMPLES
 from rocsweep.inference.intervals import Interval
-from rocsweep.inference.scored import Scored
+from rocsweep.inference.rules import score_spread
 from rocsweep.inference.settings import Settings
 from rocsweep.metrics.counts import quietly
 from rocsweep.problems.measuring import Measurement
@@ -30,8 +30,6 @@ def with_variance(
     size = np.maximum(np.min([everybody.effective_size, *divided_by], axis=0), 1)
     low, high = definition.range
     bounds: Any = (low, classes.masses.prod(axis=0)) if definition.in_mass else (low, high)
-    step = np.where(np.isfinite(bounds[1] - low), bounds[1] - low, 1) / size
-    method = "delong score" if definition.name in AREAS else "delta score"
     with quietly():
-        spread = Scored(measured.value, variance, bounds, step, np.maximum(size - 1, 1), method)
+        spread = score_spread(measured.metric, measured.value, variance, bounds, size, size, everybody.masses)
         return Interval.of(spread, settings.level).around(point, settings.level)

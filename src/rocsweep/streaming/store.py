@@ -44,7 +44,7 @@ class Coarse(NamedTuple):
         if isinstance(store, Coarse):
             return store
         run = store.run
-        return cls(Sketch.of_run(run, keyed_as), Sums.of_run(run, reading))
+        return cls(Sketch.of_run(run, keyed_as), Sums.of(*run, reading))
 
     @property
     def nbytes(self) -> int:

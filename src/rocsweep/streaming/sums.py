@@ -1,6 +1,6 @@
 """What stays exact without the scores: the counts at one threshold, and the sums behind the probability metrics."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,7 +13,6 @@ from rocsweep.metrics.counts import quietly
 from rocsweep.metrics.metric import Metric
 from rocsweep.streaming import decisions
 from rocsweep.streaming.moments import Moments
-from rocsweep.streaming.runs import Run
 from rocsweep.summaries.summary import Needs, Summary
 from rocsweep.summaries.terms import TERMS
 
@@ -30,37 +29,41 @@ class Sums(NamedTuple):
     terms: Floats  # by kind of sum, term and class
 
     @classmethod
-    def of_run(cls, run: Run, reading: Reading, starts: Ints | None = None, needs: Needs = SUMMED) -> "Sums":
-        """`starts` holds the first entry of each segment, none of which is empty."""
+    def of(
+        cls, scores: Array, table: Moments, reading: Reading, starts: Ints | None = None, needs: Needs = SUMMED
+    ) -> "Sums":
+        """From a table by class and score. `starts` holds the first entry of each segment, none of which is empty."""
         starts = np.zeros(1, np.int64) if starts is None else starts
-        flagged = np.zeros(len(run.scores), bool) if reading.threshold is None else reading.flagged(run.scores)
+        flagged = np.zeros(len(scores), bool) if reading.threshold is None else reading.flagged(scores)
 
-        def by_decision(cells: Array) -> Floats:
-            sides = [
-                np.where(side, cells, 0) if cells.dtype.kind == "f" else cells * side for side in (~flagged, flagged)
-            ]
-            return np.stack([np.add.reduceat(side, starts, axis=1, dtype=np.float64) for side in sides], axis=1)
-
+        stretches = np.union1d(starts, np.flatnonzero(flagged[1:] != flagged[:-1]) + 1)  # of one segment and decision
+        slots = flagged[stretches] * len(starts) + starts.searchsorted(stretches, "right") - 1
+        decided = table.map(lambda cells: np.add.reduceat(cells, stretches, axis=1, dtype=np.float64))
+        decided = decided.gathered(slots, 2 * len(starts)).map(lambda cells: cells.reshape(2, 2, -1))
         terms = np.zeros((4, len(TERMS), 2, len(starts)))
         wanted = [(i, TERMS[need]) for i, need in enumerate(TERMS) if need in needs and reading.has_probabilities]
         for label in range(2 if wanted else 0):
-            present = np.flatnonzero(run.table.counts[label] != 0)
-            own = run.table.map(lambda cells: cells[label].take(present))  # noqa: B023
+            present = np.flatnonzero(table.counts[label] != 0)
+            own = table.map(lambda cells: cells[label].take(present))  # noqa: B023
             edges = present.searchsorted(starts)
             filled = np.flatnonzero(np.diff(edges, append=len(present)))
-            scores, positive, masses = run.scores.take(present), np.full(len(present), label == 1), own.masses
+            taken, positive, masses = scores.take(present), np.full(len(present), label == 1), own.masses
             for i, term in wanted if len(present) else ():
-                values = term(scores, positive, reading)
+                values = term(taken, positive, reading)
                 with quietly():
                     weighted = values * masses
                     cross = values * own.squares if own.weighted else weighted
                     for kind, addends in enumerate((weighted, cross, cross * values)):
                         terms[kind, i, label, filled] = np.add.reduceat(addends, edges[filled])
-        return cls(run.table.map(by_decision), terms)
+        return cls(decided, terms)
 
     @classmethod
     def restored(cls, state: Any) -> "Sums":
         return cls(Moments.restored(state["table"], (2, 2, 1)), state["terms"].reshape(4, len(TERMS), 2, 1))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Sums"]) -> "Sums":
+        return cls(Moments.concatenate([part.table for part in parts]), np.concatenate([p.terms for p in parts], -1))
 
     def state(self) -> dict[str, Any]:
         return {"table": self.table._asdict(), "terms": self.terms}

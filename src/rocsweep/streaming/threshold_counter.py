@@ -80,11 +80,23 @@ class ThresholdCounter(Accumulator):
 
     def _keep(self, seen: Seen, table: Moments) -> None:
         """`table` is by class, and by the number of thresholds below the score."""
-        expected = None if table.weighted or seen.dtype == "bfloat16" else seen.expectation(self._description)
+        expected = None if table.weighted else seen.expectation(self._description)
         self._quick: tuple[Any, Ints, Array, Floats] | None = None
         if expected is not None and seen.dtype is not None:
-            self._quick = np.dtype(seen.dtype), expected, *self._cuts_for(seen.dtype)
+            self._quick = seen.given_as(), expected, *self._cuts_for(seen.dtype)
         self._seen, self._table = seen, table
+
+    def _took(self, truth: Array, scores: Array, half: str | None) -> bool:
+        """Whether the rows were just like those before, so that one kernel could check and count them."""
+        with self._lock:
+            if self._quick is None or not len(truth) or len(truth) != len(scores):
+                return False
+            (given_as, expected, cuts, guide), higher = self._quick, self._description.higher_is_positive
+            if (scores.dtype, half) != given_as:
+                return False
+            if taken := streams.add_binned(truth, scores, expected, cuts, guide, higher, self._table.counts):
+                self._plain_rows += len(truth)
+            return taken
 
     def _cuts_for(self, dtype: str) -> tuple[Array, Floats]:
         if dtype not in self._cuts:
@@ -95,20 +107,12 @@ class ThresholdCounter(Accumulator):
 
     def update(self, y_true: Data, y_score: Data, sample_weight: Data = None, *, counts: Data = None) -> None:
         """Add a batch. A batch that is rejected changes nothing."""
-        higher = self._description.higher_is_positive
-        if sample_weight is None and counts is None:
-            truth, scores = plain_vector(y_true), plain_vector(y_score)
-            with self._lock:
-                if self._quick is not None and (rows := len(truth)) == len(scores) and rows:
-                    dtype, expected, cuts, guide = self._quick
-                    table = self._table.counts
-                    if scores.dtype == dtype and streams.add_binned(
-                        truth, scores, expected, cuts, guide, higher, table
-                    ):
-                        self._plain_rows += rows
-                        return
-        batch, seen = read_batch(y_true, y_score, sample_weight, counts, "y_score", self._description.missing), Seen()
-        cells = np.empty(0, np.int64)
+        if sample_weight is None and counts is None and self._took(plain_vector(y_true), plain_vector(y_score), None):
+            return
+        batch = read_batch(y_true, y_score, sample_weight, counts, "y_score", self._description.missing)
+        if self._took(*batch.plain_vectors(), batch.scores.half):
+            return
+        seen, cells, higher = Seen(), np.empty(0, np.int64), self._description.higher_is_positive
         if len(batch.truth):
             batch, seen = check_binary(batch, self._description)
             cells = np.empty(len(batch.truth), np.int64)

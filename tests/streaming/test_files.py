@@ -1,0 +1,115 @@
+import io
+import json
+import os
+import pickle
+import struct
+import zlib
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+
+import rocsweep as rs
+from tests.streaming.reports import assert_same_report, fed
+from tests.support.checks import quietly
+
+FIXTURES = Path(__file__).parent / "version_1"
+
+STEPS = np.arange(60)
+Y, P = np.where(STEPS % 3 == 0, "fraud", "ok"), (STEPS * 37 % 64 + 20 * (STEPS % 3 == 0)) / 128
+MATRIX = np.stack([P, P[::-1], np.roll(P, 7)], axis=1)
+
+# The files in FIXTURES were saved from these and must never be written again: they stand for users' old files.
+EXAMPLES = {
+    "confusion": lambda: fed(rs.ConfusionCounter(), 9, Y, np.where(P > 0.4, "fraud", "unsure"), STEPS / 4),
+    "thresholds": lambda: fed(rs.ThresholdCounter([0.25, 0.5, np.inf], pos_label="fraud"), 9, Y, P),
+    "exact": lambda: fed(rs.ScoreAccumulator(pos_label={"fraud"}, threshold=0.3), 9, Y, P.astype(np.float32)),
+    "coarsened": lambda: fed(rs.ScoreAccumulator(400, pos_label="fraud"), 60, Y, P),
+    "multiclass": lambda: fed(rs.ScoreAccumulator(), 9, STEPS % 3, MATRIX),
+    "unnamed_columns": lambda: fed(rs.ScoreAccumulator(), 9, STEPS % 2, MATRIX),
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_version_1_files_still_load_and_take_more(name):
+    loaded, fresh = rs.load(FIXTURES / f"{name}.rocsweep"), EXAMPLES[name]()
+    assert type(loaded) is type(fresh)
+    assert_same_report(quietly(loaded.evaluate), quietly(fresh.evaluate))
+    assert loaded.merge(fresh).n == 2 * fresh.n
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [[True, False], [2.0, -1.0], ["é", "b"], np.array(["a", "b"], object), [b"a", b"b"], np.array([1, 2], "M8[D]")],
+    ids=str,
+)
+def test_labels_keep_their_type(labels, tmp_path):
+    counter = rs.ConfusionCounter()
+    counter.update(labels, labels)
+    counter.save(tmp_path / "counts")
+    assert repr(rs.load(str(tmp_path / "counts")).labels) == repr(counter.labels)
+
+
+def test_every_truncation_and_every_flipped_bit_is_noticed():
+    whole = EXAMPLES["thresholds"]().to_bytes()
+    for i in range(1, len(whole)):
+        with pytest.raises(ValueError, match="is truncated"):
+            rs.load(io.BytesIO(whole[:i]))
+        with pytest.raises(ValueError, match=r"damaged|truncated|newer|not a rocsweep file"):
+            rs.load(io.BytesIO(whole[:i] + bytes([whole[i] ^ 1 << i % 8]) + whole[i + 1 :]))
+    with pytest.raises(ValueError, match="damaged"):
+        rs.load(io.BytesIO(whole + b"\0"))
+
+
+@pytest.mark.parametrize("content", [b"", b"y,score\n1,0.5\n", pickle.dumps(rs.ConfusionCounter())])
+def test_a_foreign_file(content, tmp_path):
+    (tmp_path / "other").write_bytes(content)
+    with pytest.raises(ValueError, match="other' is not a rocsweep file"):
+        rs.load(tmp_path / "other")
+
+
+def rewritten(data, version=1, change=lambda header: None):
+    """A file put together as docs/file-format.md describes."""
+    magic, _, header_size, array_size = struct.unpack_from("<8sIIQ", data)
+    header = json.loads(data[24 : 24 + header_size])
+    change(header)
+    text = json.dumps(header).encode()
+    body = struct.pack("<8sIIQ", magic, version, len(text), array_size) + text + data[24 + header_size : -4]
+    return io.BytesIO(body + struct.pack("<I", zlib.crc32(body)))
+
+
+def test_a_newer_or_inconsistent_file():
+    data = EXAMPLES["thresholds"]().to_bytes()
+    assert rs.load(rewritten(data)).n == 60
+    with pytest.raises(ValueError, match="version 2, which is newer"):
+        rs.load(rewritten(data, version=2))
+    for change in (
+        lambda header: header.update(kind="Other"),
+        lambda header: header["arguments"].update(thresholds=[0.5]),
+        lambda header: header["contents"]["table"]["counts"].update({"$array": "|O"}),
+        lambda header: header["contents"]["table"]["counts"].update(shape=[10**12]),
+    ):
+        with pytest.raises(ValueError, match="does not hold a valid accumulator"):
+            rs.load(rewritten(data, change=change))
+
+
+@pytest.mark.parametrize(("step", "error"), [("fsync", OSError("disk full")), ("replace", KeyboardInterrupt())])
+def test_a_failed_save_leaves_the_old_file_and_nothing_else(step, error, tmp_path):
+    path = tmp_path / "state"
+    EXAMPLES["exact"]().save(path)
+    with mock.patch.object(os, step, side_effect=error), pytest.raises(type(error)):
+        rs.ScoreAccumulator().save(path)
+    assert (rs.load(path).n, os.listdir(tmp_path)) == (60, ["state"])
+
+
+def test_saving_follows_a_link_and_keeps_the_permissions(tmp_path):
+    path, link = tmp_path / "state", tmp_path / "link"
+    path.touch(0o600)
+    link.symlink_to(path)
+    EXAMPLES["exact"]().save(link)
+    assert (link.is_symlink(), path.stat().st_mode & 0o777, rs.load(path).n) == (True, 0o600, 60)
+    with pytest.raises(FileNotFoundError, match="absent"):
+        rs.ConfusionCounter().save(tmp_path / "absent" / "state")
+    with pytest.raises(ValueError, match="regular file"):
+        rs.ConfusionCounter().save(tmp_path)
