@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import rocsweep as rs
-from rocsweep.inference.delong import delong_of_sums
-from rocsweep.inference.influence import placement_squares
+from rocsweep.inference.intervals import with_intervals
+from rocsweep.inference.settings import read_settings
 from rocsweep.inference.spreads import Spreads, Target, is_analytic
 from rocsweep.problems.arguments import read_problem
 from rocsweep.problems.measuring import measure
@@ -43,14 +43,14 @@ def test_delong_against_all_pairs(path, sample, clustered, higher):
     assert 0 <= auc.low <= auc.value <= auc.high <= 1
 
 
-def test_delong_from_the_blocks_of_a_tally():
-    y, s = simulated(200)
-    s = s.round(2)
-    whole, tally = rs.delong(y, s), read_problem(y, s).view.ordering.tally
-    totals, (first, second) = (y.sum(), 200 - y.sum()), (tally.part(slice(20)), tally.part(slice(20, None)))
-    squares = placement_squares(first, (0, 0), totals, whole.value)
-    squares += placement_squares(second, (first.positive.sum(), first.negative.sum()), totals, whole.value)
-    assert_close(figures(delong_of_sums(whole.value, squares, totals, 0.95)), figures(whole))
+@given(samples(probabilities=True, whole=True), st.booleans(), st.booleans())
+def test_sweeping_blocks_gives_the_variances_of_the_rows(path, sample, higher, keep_order):
+    problem = read_problem(*sample[:2], counts=sample.w, higher_is_positive=higher)
+    metrics = [rs.metric(name) for name in ("roc_auc", "average_precision", "brier", "log_loss", "gini")]
+    measured, settings = measure(problem, metrics, keep_order=keep_order), read_settings(0.9, "auto", 2, False, 0, None)
+    swept = quietly(with_intervals, problem, measured, settings)
+    by_row = quietly(with_intervals, problem, measured, settings, spreads=Spreads(problem))
+    assert_close(*([one.estimate.std_error**2 for one in found] for found in (swept, by_row)), 1e-11)
 
 
 @pytest.mark.parametrize("average", [None, "macro", "weighted", "micro"])

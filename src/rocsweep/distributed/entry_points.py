@@ -18,7 +18,7 @@ from rocsweep.evaluation.evaluate import evaluate as evaluate_in_memory
 from rocsweep.evaluation.reporting import choose_metrics, make_report
 from rocsweep.functions import areas, confusion
 from rocsweep.inference.bootstrap import bootstrap as bootstrap_in_memory
-from rocsweep.inference.delong import Shape, _estimate
+from rocsweep.inference.delong import Shape, delong_estimate
 from rocsweep.inference.delong import delong as delong_in_memory
 from rocsweep.inference.rules import score_spread
 from rocsweep.inference.settings import Settings, settings_if_wanted
@@ -109,7 +109,7 @@ def delong(*args: Any, **kwargs: Any) -> Estimate[float]:
     auc = report["roc_auc"]
     if not wald:
         return auc
-    return _estimate(auc, score_spread(metric("roc_auc"), auc.value, auc.std_error**2, (0, 1), 1, 1, 1), level, "wald")
+    return delong_estimate(auc, score_spread(metric("roc_auc"), auc.value, auc.std_error**2, (0, 1), 1, 1, 1), level, "wald")
 
 
 def confusion_matrix(*args: Any, **kwargs: Any) -> Array:

@@ -5,12 +5,12 @@ from typing import Literal, get_args
 import numpy as np
 from scipy.special import ndtri
 
-from rocsweep.arrays import Data, Floats
+from rocsweep.arrays import Data
+from rocsweep.backends import offloadable
 from rocsweep.inference.influence import measure_in_order
 from rocsweep.inference.intervals import Interval
-from rocsweep.inference.rules import DELONG
 from rocsweep.inference.sampling import require_clusters
-from rocsweep.inference.scored import Scored, Spread
+from rocsweep.inference.scored import Spread
 from rocsweep.inference.spreads import Spreads, Target
 from rocsweep.inputs import options
 from rocsweep.inputs.labels import PosLabel
@@ -26,6 +26,7 @@ Shape = Literal["auto", "wald"]
 ONE_UNIT = "a class has only one observation or lies in one cluster"
 
 
+@offloadable
 def delong(
     y_true: Data,
     y_score: Data,
@@ -67,20 +68,10 @@ def delong(
     measured = [measure_in_order(problem, metric("roc_auc"))]
     warn_undefined(measured)
     spread = Spreads(problem).analytic(Target(measured[0]))
-    return _estimate(point_outcomes(problem, measured)[0].estimate, spread, level, interval)
+    return delong_estimate(point_outcomes(problem, measured)[0].estimate, spread, level, interval)
 
 
-def delong_of_sums(
-    auc: float, squares: Floats, totals: tuple[float, float], level: float, interval: Shape = "auto"
-) -> Estimate[float]:
-    """The same without the rows, from the summed `placement_squares` and the numbers of positives and negatives."""
-    sizes = np.array(totals)
-    variance = (squares / (sizes * (sizes - 1))).sum() if sizes.min() > 1 else np.nan
-    spread = Scored(auc, variance, (0.0, 1.0), DELONG, max(sizes.min(), 1))
-    return _estimate(Estimate.point(auc, int(sizes.sum()), "roc_auc"), spread, level, interval)
-
-
-def _estimate(point: Estimate[float], spread: Spread, level: float, interval: Shape) -> Estimate[float]:
+def delong_estimate(point: Estimate[float], spread: Spread, level: float, interval: Shape) -> Estimate[float]:
     found = Interval.of(spread, level)
     if np.isnan(spread.variance) and not np.isnan(spread.value):
         warn(f"DeLong's standard error is undefined, and so NaN, because {ONE_UNIT}.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from rocsweep import threads
 from rocsweep.arrays import Array, Floats, Mask
-from rocsweep.kernels.influence import class_squares, count_pairs, place_rows, pull_precision
+from rocsweep.kernels.influence import count_pairs, place_rows, pull_precision
 from rocsweep.metrics import multiclass
 from rocsweep.metrics.counts import quietly
 from rocsweep.metrics.metric import Metric
@@ -19,7 +19,7 @@ from rocsweep.problems.measuring import Measurement, measure
 from rocsweep.problems.problem import BinaryProblem, MulticlassProblem, Problem, View
 from rocsweep.summaries.ordering import Ordering
 from rocsweep.summaries.summary import Cells, Need, Summary
-from rocsweep.summaries.tally import RankSums, Tally
+from rocsweep.summaries.tally import RankSums
 from rocsweep.summaries.terms import TERMS
 
 STEP = 1e-5  # of a numerical slope, relative to the count that it moves
@@ -36,7 +36,7 @@ def measure_in_order(problem: Problem, metric: Metric) -> Measurement:
     return Measurement(metric, [Summary(problem.reading, positives, negatives, ranks=ranks)])
 
 
-def _placement_lines(auc: float, positives: float, negatives: float) -> Floats:
+def placement_lines(auc: float, positives: float, negatives: float) -> Floats:
     """For each class, from the other class's mass above a row to its placement value less the AUC."""
     return np.array([[1 / positives, -auc], [-1 / negatives, 1 - auc]])
 
@@ -44,24 +44,11 @@ def _placement_lines(auc: float, positives: float, negatives: float) -> Floats:
 def placements(view: View, summary: Summary, scale: float = 1.0) -> Floats:
     """On `scale` times the AUC: DeLong's placement values, centred and divided by their class's share."""
     positives, negatives = summary.positives[0], summary.negatives[0]
-    lines = _placement_lines(roc_auc(summary)[0], positives, negatives)
+    lines = placement_lines(roc_auc(summary)[0], positives, negatives)
     lines *= scale * (summary.total[0] / np.array([[negatives], [positives]]))
     order, influence = view.ordering, np.empty(len(view.rows))
     place_rows(order.scores, order.positive, order.masses, order.rows, lines, influence)
     return influence
-
-
-def placement_squares(block: Tally, above: tuple[float, float], totals: tuple[float, float], auc: float) -> Floats:
-    """The positives' and the negatives' summed squares of centred placements, in one block of a tally of counts.
-
-    `above` and `totals` are the positives and negatives before the block and in all. The blocks' sums add up.
-    """
-    lines = _placement_lines(auc, *totals)
-    lines[:, 1] += lines[:, 0] * above
-    counts = np.column_stack([block.positive, block.negative]).ravel()
-    positive, placed = np.tile([True, False], len(block.scores)), np.empty(len(counts))
-    place_rows(np.repeat(block.scores, 2), positive, counts, np.arange(len(counts)), lines, placed)
-    return np.array(class_squares(placed, None, positive, None, counts)[::-1])
 
 
 def _on_pairs(view: View, summary: Summary) -> Floats:

@@ -18,6 +18,7 @@ from rocsweep.inference.sampling import is_one_cluster, require_clusters
 from rocsweep.inference.scored import Spread
 from rocsweep.inference.settings import Settings
 from rocsweep.inference.spreads import Spreads, Target, is_analytic
+from rocsweep.inference.sweeping import spreads_for
 from rocsweep.metrics import multiclass
 from rocsweep.metrics.counts import quietly
 from rocsweep.metrics.metric import Metric
@@ -67,7 +68,7 @@ def with_intervals(
     spreads: Spreads | None = None,
     resampler: Resampler | None = None,
 ) -> list[Outcome]:
-    """`measured` comes from `measure(problem, ..., keep_order=True)`. Each group is a sample of its own.
+    """`measured` comes from `measure(problem, ..., keep_order=needs_order(...))`. Each group is its own sample.
 
     With `resample`, every metric gets replicates, even if its interval can do without them. A device that holds the
     rows passes its own `spreads` and `resampler`.
@@ -144,7 +145,7 @@ def _of_sample(
     resampler: Resampler | None = None,
 ) -> list[Outcome]:
     method, level, lone = settings.method, settings.level, is_one_cluster(problem)
-    spreads = spreads or Spreads(problem, settings.stratified)
+    spreads = spreads or spreads_for(problem, measured, settings)
     drawn = [one for one in measured if resample or method in BOOTSTRAP_METHODS or not is_analytic(one.metric)]
     resampled = (resampler or resample_problem)(problem, drawn, settings) if drawn and not lone else {}
 

@@ -69,7 +69,7 @@ class Scored(Spread):
         reach = np.maximum(reach, cautious) + abs(self.bias) * np.clip(-np.sign(self.bias) * deviates, 0, 1)
         if self.replicates is not None:
             percentiles = np.quantile(self.replicates, ndtr(deviates)) - self.value
-            reach = np.maximum(reach, np.sign(deviates) * percentiles)
+            reach = np.fmax(reach, np.maximum(np.sign(deviates) * percentiles, 0))
         return np.asarray(np.clip(self.value + np.sign(deviates) * reach, *self.bounds))
 
 

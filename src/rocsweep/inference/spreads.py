@@ -104,12 +104,15 @@ class Spreads:
         two_samples = target.is_binary and target.metric.name in TWO_SAMPLES
         return self.sample(target.label).variance(influence, less, two_samples=two_samples)
 
+    def own_variance(self, target: Target) -> float:
+        return self.variance(target, self.influence(target))
+
     def analytic(self, target: Target, influence: Floats | None = None) -> Spread:
         """For a metric that `is_analytic`. Pass the `influence` if it is known already."""
         profiled = target.is_binary and target.metric.definition.kind == "threshold"
         if profiled and self.problem.clusters is None:
             return self.independent(target)
-        variance = self.variance(target, self.influence(target) if influence is None else influence)
+        variance = self.own_variance(target) if influence is None else self.variance(target, influence)
         if profiled:
             return self._clustered(target, variance)
         return self._scored(target, variance)

@@ -67,6 +67,32 @@ def pull_precision(
         influence[np.uint64(rows[i])] = scale * pulls[np.int64(positive[i])]
 
 
+@kernel
+def sweep_moments(hits: Floats, misses: Floats, tp: float, fp: float, lines: Floats, moments: Floats) -> None:
+    """Both kernels above for one block of a tally of counts that ends at `tp` and `fp`, with no rows to write to.
+
+    By class, `moments` gets the summed squares of the placements; the count, the sum and the summed squares of the
+    pulls on average precision from within the block; and what the block adds to the pull of each row above it.
+    """
+    raised = lowered = placed_hits = placed_misses = up = up_squared = down = down_squared = 0.0
+    moments[1, 0], moments[1, 1] = fp, tp
+    for i in range(len(hits) - 1, -1, -1):
+        hit, miss, per_flagged = hits[np.uint64(i)], misses[np.uint64(i)], 1 / (tp + fp)
+        precision, reach = tp * per_flagged, hit * per_flagged
+        raised, lowered = raised + reach * (fp * per_flagged), lowered + reach * precision
+        pull = precision + raised
+        up, up_squared = up + hit * pull, up_squared + hit * pull * pull
+        down, down_squared = down - miss * lowered, down_squared + miss * lowered * lowered
+        placed_misses += miss * ((tp - hit / 2) * lines[0, 0] + lines[0, 1]) ** 2
+        placed_hits += hit * ((fp - miss / 2) * lines[1, 0] + lines[1, 1]) ** 2
+        tp, fp = tp - hit, fp - miss
+    moments[0, 0], moments[0, 1] = placed_misses, placed_hits
+    moments[1, 0], moments[1, 1] = moments[1, 0] - fp, moments[1, 1] - tp
+    moments[2, 0], moments[2, 1] = down, up
+    moments[3, 0], moments[3, 1] = down_squared, up_squared
+    moments[4, 0], moments[4, 1] = -lowered, raised
+
+
 @summing_kernel
 def class_squares(
     values: Floats, less: Floats | None, positive: Mask, shares: Floats | None, counts: Floats | None
