@@ -72,6 +72,8 @@ SAVED_AS = {
     "trailing delimiters on some rows": CLEAN.replace("5\n", "5,,\n"),
     "case of names": CLEAN.replace("label,p", "Label,P"),
     "case of labels": CLEAN.replace("3,spam", "3,SPAM"),
+    "a full stop after a label": CLEAN.replace("3,spam", "3,spam."),
+    "full-width letters": CLEAN.replace("3,spam", "3,\uff53pam"),
     "percentages": "label,p\nspam,90%\nham,25 %\nspam,50%\nham,12.5%\nspam,100%\n",
     "gzip": gzip.compress(EUROPEAN.encode()),
     "JSON Lines": JSON_LINES,
@@ -226,7 +228,7 @@ def test_keys_are_not_retyped():
     table = read("label,p,g\n1,1,007\n1,1,7\n1,1,NA\n1,1,1.10\n1,1,1.1\n", by="g")
     assert table["by"] == ["007", "7", "NA", "1.10", "1.1"]
     table = read("label,p,g\n1,1,aB\n1,1,Ab \n1,1,aB\n", by="g", cluster="g")
-    assert (table["by"], table["cluster"]) == (["aB"] * 3, ["aB", "Ab", "aB"])
+    assert (table["by"], table["cluster"]) == (["aB"] * 3, [1, 0, 1])
 
 
 @pytest.mark.parametrize("name", ['a"b', "it's", "x'); SELECT 1; --", "a.b/c~0", "$.p", "*", "größe", "[1]", "0"])

@@ -1,5 +1,7 @@
 """The `rocsweep` script. It must start without the `cli` extra, so as to say that it is needed."""
 
+import gc
+import os
 import sys
 from importlib.util import find_spec
 
@@ -14,4 +16,11 @@ def main() -> None:
         )
     from rocsweep.cli.commands import rocsweep
 
-    rocsweep(prog_name="rocsweep")
+    # This process is ours, and starting and ending it is most of a report's time. Nothing here needs BLAS's
+    # threads, and the collector would walk the objects of every imported module many times, and again at exit.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(1_000_000)
+    try:
+        rocsweep(prog_name="rocsweep")
+    finally:
+        gc.freeze()

@@ -36,6 +36,10 @@ def run(request: Request, style: str, page: Path | None) -> None:
         raise  # Click ends quietly when the reader, such as `head`, has had enough
     except (ValueError, OSError) as error:
         raise Failure(cell(str(error))) from None
+    except (RuntimeError, SystemError) as error:  # how DuckDB and Numba pass on a Ctrl-C
+        if str(error) == "Query interrupted" or isinstance(error.__cause__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
     except MemoryError:
         raise Failure("There is not enough memory for the columns of these files. Try fewer files at once.") from None
 
@@ -62,4 +66,4 @@ def _print(findings: Findings, style: str) -> None:
         return
     (records.write_json if style == "json" else records.write_csv)(findings, sys.stdout)
     for line in findings.remarks():
-        print(line, file=sys.stderr)
+        print(line, file=sys.stderr, flush=True)

@@ -78,8 +78,6 @@ def roc_construction(
     panels = style.panels(ax, 4, (4.6, 4.3))
     risk_distributions(None, models, ax=panels[0], bins=bins, operating_point=operating_point)
     _cumulative_shares(panels[1], models, operating_point)
-    for panel in np.repeat(panels[2:], len(_CLASSES)):
-        style.next_look(panel)  # the first colours stand for the classes here
     for model in models:
         draw_curve(panels[2], model, counts.specificity, counts.fnr, model.name, operating_point)
     panels[2].plot([0, 1], [0, 1], label="Chance", **style.GUIDE)

@@ -12,7 +12,7 @@ from rocsweep.results.estimate import Estimate
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness. Yellow is too pale for lines.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES = ("-", "--", "-.", ":")
-NEGATIVE, POSITIVE = COLOURS[:2]
+NEGATIVE, POSITIVE = "#3B3B3B", COLOURS[4]  # unlike the first models' colours, which may be in the next panel
 GREY = "#666666"
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": (0, (4, 3)), "zorder": 1.5}
 DOTTED: dict[str, Any] = GUIDE | {"linestyle": ":"}

@@ -132,7 +132,8 @@ class Cells:
         self.database.run(f"CREATE OR REPLACE TABLE texts AS SELECT DISTINCT x FROM {texts}")
         if are_classes:
             require_few_classes(self.wanted[i], self.database.run("SELECT count(*) FROM texts")[0][0])
-        self.database.run("CREATE OR REPLACE TYPE label AS ENUM (FROM texts)")
-        distinct = self.database.run("SELECT enum_range(NULL::label)")[0][0]
+        in_order = "SELECT x FROM texts ORDER BY x"
+        self.database.run(f"CREATE OR REPLACE TYPE label AS ENUM ({in_order})")
+        distinct = [text for (text,) in self.database.run(in_order)]
         codes, _ = self.database.column("enum_code(x::label)::INTEGER", texts)
         return Column(self.wanted[i], codes, np.array(distinct, object))

@@ -18,6 +18,7 @@ _SETTINGS: dict[str, Any] = {
     "allow_persistent_secrets": False,
     "python_enable_replacements": False,
     "enable_external_file_cache": False,  # each file is read once
+    "disabled_optimizers": "common_subexpressions",  # it would compute the slow branch of a CASE for every row
     "preserve_insertion_order": True,  # columns are fetched one at a time and matched by position
 }
 

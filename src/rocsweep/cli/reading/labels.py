@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from rocsweep.arrays import Array
 from rocsweep.cli.reading.cells import MISSING_MARKS
 from rocsweep.cli.reading.names import SPACES, folded
 from rocsweep.inputs.column import Column
@@ -18,8 +21,8 @@ _TRUTH_VALUES = {"true": True, "false": False}
 
 
 def class_of(text: str) -> Any:
-    """What a class label stands for: 1, 1.0 and TRUE are one class, and so are Spam and spam. None is missing."""
-    name = folded(text)
+    """What a class label stands for: 1, 1.0 and TRUE are one class, as are "Spam." and "spam". None is missing."""
+    name = folded(text).removesuffix(".")
     if whole := _WHOLE.fullmatch(name):
         return int(whole[1])
     return None if name in MISSING_MARKS else _TRUTH_VALUES.get(name, name)
@@ -28,12 +31,6 @@ def class_of(text: str) -> Any:
 def group_of(text: str) -> Any:
     """Only an empty cell is missing, since NA may be North America. 007 and 7 are different groups."""
     return folded(text) or None
-
-
-def cluster_of(text: str) -> Any:
-    """Clusters are identifiers, in which case matters."""
-    name = text.strip(SPACES)
-    return None if name.lower() in MISSING_MARKS else name
 
 
 def as_text(column: Column) -> Column:
@@ -46,14 +43,14 @@ def as_text(column: Column) -> Column:
     return Column(column.name, np.where(missing, len(texts), codes.astype(np.int32)), np.array([*texts, ""], object))
 
 
-def unify(columns: Sequence[Column], meaning: Any) -> tuple[list[Column], list[str]]:
+def unify(columns: Sequence[Column], meaning: Callable[[str], Any]) -> tuple[list[Column], list[str]]:
     """Columns of coded text, recoded into the same labels, and the spellings that were merged.
 
     Texts with the same `meaning` become the spelling that most rows have. If all are integers or all are truth
     values, that is what the labels become, so that 2 sorts before 10.
     """
     rows: Counter[str] = Counter()
-    texts: list[list[str]] = [[] if column.categories is None else column.categories.tolist() for column in columns]
+    texts = list(map(_texts, columns))
     for column, own in zip(columns, texts, strict=True):
         for text, count in zip(own, np.bincount(column.values, minlength=len(own)).tolist(), strict=True):
             rows[text] += count
@@ -74,10 +71,30 @@ def unify(columns: Sequence[Column], meaning: Any) -> tuple[list[Column], list[s
     unified = []
     for column, own in zip(columns, texts, strict=True):
         table = np.array([code_of.get(meanings[text], -1) for text in own], np.int32)
-        codes = look_up(table.clip(0), column.values)
-        missing = look_up(table < 0, column.values) if (table < 0).any() else None
+        coded = _recoded(column, table)
         if labels.dtype == object:
-            unified.append(Column(column.name, codes, labels, missing))
+            unified.append(replace(coded, categories=labels))
         else:
-            unified.append(Column(column.name, look_up(labels, codes), None, missing))
+            unified.append(replace(coded, values=look_up(labels, coded.values)))
     return unified, list(dict.fromkeys(merged))
+
+
+def number_clusters(columns: Sequence[Column]) -> tuple[list[Column], list[str]]:
+    """Like `unify`, for identifiers: case matters, there may be millions, and no name is ever shown."""
+    names = [[text.strip(SPACES) for text in _texts(column)] for column in columns]
+    present = [name for name in dict.fromkeys(chain(*names)) if name.lower() not in MISSING_MARKS]
+    # In the order that the library would give them, so that a seed draws the same clusters from any kind of file.
+    present.sort(key=int if all(map(_PLAIN_INTEGER.fullmatch, present)) else str)
+    numbers = {name: number for number, name in enumerate(present)}
+    tables = (np.array([numbers.get(name, -1) for name in own], np.int32) for own in names)
+    return list(map(_recoded, columns, tables)), []
+
+
+def _texts(column: Column) -> list[str]:
+    return [] if column.categories is None else column.categories.tolist()
+
+
+def _recoded(column: Column, table: Array) -> Column:
+    """With each code looked up in `table`, where -1 stands for a missing value."""
+    missing = look_up(table < 0, column.values) if (table < 0).any() else None
+    return Column(column.name, look_up(table.clip(0), column.values), missing=missing)

@@ -10,8 +10,8 @@ _MOST_LISTED = 60
 
 
 def folded(text: str) -> str:
-    """What is left of a name or label when case, stray spaces and the way accents are composed do not count."""
-    return unicodedata.normalize("NFC", " ".join(text.strip(SPACES).split())).casefold()
+    """What is left of a name or label when case, stray spaces and the Unicode form of its letters do not count."""
+    return unicodedata.normalize("NFKC", " ".join(text.strip(SPACES).split())).casefold()
 
 
 def find_column(wanted: str, header: Sequence[str], file: str) -> int:

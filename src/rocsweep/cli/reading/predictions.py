@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import numpy as np
@@ -19,7 +19,9 @@ from rocsweep.cli.reading.sheet import Sheet
 from rocsweep.cli.request import Request
 from rocsweep.inputs.column import Column
 
-_KEYS = {"by": labels.group_of, "cluster": labels.cluster_of}
+_Unifier = Callable[[Sequence[Column]], tuple[list[Column], list[str]]]
+
+_KEYS: dict[str, _Unifier] = {"by": partial(labels.unify, meaning=labels.group_of), "cluster": labels.number_clusters}
 _MOST_MERGES_LISTED = 6
 
 
@@ -58,17 +60,17 @@ def read_predictions(request: Request, scratch: Path) -> Predictions:
     if starts[-1] == 0:
         raise ValueError(f"There are no rows in {', '.join(sheet.name for sheet in sheets)}, only a header.")
 
-    def gather(roles: Sequence[str], meaning: Callable[[str], Any] | None) -> None:
+    def gather(roles: Sequence[str], unify: _Unifier | None) -> None:
         pieces = [part[role] for role in roles for part in parts]
-        if meaning is not None and any(piece.categories is not None for piece in pieces):
-            pieces, merged = labels.unify([labels.as_text(piece) for piece in pieces], meaning)
+        if unify is not None and any(piece.categories is not None for piece in pieces):
+            pieces, merged = unify([labels.as_text(piece) for piece in pieces])
             if merged:
                 more = f" and {len(merged) - _MOST_MERGES_LISTED:,} more" * (len(merged) > _MOST_MERGES_LISTED)
                 table.notes.append(f"In {names[roles[0]]!r}, read {', '.join(merged[:_MOST_MERGES_LISTED])}{more}.")
         for i, role in enumerate(roles):
             table.columns[role] = _joined(pieces[i * len(parts) : (i + 1) * len(parts)])
 
-    gather(classes, labels.class_of)
+    gather(classes, partial(labels.unify, meaning=labels.class_of))
     for role in [role for role in names if role not in classes]:
         gather([role], _KEYS.get(role))
     _leave_out(table, np.concatenate(empty_rows), request.drop_missing)
