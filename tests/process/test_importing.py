@@ -10,7 +10,7 @@ LOADED = "import sys; print(*{name.partition('.')[0] for name in sys.modules})"
 
 
 def test_the_import_loads_no_dependency():
-    assert set(run("import rocsweep, rocsweep.integrations", LOADED)).isdisjoint({"numba", "scipy", *EXTRAS})
+    assert set(run("import rocsweep, rocsweep.integrations", LOADED)).isdisjoint({"numpy", "numba", "scipy", *EXTRAS})
 
 
 def test_computing_loads_no_extra():
@@ -82,7 +82,7 @@ assert_type(eval_metric("f1")(y, s), tuple[str, float, bool])
 # Strict mode reports a needless ignore, so each of these mistakes must be caught.
 rs.roc_auc(y, s)  # type: ignore[attr-defined]
 rs.evaluate(y, s, score_type="odds")  # type: ignore[call-overload]
-rs.bootstrap(y, s, n_resamples="many")  # type: ignore[arg-type]
+rs.bootstrap(y, s, n_resamples="many")  # type: ignore[call-overload]
 """
     )
     # Following these would take minutes, and no type above comes from them.
