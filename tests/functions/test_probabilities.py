@@ -127,3 +127,10 @@ def test_reference_values(case):
     y, p = reference.columns(case)
     loss = rs.brier_score_loss if "brier" in case["quantity"] else rs.log_loss
     assert loss(y, p.sort_index(axis=p.ndim - 1), pos_label=case["positive"]) == reference.expected(case)
+
+
+@pytest.mark.parametrize("skill", [rs.d2_brier_score, rs.d2_log_loss_score])
+@given(st.lists(st.integers(1, 40), min_size=2, max_size=6))
+def test_predicting_the_shares_has_no_skill(skill, sizes):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    assert skill(y, np.tile(np.array(sizes) / len(y), (len(y), 1))) == 0

@@ -91,7 +91,10 @@ def _skill(
     )
     if sum(mass > 0 for mass in loss.masses) < 2:
         warn("D^2 score is not well-defined, because y_true has one class, which the baseline predicts perfectly.")
-    return 1 - loss.summed / baseline if baseline else -math.inf if loss.summed else math.nan
+    if baseline == 0:
+        return -math.inf if loss.summed else math.nan
+    # The two losses are summed in different ways, and their rounding must not give the baseline itself a sign.
+    return 0.0 if math.isclose(loss.summed, baseline, rel_tol=1e-14) else 1 - loss.summed / baseline
 
 
 def brier_score_loss(

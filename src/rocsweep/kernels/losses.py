@@ -11,7 +11,6 @@ from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.kernels.confusion import accumulate
 from rocsweep.kernels.jit import helper, kernel, summing_kernel
 from rocsweep.kernels.machine import STAGE_ROWS, prefetch, stage, use_widest_vectors
-from rocsweep.kernels.sums import add
 from rocsweep.kernels.terms import likelihood, squared_error
 
 
@@ -46,25 +45,23 @@ def binary_losses(
     return sound == len(labels), error, positives, negatives
 
 
-@kernel
-def multiclass_losses(
-    codes: Array, probabilities: Array, weights: Floats | None, epsilon: float, given: Floats | None
-) -> tuple[bool, float, float]:
-    """Whether the rows are sound, their squared error, and how far from 1 the sum of a row strays."""
-    sound, total, error, stray = True, 0.0, 0.0, 0.0
+@summing_kernel
+def multiclass_losses(codes: Array, probabilities: Array, epsilon: float | None, terms: Floats) -> tuple[bool, float]:
+    """Each row's likelihood, or its squared error if there is no `epsilon`.
+
+    Returns whether the rows are sound, and how far from 1 the sum of a row strays.
+    """
+    sound, stray = 0, 0.0
     for i in range(len(codes)):
         code, row_sum, squares = np.int64(codes[i]), 0.0, 0.0
         for j in range(probabilities.shape[1]):
-            sound &= _is_probability(probabilities[i, j])
+            sound += _is_probability(probabilities[i, j])
             row_sum += probabilities[i, j]
-            if given is None:
+            if epsilon is None:
                 squares += squared_error(probabilities[i, j], j == code)
         stray = abs(row_sum - 1) if abs(row_sum - 1) > stray else stray
-        if given is None:
-            total, error = add(total, error, squares if weights is None else squares * weights[i])
-        else:
-            given[i] = likelihood(probabilities[i, np.uint64(code)], True, epsilon)
-    return sound, total + error, stray
+        terms[i] = squares if epsilon is None else likelihood(probabilities[i, np.uint64(code)], True, epsilon)
+    return sound == probabilities.size, stray
 
 
 @summing_kernel

@@ -73,11 +73,11 @@ def multiclass_loss(codes: Array, probabilities: Column, weights: Floats | None,
 
     def visit(block: slice) -> tuple[float, float]:
         masses = None if weights is None else weights[block]
-        given = np.empty(block.stop - block.start) if logarithmic else None
-        sound, error, stray = losses.multiclass_losses(codes[block], values[block], masses, epsilon, given)
+        terms = np.empty(block.stop - block.start)
+        sound, stray = losses.multiclass_losses(codes[block], values[block], epsilon if logarithmic else None, terms)
         if not sound:
             raise_unsound(probabilities)
-        return error if given is None else _log_loss(given, masses), stray
+        return _log_loss(terms, masses) if logarithmic else losses.weighted_total(terms, masses), stray
 
     errors, strays = zip(*threads.run(visit, row_blocks(values), rows=values.size), strict=True)
     sizes = class_masses(codes, values.shape[1], weights).tolist()
