@@ -49,7 +49,7 @@ def _converted(make, convert):
     return lambda: tuple(map(convert, make()))
 
 
-def _call(function, **options):
+def call(function, **options):
     return lambda *arrays: partial(function, *arrays, **options)
 
 
@@ -62,7 +62,7 @@ def _numbers(result):
 def _against_sklearn(name, where, make, **options):
     theirs = getattr(calibration if name == "calibration_curve" else metrics, name)
     shown = ", ".join(str(value) for value in options.values() if isinstance(value, str))
-    ours, peers = _call(getattr(rs, name), **options), {"scikit-learn": _call(theirs, **options)}
+    ours, peers = call(getattr(rs, name), **options), {"scikit-learn": call(theirs, **options)}
     title = f"{name}({shown}), {where}" if shown else f"{name}, {where}"
     return Workload(title, make, ours, peers, 20, answer=_numbers)
 
@@ -93,8 +93,8 @@ def _scors_in_a_loop(y, table):
 
 
 def _large(name, make, function, at_least, peers):
-    peers = {"scikit-learn": _call(getattr(metrics, function.__name__)), **peers}
-    return Workload(name, partial(make, 10**7), _call(function), peers, at_least, reading=data.read_once)
+    peers = {"scikit-learn": call(getattr(metrics, function.__name__)), **peers}
+    return Workload(name, partial(make, 10**7), call(function), peers, at_least, reading=data.read_once)
 
 
 _matrix = rapidstats.metrics.confusion_matrix
@@ -121,8 +121,8 @@ WORKLOADS = [
     Workload(
         "One-vs-rest AUC, 10^6, 10 classes",
         partial(_class_probabilities, 10**6),
-        _call(rs.roc_auc_score, multi_class="ovr"),
-        {"scors": _scors_in_a_loop, "scikit-learn": _call(metrics.roc_auc_score, multi_class="ovr")},
+        call(rs.roc_auc_score, multi_class="ovr"),
+        {"scors": _scors_in_a_loop, "scikit-learn": call(metrics.roc_auc_score, multi_class="ovr")},
         8,
     ),
 ]

@@ -4,8 +4,8 @@ Results do not depend on them beyond rounding. They are read at each call, so th
 them and reach every path with a dozen rows.
 """
 
-# Up to here, comparing all pairs in one kernel is quicker than calling NumPy's sort.
-ALL_PAIRS_ROWS = 400
+# Up to here, one kernel traces a whole curve, since cutting it into blocks would cost more than the work.
+TINY_ROWS = 400
 # Up to here, plain arrays skip the input layer on their way to AUC or average precision.
 FEW_ROWS = 1 << 14
 # The unit of work for a thread. Its scores and labels stay in the L2 cache between kernels.

@@ -5,11 +5,11 @@ from unittest import mock
 
 from rocsweep import tuning
 
-_THREADED = {"ALL_PAIRS_ROWS": 0, "FEW_ROWS": 0, "BLOCK_ROWS": 5, "ONE_RANGE_ROWS": 2, "RANGE_ROWS": 4}
+_THREADED = {"TINY_ROWS": 0, "FEW_ROWS": 0, "BLOCK_ROWS": 5, "ONE_RANGE_ROWS": 2, "RANGE_ROWS": 4}
 
 PATHS = {
     "default": {},
-    "narrow": {"ALL_PAIRS_ROWS": 0, "NARROW_ROWS": range(1, 1000), "MAX_COLLIDING_ROWS": 6},
+    "narrow": {"TINY_ROWS": 0, "NARROW_ROWS": range(1, 1000), "MAX_COLLIDING_ROWS": 6},
     "ranges": _THREADED | {"NARROW_ROWS": range(3, 1000), "MAX_HASHED": 1},
     "counting": _THREADED | {"MIN_REPEATS": 1},
 }

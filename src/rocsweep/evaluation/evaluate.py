@@ -10,6 +10,7 @@ from rocsweep.backends import offloadable
 from rocsweep.evaluation.reporting import choose_metrics, make_report
 from rocsweep.inference.intervals import with_intervals
 from rocsweep.inference.settings import Method, Seed, Settings, settings_if_wanted
+from rocsweep.inference.sweeping import needs_order
 from rocsweep.inputs.labels import PosLabel
 from rocsweep.inputs.reading import ScoreType
 from rocsweep.metrics.metric import MetricLike
@@ -108,7 +109,7 @@ def evaluate(
 def evaluate_problem(problem: Problem, metrics: Metrics, settings: Settings | None = None) -> Report[Any]:
     several = problem if isinstance(problem, MulticlassProblem) else None
     chosen = choose_metrics(metrics, problem.reading, multiclass=several is not None)
-    measured = measure(problem, chosen, keep_order=settings is not None)
+    measured = measure(problem, chosen, keep_order=settings is not None and needs_order(problem, chosen, settings))
     outcomes = point_outcomes(problem, measured) if settings is None else with_intervals(problem, measured, settings)
     return make_report(
         measured,

@@ -57,7 +57,7 @@ def threshold_table(
     cuts = None if thresholds is None else read_thresholds(thresholds, reading)
     ranges = TalliedRanges(order_rows(rows, reading.higher_is_positive).tally())
     if cuts is not None:
-        return table_of_cells(chosen, cells_at(ranges.whole, cuts, reading.higher_is_positive), cuts, reading, weighted)
+        return table_of_cells(chosen, cells_at(ranges, cuts, reading.higher_is_positive), cuts, reading, weighted)
     columns = tabulate(ranges, lambda cells, scores: columns_of(chosen, cells, scores, reading, weighted))
     return _table(chosen, columns, rows.source.restored(ranges.whole.scores), reading, ranges.totals)
 

@@ -164,7 +164,10 @@ def _read_pandas(data: Any, name: str) -> Column:
         return _read_numpy(np.asarray(data), name)
     array = getattr(data, "array", data)
     if hasattr(array, "categories"):
-        return _coded(array.codes, read(array.categories, name, allow_missing=True), _holes(array.codes < 0))
+        codes, missing = array.codes, _holes(array.codes < 0)
+        if array.categories.dtype.name in ("str", "string") and len(array.categories) and missing is None:
+            return Column(name, _tidy(codes, codes.dtype), np.array(array.categories.array, dtype=object))
+        return _coded(codes, read(array.categories, name, allow_missing=True), missing)
     if hasattr(data.dtype, "pyarrow_dtype") or getattr(data.dtype, "storage", None) == "pyarrow":
         return _read_arrow(array.__arrow_array__(), name)
     if hasattr(data.dtype, "numpy_dtype"):

@@ -181,19 +181,3 @@ def tally_keys(keys: Array, sign: int, flip: int, scores: Array, positive: Float
         negative[np.uint64(at)] = rows - hits
         previous = key
     return at + 1
-
-
-@kernel
-def all_pairs_auc(labels: Array, scores: Array) -> float:
-    """AUC of a few rows with no sort, or -1 unless the labels are 0 and 1, both occur and no score is NaN."""
-    positives = sound = twice_ranks = 0
-    for i in range(len(scores)):
-        sound += ((labels[i] == 0) | (labels[i] == 1)) & (scores[i] == scores[i])
-        if labels[i] == 1:
-            positives += 1
-            for j in range(len(scores)):
-                twice_ranks += np.int64(scores[j] < scores[i]) + (scores[j] <= scores[i])
-    pairs = positives * (len(scores) - positives)
-    if sound < len(scores) or pairs == 0:
-        return -1.0
-    return (twice_ranks - positives * positives) / (2 * pairs)

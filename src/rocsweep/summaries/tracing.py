@@ -55,7 +55,7 @@ class _Stretch(NamedTuple):
 
 def trace(rows: Rows, curve: Curve) -> tuple[list[Array], bool, bool]:
     """The columns of the curve, thresholds last, and whether there are any positives and any negatives."""
-    if len(rows.scores) > tuning.ALL_PAIRS_ROWS:
+    if len(rows.scores) > tuning.TINY_ROWS:
         ranges = order_rows(rows)
         table, (positives, negatives) = _trace_ranges(ranges, curve), ranges.totals
     else:
