@@ -217,6 +217,13 @@ def test_columns_are_numbered_only_when_that_is_safe():
     assert value(doubtful, "accuracy") == 1
 
 
+@pytest.mark.parametrize(("frame", "names"), [(pd.DataFrame, [2, 0, 1]), (pl.DataFrame, ["2", "0", "1"])])
+def test_column_names_give_the_classes_before_all_are_seen(frame, names):
+    accumulator = rs.ScoreAccumulator()
+    accumulator.update([0, 1], frame(dict(zip(names, [[0.1, 0.1], [0.8, 0.2], [0.1, 0.7]], strict=True))))
+    assert value(accumulator, "accuracy") == 1
+
+
 @every_kind
 def test_what_needs_the_rows_is_refused_with_the_reason(make):
     for options in ({"cluster": [1, 2]}, {"by": [1, 2]}, {"multi_class": "ovo"}):

@@ -109,7 +109,9 @@ def delong(*args: Any, **kwargs: Any) -> Estimate[float]:
     auc = report["roc_auc"]
     if not wald:
         return auc
-    return delong_estimate(auc, score_spread(metric("roc_auc"), auc.value, auc.std_error**2, (0, 1), 1, 1, 1), level, "wald")
+    return delong_estimate(
+        auc, score_spread(metric("roc_auc"), auc.value, auc.std_error**2, (0, 1), 1, 1, 1), level, "wald"
+    )
 
 
 def confusion_matrix(*args: Any, **kwargs: Any) -> Array:

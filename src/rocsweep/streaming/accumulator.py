@@ -6,10 +6,11 @@ import threading
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Self, TypedDict
 
+from rocsweep.arrays import Array, Data
 from rocsweep.inference.settings import Method, Seed, Settings, settings_if_wanted
 from rocsweep.inputs.numbers import MAX_OBSERVATIONS
 from rocsweep.streaming import container
-from rocsweep.streaming.batches import Batch
+from rocsweep.streaming.batches import Batch, read_batch
 from rocsweep.streaming.description import Description
 
 State = dict[str, Any]
@@ -76,6 +77,19 @@ class Accumulator(ABC):
 
     @abstractmethod
     def _clear(self) -> None: ...
+
+    @abstractmethod
+    def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
+        """Whether these unweighted rows were so like the earlier ones that one kernel could check and add them."""
+
+    @abstractmethod
+    def _add(self, batch: Batch) -> None:
+        """Check a batch against the earlier ones, and add it."""
+
+    def _add_any(self, y_true: Data, y_score: Data, sample_weight: Data, counts: Data, name: str) -> None:
+        batch = read_batch(y_true, y_score, sample_weight, counts, name, self._description.missing)
+        if not self._took(*batch.plain_vectors(), batch.scores.half):
+            self._add(batch)
 
     @abstractmethod
     def _export(self) -> State:

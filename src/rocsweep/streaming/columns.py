@@ -1,11 +1,13 @@
 """Batches with a score column for each class. Which class that is may only become clear in a later batch."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from rocsweep.arrays import Array
 from rocsweep.inputs.column import Column, listed
+from rocsweep.inputs.containers import read
 from rocsweep.inputs.labels import encode
 from rocsweep.inputs.targets import refuse_continuous
 from rocsweep.problems.arguments import _column_classes, read_problem
@@ -59,9 +61,11 @@ def classes_of(present: Array, width: int, scores: Column | None = None, labels:
     if scores is None or scores.headers in (None, tuple(range(width))):  # as pandas numbers unnamed columns
         scores = unnamed
     if labels is None and len(present) < width:
-        headers = scores.headers or ()
-        if len(set(headers)) != width or not set(present.tolist()) <= set(headers):
-            return None
+        headers: list[Any] = list(scores.headers or ())
+        if present.dtype.kind in "iu" and all(isinstance(h, str) and h.removeprefix("-").isdecimal() for h in headers):
+            headers = [int(header) for header in headers]  # Polars names are always text
+        named = len(set(headers)) == width and set(present.tolist()) <= set(headers)
+        return read(headers, "the column names").decoded() if named else None
     return _column_classes(present, scores, labels).copy()
 
 

@@ -20,7 +20,7 @@ from rocsweep.problems.problem import HARD_PREDICTIONS, Average
 from rocsweep.results.report import Report
 from rocsweep.streaming import decisions
 from rocsweep.streaming.accumulator import Accumulator, Intervals, State, read_intervals
-from rocsweep.streaming.batches import NO_CLASSES, plain_vector, read_batch
+from rocsweep.streaming.batches import NO_CLASSES, Batch, plain_vector
 from rocsweep.streaming.description import Description
 from rocsweep.streaming.moments import Moments
 from rocsweep.summaries.confusion import require_few_enough
@@ -74,23 +74,22 @@ class ConfusionCounter(Accumulator):
         require_few_enough(len(classes))
         return classes, _spread(self._table, old_places, len(classes)), places
 
-    def _took(self, truth: Array, predicted: Array) -> bool:
-        """Whether the labels were all known, so that one kernel could check and count them."""
+    def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
         with self._lock:
             rows, low = len(truth), self._low
-            if low is None or not rows or rows != len(predicted):
+            if low is None or not rows or rows != len(scores):
                 return False
-            if taken := add_pairs(truth, predicted, low, self._table.counts):
+            if taken := add_pairs(truth, scores, low, self._table.counts):
                 self._plain_rows += rows
             return taken
 
     def update(self, y_true: Data, y_pred: Data, sample_weight: Data = None, *, counts: Data = None) -> None:
         """Add a batch of labels. A batch that is rejected changes nothing."""
-        if sample_weight is None and counts is None and self._took(plain_vector(y_true), plain_vector(y_pred)):
-            return
-        batch = read_batch(y_true, y_pred, sample_weight, counts, "y_pred", self._description.missing)
-        if self._took(*batch.plain_vectors()):
-            return
+        plain = sample_weight is None and counts is None
+        if not (plain and self._took(plain_vector(y_true), plain_vector(y_pred))):
+            self._add_any(y_true, y_pred, sample_weight, counts, "y_pred")
+
+    def _add(self, batch: Batch) -> None:
         found, truth, predicted = NO_CLASSES, NO_CLASSES, NO_CLASSES
         if len(batch.truth):
             coded = pair_labels(batch.truth, batch.scores).codes()

@@ -44,8 +44,8 @@ class Holdings:
 
     @property
     def budget(self) -> int | None:
-        """For arrays. The rest of `max_bytes` is for the header of a file or a pickle."""
-        return self.max_bytes and self.max_bytes - min(self.max_bytes // 8, 4096 + 1024 * self.width)
+        """For arrays. The rest of `max_bytes` is for Python's objects, or the header of a file."""
+        return self.max_bytes and self.max_bytes - min(self.max_bytes // 8, 32768 + 2048 * self.width)
 
     @property
     def room(self) -> int:

@@ -15,7 +15,7 @@ from rocsweep.problems.problem import Average
 from rocsweep.results.report import Report
 from rocsweep.streaming import columns, reports
 from rocsweep.streaming.accumulator import Accumulator, Intervals, State, read_intervals
-from rocsweep.streaming.batches import Batch, check_binary, converted, plain_vector, read_batch, stored_dtype
+from rocsweep.streaming.batches import Batch, check_binary, converted, plain_vector, stored_dtype
 from rocsweep.streaming.description import Description
 from rocsweep.streaming.holdings import LEAST_BYTES, Holdings
 from rocsweep.streaming.inlet import CHECKED, Inlet
@@ -62,8 +62,7 @@ class ScoreAccumulator(Accumulator):
         self._expected = holdings.seen.expectation(self._description) if holdings.width == 1 else None
         self._holdings, self._inlet, self._given_as = holdings, inlet, holdings.seen.given_as()
 
-    def _took(self, truth: Array, scores: Array, half: str | None) -> bool:
-        """Whether the rows were just like those before, and the inlet had room for them."""
+    def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
         with self._lock:
             inlet, expected, rows = self._inlet, self._expected, len(truth)
             if expected is None or not rows or rows != len(scores):
@@ -75,11 +74,11 @@ class ScoreAccumulator(Accumulator):
 
     def update(self, y_true: Data, y_score: Data, sample_weight: Data = None, *, counts: Data = None) -> None:
         """Add a batch. A batch that is rejected changes nothing."""
-        if sample_weight is None and counts is None and self._took(plain_vector(y_true), plain_vector(y_score), None):
-            return
-        batch = read_batch(y_true, y_score, sample_weight, counts, "y_score", self._description.missing)
-        if self._took(*batch.plain_vectors(), batch.scores.half):
-            return
+        plain = sample_weight is None and counts is None
+        if not (plain and self._took(plain_vector(y_true), plain_vector(y_score))):
+            self._add_any(y_true, y_score, sample_weight, counts, "y_score")
+
+    def _add(self, batch: Batch) -> None:
         add = self._with_vector if batch.scores.values.ndim == 1 else self._with_matrix
         with self._lock:
             totals = self._totals_with(batch)

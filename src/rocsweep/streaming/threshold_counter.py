@@ -21,7 +21,7 @@ from rocsweep.results.report import Report
 from rocsweep.results.thresholds import ThresholdTable
 from rocsweep.streaming import decisions
 from rocsweep.streaming.accumulator import Accumulator, Intervals, State, read_intervals
-from rocsweep.streaming.batches import Seen, check_binary, plain_vector, read_batch
+from rocsweep.streaming.batches import Batch, Seen, check_binary, plain_vector
 from rocsweep.streaming.description import Description
 from rocsweep.streaming.moments import Moments
 
@@ -86,8 +86,7 @@ class ThresholdCounter(Accumulator):
             self._quick = seen.given_as(), expected, *self._cuts_for(seen.dtype)
         self._seen, self._table = seen, table
 
-    def _took(self, truth: Array, scores: Array, half: str | None) -> bool:
-        """Whether the rows were just like those before, so that one kernel could check and count them."""
+    def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
         with self._lock:
             if self._quick is None or not len(truth) or len(truth) != len(scores):
                 return False
@@ -107,11 +106,11 @@ class ThresholdCounter(Accumulator):
 
     def update(self, y_true: Data, y_score: Data, sample_weight: Data = None, *, counts: Data = None) -> None:
         """Add a batch. A batch that is rejected changes nothing."""
-        if sample_weight is None and counts is None and self._took(plain_vector(y_true), plain_vector(y_score), None):
-            return
-        batch = read_batch(y_true, y_score, sample_weight, counts, "y_score", self._description.missing)
-        if self._took(*batch.plain_vectors(), batch.scores.half):
-            return
+        plain = sample_weight is None and counts is None
+        if not (plain and self._took(plain_vector(y_true), plain_vector(y_score))):
+            self._add_any(y_true, y_score, sample_weight, counts, "y_score")
+
+    def _add(self, batch: Batch) -> None:
         seen, cells, higher = Seen(), np.empty(0, np.int64), self._description.higher_is_positive
         if len(batch.truth):
             batch, seen = check_binary(batch, self._description)
