@@ -12,11 +12,13 @@ from rocsweep.arrays import Data
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_IN_MEMORY = frozenset({np.ndarray, type(None), list, str, float, int, bool})
+
 
 def backend_for(*arguments: Data) -> ModuleType | None:
     """The package for this data, imported only now, or None if the data is in this process's memory."""
     for data in arguments:
-        if type(data) is np.ndarray:
+        if type(data) in _IN_MEMORY:
             continue
         if hasattr(type(data), "__dask_graph__"):
             return importlib.import_module("rocsweep.distributed")
@@ -33,7 +35,8 @@ def offloadable(function: Function) -> Function:
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        backend = backend_for(*args, *kwargs.values())
+        given = (*args, *kwargs.values()) if kwargs else args
+        backend = None if _IN_MEMORY.issuperset(map(type, given)) else backend_for(*given)
         if backend is not None and hasattr(backend, function.__name__):
             result = getattr(backend, function.__name__)(*args, **kwargs)
             if result is not NotImplemented:

@@ -4,7 +4,7 @@ Results do not depend on them beyond rounding. They are read at each call, so th
 them and reach every path with a dozen rows.
 """
 
-# Up to here, one kernel traces a whole curve, since cutting it into blocks would cost more than the work.
+# Up to here, setting up blocks or hash tables would cost more than tracing a curve or numbering labels plainly.
 TINY_ROWS = 400
 # Up to here, plain arrays skip the input layer on their way to AUC or average precision.
 FEW_ROWS = 1 << 14

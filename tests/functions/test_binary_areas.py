@@ -160,3 +160,10 @@ def test_one_class_gives_nan_and_one_warning_at_the_caller(function, label, reas
 def test_reference_values(case):
     function = rs.roc_auc_score if case["quantity"] == "auc" else rs.average_precision_score
     assert function(*reference.columns(case), pos_label=case["positive"]) == reference.expected(case)
+
+
+def test_many_collisions_within_groups_fall_back_on_a_full_sort():
+    y, p = simulated(5000)
+    s, groups = np.where(p > 0.8, 1e300 * (p - 0.85), 1 + np.floor(p * 1e3) * 2.0**-52), np.arange(5000) % 2
+    by_group = rs.evaluate(y, s, "roc_auc", by=groups)["roc_auc"].value
+    assert_close(by_group, [rs.roc_auc_score(y[g::2], rankdata(s[g::2])) for g in (0, 1)])

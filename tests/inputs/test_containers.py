@@ -58,7 +58,7 @@ ANY_VALUES = {
 
 
 @pytest.mark.parametrize("container", ANY_VALUES.values(), ids=ANY_VALUES)
-def test_every_container_gives_the_same_answer(container):
+def test_every_container_gives_the_same_answer(path, container):
     assert rs.roc_auc_score(container(Y), container(S)) == AUC
     assert rs.roc_auc_score(container([bool(y) for y in Y]), S, sample_weight=container([2] * 6)) == AUC
     assert rs.roc_auc_score(container(TEXT), S, pos_label="yes") == AUC
@@ -94,7 +94,7 @@ def test_other_kinds_of_scores(scores):
     ],
     ids=lambda labels: type(labels).__name__,
 )
-def test_other_kinds_of_labels(labels):
+def test_other_kinds_of_labels(path, labels):
     assert rs.roc_auc_score(labels, S, pos_label="yes") == AUC
 
 
@@ -132,7 +132,7 @@ def test_missing_values_are_named_counted_and_located(path, holed, argument):
 
 
 @pytest.mark.parametrize("container", [list, pd.Series, pd.Categorical, pl.Series, pa.array])
-def test_missing_text_is_not_a_label(container):
+def test_missing_text_is_not_a_label(path, container):
     with pytest.raises(ValueError, match="first at row 2"):
         rs.roc_auc_score(container(["a", "b", None]), [1, 2, 3], pos_label="a")
 

@@ -15,7 +15,7 @@ needs_reference = pytest.mark.skipif(not (FOLDER / "expected.json").exists(), re
 
 @functools.cache
 def table(name):
-    return pd.read_csv(FOLDER / name, float_precision="round_trip")
+    return pd.read_csv(FOLDER / name)
 
 
 def for_each_expected(*quantities):

@@ -13,7 +13,7 @@ from rocsweep.inputs.column import Column
 from rocsweep.inputs.factorize import look_up
 from rocsweep.inputs.labels import Encoded, encode
 from rocsweep.inputs.targets import merge_classes
-from rocsweep.problems.arguments import _column_classes, read_problem
+from rocsweep.problems.arguments import column_classes, read_problem
 from rocsweep.problems.problem import Average, Problem
 from rocsweep.streaming import columns
 from rocsweep.streaming.accumulator import Totals
@@ -83,7 +83,7 @@ def make_plan(survey: Survey, description: Description, average: Average, *, by_
     scores, classes = survey.sample["y_score"], None
     if scores.values.ndim == 2:
         named = scores if by_headers else replace(scores, headers=None)
-        classes = _column_classes(survey.seen.classes, named, description.labels)
+        classes = column_classes(survey.seen.classes, named, description.labels)
     settled = replace(description, score_type=description.reading(*survey.seen[1:]).score_type)
     return Plan(settled, survey.seen.dtype, classes, survey.groups if "by" in survey.sample else None, average)
 

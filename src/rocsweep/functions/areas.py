@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from rocsweep import tuning
 from rocsweep.arrays import Data
 from rocsweep.backends import offloadable
 from rocsweep.functions.several_areas import RANKED, ROC_AUC, Average, of_indicators, one_vs_one, one_vs_rest
@@ -12,7 +13,7 @@ from rocsweep.inputs import options
 from rocsweep.inputs.classes import read_sorted_labels
 from rocsweep.inputs.column import Column
 from rocsweep.inputs.containers import library_of, read
-from rocsweep.inputs.labels import PosLabel, is_label_set
+from rocsweep.inputs.labels import PosLabel, is_label_set, read_binary_labels
 from rocsweep.inputs.numbers import read_numbers
 from rocsweep.inputs.rows import read_rows
 from rocsweep.metrics.metric import Metric, metric
@@ -24,9 +25,12 @@ _AVERAGE_PRECISION = metric("average_precision")
 
 
 def _binary(area: Metric, truth: Column, scores: Column, pos_label: PosLabel, sample_weight: Data) -> float:
-    if area.name != "partial_auc" and truth.categories is None and _is_default(pos_label):
+    if area.name != "partial_auc" and len(truth) == len(scores) <= tuning.FEW_ROWS:
+        ones = truth.values
+        if truth.categories is not None or not _is_default(pos_label):
+            ones = read_binary_labels(truth, pos_label).mask(slice(None))
         weights = None if sample_weight is None else read_numbers(sample_weight, "sample_weight").values
-        if (quick := few_rows_area(truth.values, scores.values, weights, area is not ROC_AUC)) is not None:
+        if (quick := few_rows_area(ones, scores.values, weights, area is not ROC_AUC)) is not None:
             return quick
         sample_weight = weights
     summary = summarize_rows(read_rows(truth, scores, pos_label, sample_weight), RANKED, area.needs)

@@ -1,4 +1,4 @@
-"""Read lists, NumPy, pandas, Polars, Arrow and PyTorch data, without importing those libraries."""
+"""Recognise each kind of container, and read those of pandas, Polars, Arrow and PyTorch without importing them."""
 
 import contextlib
 import functools
@@ -7,19 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from rocsweep import threads
+from rocsweep import tuning
 from rocsweep.arrays import Array, Data, Mask
-from rocsweep.inputs.column import KERNEL_DTYPES, Column, any_in_row
-from rocsweep.inputs.factorize import factorize_text, look_up
-from rocsweep.inputs.objects import read_objects
+from rocsweep.inputs.column import Column
+from rocsweep.inputs.factorize import look_up
+from rocsweep.inputs.ndarrays import is_ready, read_numpy, read_sequence, tidied, widened
 
 
 def read(data: Data, name: str, *, allow_missing: bool = False) -> Column:
     """`data` as a column called `name`. Shape `(n, 1)` becomes a vector. A `Column` passes through."""
-    if type(data) is np.ndarray and data.ndim == 1 and data.dtype in KERNEL_DTYPES:
-        flags = data.flags
-        if flags.c_contiguous and flags.aligned:
-            return Column(name, data)
+    if is_ready(data):
+        return Column(name, data)
     column = data if isinstance(data, Column) else _READERS.get(library_of(data), _read_other)(data, name)
     if column.missing is not None and not allow_missing and column.missing.any():
         column.raise_missing()
@@ -51,89 +49,15 @@ def _read_other(data: Any, name: str) -> Column:
             f"but is of type {type(data).__name__}."
         )
     if not isinstance(data, Sequence) or isinstance(data, range):
-        return _read_numpy(np.asanyarray(data), name)
-    if len(data) == 0 or not isinstance(data[0], str):
-        try:
-            values = np.asarray(data)
-        except (ValueError, RuntimeError, TypeError) as error:
-            raise ValueError(
-                f"{name} must hold single values, or rows of equal length, but is not an array: {error}"
-            ) from None
-        # NumPy turns mixed types into text, and rounds large integers that stand beside floats.
-        rounded = values.dtype == np.float64 and values.size and np.fmax.reduce(np.abs(values), None) >= 2**53
-        if values.dtype.kind not in "US" and not rounded:
-            return _read_numpy(values, name)
-    return _read_numpy(np.array(data, dtype=object), name)
-
-
-def _read_numpy(data: Any, name: str, missing: Mask | None = None) -> Column:
-    values = np.asarray(data)
-    if values.ndim not in (1, 2) or values.shape[1:] == (0,):
-        raise ValueError(
-            f"{name} must hold one value or one row of values for each row, but has shape {values.shape}. "
-            "Flatten it, or pass the right column."
-        )
-    if type(data) is not np.ndarray and np.ma.is_masked(data):
-        missing = any_in_row(data.mask)
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
-    column = _read_values(values, name)
-    if missing is not None:
-        column.missing = missing if column.missing is None else missing | column.missing
-    return column
-
-
-def _read_values(values: Array, name: str) -> Column:
-    dtype = values.dtype.newbyteorder("=") if not values.dtype.isnative else values.dtype
-    if dtype in KERNEL_DTYPES:
-        return Column(name, _tidy(values, dtype))
-    if dtype.name in ("float16", "bfloat16"):
-        return _widen(_tidy(values, dtype).view(np.uint16), dtype.name, name)
-    if dtype.kind in "OT":
-        return read_objects(values.astype(object, copy=False), name)
-    if dtype.kind in "US":
-        codes, categories = factorize_text(np.ascontiguousarray(values, dtype).ravel())
-        return Column(name, codes.reshape(values.shape), categories)
-    if dtype.kind in "mM":
-        categories, codes = np.unique(values, return_inverse=True)
-        return Column(name, codes.reshape(values.shape), categories, any_in_row(np.isnat(values)))
-    if dtype.kind == "f" and np.array_equal(values, values.astype(np.float64), equal_nan=True):
-        return Column(name, values.astype(np.float64))
-    raise TypeError(
-        f"{name} must hold booleans, integers, floats of up to 64 bits or text, but has dtype {dtype}. "
-        "Convert it to one of those."
-    )
-
-
-def _tidy(values: Array, dtype: np.dtype[Any]) -> Array:
-    """`values` contiguous, aligned and in native byte order."""
-    if values.dtype == dtype and values.flags.aligned and values.flags.forc:
-        return values
-    tidy = np.empty(values.shape, dtype)
-    threads.run_blocks(lambda block: np.copyto(tidy[block], values[block]), len(values))
-    return tidy
-
-
-@functools.cache
-def half_values(half: str) -> Array:
-    """The float32 value of each 16-bit pattern."""
-    patterns = np.arange(1 << 16, dtype=np.uint32)
-    if half == "bfloat16":
-        return (patterns << 16).view(np.float32)
-    with np.errstate(invalid="ignore"):
-        return patterns.astype(np.uint16).view(np.float16).astype(np.float32)
-
-
-def _widen(patterns: Array, half: str, name: str) -> Column:
-    """Numba has no 16-bit floats, and float32 holds each of them exactly."""
-    return Column(name, look_up(half_values(half), patterns.ravel()).reshape(patterns.shape), half=half)
+        return read_numpy(np.asanyarray(data), name)
+    return read_sequence(data, name)
 
 
 def _coded(codes: Array, categories: Column, missing: Mask | None) -> Column:
     """A categorical column. Its categories may themselves repeat or be missing, as Arrow allows."""
     if len(categories) == 0:
         return Column(categories.name, np.zeros(len(codes)), missing=np.ones(len(codes), bool))
-    codes = _tidy(codes if missing is None else np.where(missing, 0, codes), codes.dtype)
+    codes = tidied(codes if missing is None else np.where(missing, 0, codes), codes.dtype)
     if (holes := categories.missing_rows()).any():
         missing = holes[codes] if missing is None else missing | holes[codes]
     if categories.categories is None:
@@ -152,7 +76,7 @@ def _read_frame(parts: list[Any], headers: Sequence[object], name: str) -> Colum
     gaps = [column.missing for column in columns if column.missing is not None]
     missing = np.logical_or.reduce(gaps) if gaps else None
     if any(column.categories is not None for column in columns):
-        return _read_numpy(np.stack([c.decoded().astype(object) for c in columns], axis=1), name, missing)
+        return read_numpy(np.stack([c.decoded().astype(object) for c in columns], axis=1), name, missing)
     half = columns[0].half if len({column.half for column in columns}) == 1 else None
     return Column(name, np.stack([c.values for c in columns]).T, None, missing, half, tuple(headers))
 
@@ -161,19 +85,19 @@ def _read_pandas(data: Any, name: str) -> Column:
     if data.ndim == 2:
         return _read_frame([data.iloc[:, i] for i in range(data.shape[1])], data.columns, name)
     if isinstance(data.dtype, np.dtype):
-        return _read_numpy(np.asarray(data), name)
+        return read_numpy(np.asarray(getattr(data, "values", data)), name)
     array = getattr(data, "array", data)
     if hasattr(array, "categories"):
         codes, missing = array.codes, _holes(array.codes < 0)
         if array.categories.dtype.name in ("str", "string") and len(array.categories) and missing is None:
-            return Column(name, _tidy(codes, codes.dtype), np.array(array.categories.array, dtype=object))
+            return Column(name, tidied(codes, codes.dtype), np.array(array.categories.array, dtype=object))
         return _coded(codes, read(array.categories, name, allow_missing=True), missing)
     if hasattr(data.dtype, "pyarrow_dtype") or getattr(data.dtype, "storage", None) == "pyarrow":
         return _read_arrow(array.__arrow_array__(), name)
     if hasattr(data.dtype, "numpy_dtype"):
         values = array.to_numpy(data.dtype.numpy_dtype, na_value=data.dtype.numpy_dtype.type(0))
-        return _read_numpy(values, name, _holes(array.isna()))
-    return _read_numpy(np.asarray(array), name)
+        return read_numpy(values, name, _holes(array.isna()))
+    return read_numpy(np.asarray(array), name)
 
 
 def _holes(flags: Mask) -> Mask | None:
@@ -181,9 +105,9 @@ def _holes(flags: Mask) -> Mask | None:
 
 
 def _read_polars(data: Any, name: str) -> Column:
-    if hasattr(data, "get_columns"):
+    if hasattr(type(data), "get_columns"):
         return _read_frame(data.get_columns(), data.columns, name)
-    if not hasattr(data, "null_count") or not hasattr(data, "dtype"):
+    if not hasattr(type(data), "dtype"):
         raise TypeError(f"{name} must hold data, but is a Polars {type(data).__name__}. Collect it first.")
     kind = data.dtype.base_type().__name__
     missing = data.is_null().to_numpy() if data.null_count() else None
@@ -191,6 +115,14 @@ def _read_polars(data: Any, name: str) -> Column:
         if missing.all():
             return Column(name, np.zeros(len(data)), missing=missing)
         data = data.fill_null(strategy="forward").fill_null(strategy="backward")  # keeps the dtype
+    if kind == "String" and len(data) > tuning.TINY_ROWS // 2:
+        # Two labels are the usual case, and two comparisons take a fifth of the time of encoding.
+        is_first = (data == data[0]).to_numpy()
+        other = data[int(is_first.argmin())]
+        if (is_first != (data == other).to_numpy()).all():
+            return Column(name, is_first.view(np.uint8), np.array([other, data[0]], object), missing)
+    if kind in ("String", "Categorical", "Enum") and len(data) <= 4 * tuning.TINY_ROWS:
+        return read_numpy(np.array(data.to_list(), dtype=object), name, missing)  # each query costs 100 us
     if kind == "String":
         import polars  # already loaded, since `data` is one of its series
 
@@ -204,13 +136,18 @@ def _read_polars(data: Any, name: str) -> Column:
         return Column(name, codes, np.array(present.to_list(), dtype=object), missing)
     if kind == "List":
         return _read_other(data.to_list(), name)
-    return _read_numpy(data.to_numpy(), name, missing)
+    return read_numpy(data.to_numpy(), name, missing)
 
 
 def _read_arrow(data: Any, name: str) -> Column:
     if hasattr(data, "column_names"):
         return _read_frame(data.columns, data.column_names, name)
-    if str(data.type) in ("string", "large_string", "string_view"):
+    kind = str(data.type)
+    if kind in ("double", "float", "int64", "bool") and not data.null_count:
+        return read_numpy(data.to_numpy(zero_copy_only=False), name)
+    if kind in ("string", "large_string", "string_view"):
+        if len(data) <= tuning.TINY_ROWS:
+            return read_numpy(data.to_numpy(zero_copy_only=False), name)
         data = data.dictionary_encode()
     if hasattr(data, "chunks"):
         data = data.chunk(0) if data.num_chunks == 1 else data.combine_chunks()
@@ -218,28 +155,28 @@ def _read_arrow(data: Any, name: str) -> Column:
     if missing is not None and missing.all():
         return Column(name, np.zeros(len(data)), missing=missing)
     if hasattr(data, "dictionary"):
-        categories = _read_numpy(data.dictionary.to_numpy(zero_copy_only=False), name)
+        categories = read_numpy(data.dictionary.to_numpy(zero_copy_only=False), name)
         return _coded((data.indices if missing is None else data.indices.fill_null(0)).to_numpy(), categories, missing)
     if hasattr(data.type, "value_type"):
         return _read_other(data.to_pylist(), name)
     if missing is not None:
         with contextlib.suppress(NotImplementedError):  # integers would otherwise be rounded to floats
             data = data.fill_null(data[int(missing.argmin())])
-    return _read_numpy(data.to_numpy(zero_copy_only=False), name, missing)
+    return read_numpy(data.to_numpy(zero_copy_only=False), name, missing)
 
 
 def _read_torch(data: Any, name: str) -> Column:
     import torch  # already loaded, since `data` is one of its tensors
 
-    tensor = data.detach().to_dense().cpu()
+    tensor = data if data.layout == torch.strided else data.to_dense()
     if tensor.dtype != torch.bfloat16:
-        return _read_numpy(tensor.numpy(force=True), name)
-    patterns = _read_numpy(tensor.view(torch.int16).numpy().view(np.uint16), name)
-    return _widen(patterns.values, "bfloat16", name)
+        return read_numpy(tensor.numpy(force=True), name)
+    patterns = read_numpy(tensor.detach().view(torch.int16).numpy(force=True).view(np.uint16), name)
+    return widened(patterns.values, "bfloat16", name)
 
 
 _READERS: dict[str, Callable[[Any, str], Column]] = {
-    "numpy": _read_numpy,
+    "numpy": read_numpy,
     "pandas": _read_pandas,
     "polars": _read_polars,
     "pyarrow": _read_arrow,

@@ -57,6 +57,9 @@ def _number_by_appearance(values: Array) -> tuple[Array, Array] | None:
 
 def factorize_text(values: Array) -> tuple[Array, Array]:
     """Codes and distinct values of a contiguous vector of fixed-width strings."""
+    if len(values) <= tuning.TINY_ROWS // 2:
+        codes, distinct = _number_objects(values.tolist())
+        return codes, np.array(distinct, values.dtype)
     word = np.dtype(np.uint32 if values.dtype.kind == "U" and values.flags.aligned else np.uint8)
     words = values.view(word).reshape(len(values), values.itemsize // word.itemsize)
     hashes = np.empty(len(values), np.int64)
@@ -66,16 +69,21 @@ def factorize_text(values: Array) -> tuple[Array, Array]:
         firsts = words[first_rows]
         if all(threads.run_blocks(lambda b: hashing.rows_match(words[b], firsts, codes[b]), len(values))):
             return codes, values[first_rows]
-    distinct, codes = np.unique(values, return_inverse=True)
-    return codes, distinct
+    classes, codes = np.unique(values, return_inverse=True)
+    return codes, classes
 
 
 def factorize_objects(values: Array) -> tuple[Array, list[Any]]:
     """Codes and distinct values of a contiguous vector of Python objects."""
-    # Labels are mostly a few objects repeated, whose addresses can be hashed without touching them.
-    addresses = np.asarray((ctypes.c_ssize_t * len(values)).from_address(values.ctypes.data))
-    hashed = _number_by_appearance(addresses)
-    objects = (values if hashed is None else values[hashed[1]]).tolist()
+    if len(values) > tuning.TINY_ROWS:
+        # Labels are mostly a few objects repeated, whose addresses can be hashed without touching them.
+        addresses = np.asarray((ctypes.c_ssize_t * len(values)).from_address(values.ctypes.data))
+        if (hashed := _number_by_appearance(addresses)) is not None:
+            codes, distinct = _number_objects(values[hashed[1]].tolist())
+            return look_up(codes, hashed[0]), distinct
+    return _number_objects(values.tolist())
+
+
+def _number_objects(objects: list[Any]) -> tuple[Array, list[Any]]:
     numbers: dict[Any, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(numbers.__getitem__, objects), np.int32, len(objects))
-    return codes if hashed is None else look_up(codes, hashed[0]), list(numbers)
+    return np.fromiter(map(numbers.__getitem__, objects), np.int32, len(objects)), list(numbers)

@@ -19,6 +19,8 @@ def read_objects(values: Array, name: str) -> Column:
     except TypeError:
         raise ValueError(f"{name} must hold single values, but holds sequences. Stack them into a matrix.") from None
     codes = codes.reshape(values.shape)
+    if set(map(type, distinct)) == {str}:
+        return Column(name, codes, np.array(distinct, object))
     absent = np.array([not isinstance(value, str) and _is_missing(value) for value in distinct], bool)
     missing = None
     if absent.any():

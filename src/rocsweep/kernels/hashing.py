@@ -35,7 +35,7 @@ def _claim_slot(table: Ints, key: int) -> int:
     wrap = len(table) - 2
     if key == EMPTY:
         return wrap + 1
-    slot = shift_down((key ^ (key >> 29)) * -7046029254386353131, 40) & wrap
+    slot = shift_down((key ^ shift_down(key, 29)) * -7046029254386353131, 40) & wrap
     probes = 0
     while table[np.uint64(slot)] != key:
         if table[np.uint64(slot)] == EMPTY:

@@ -95,18 +95,19 @@ def repair_collisions(narrow: Array, keys: Array, base: int, shift: int, members
     """Rewrite the sorted narrow keys that collide, so that their order and ties are those of the full keys.
 
     Sweeps only compare neighbours, so a run needs just two values to alternate between. Returns False
-    once more rows have collided than `members` holds.
+    if more rows may have collided than `members` holds.
     """
     use_widest_vectors()
-    budget = len(members)
-    start = _next_collision(narrow, 0)
+    later, collisions = narrow[1:], 0
+    for i in range(len(later)):
+        collisions += (narrow[i] ^ later[i]) < 2
+    if 2 * collisions > len(members):
+        return False
+    start = _next_collision(narrow, 0) if collisions else len(narrow)
     while start < len(narrow) - 1:
         value, end = _signed(narrow, start) >> 1, start + 1
         while end < len(narrow) and _signed(narrow, end) >> 1 == value:
             end += 1
-        budget -= end - start
-        if budget < 0:
-            return False
         _collect_sorted(keys, base, shift, value, members)
         following = _signed(narrow, end) >> 1 if end < len(narrow) else value
         other = value ^ 1 if value ^ 1 != following else value ^ 2

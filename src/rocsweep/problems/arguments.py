@@ -109,7 +109,7 @@ class _Asked:
             return self._binary(shared)
         self.scores.refuse_missing()
         truth = encode(self.truth)
-        classes = _column_classes(truth.classes, self.scores, self.labels)
+        classes = column_classes(truth.classes, self.scores, self.labels)
         if not self.higher_is_positive and self.score_type != "score":
             raise ValueError(
                 f"higher_is_positive=False does not fit a column for each class of score_type={self.score_type!r}. "
@@ -192,7 +192,7 @@ def _read_labels(labels: Data) -> Array:
     return column.decoded()
 
 
-def _column_classes(present: Array, scores: Column, labels: Data) -> Array:
+def column_classes(present: Array, scores: Column, labels: Data) -> Array:
     """The class of each column: by `labels`, else by a data frame's column names, else in sorted order."""
     width, headers, found = scores.values.shape[1], scores.headers or (), present.tolist()
     if labels is not None:

@@ -10,7 +10,7 @@ from rocsweep.inputs.column import Column, listed
 from rocsweep.inputs.containers import read
 from rocsweep.inputs.labels import encode
 from rocsweep.inputs.targets import refuse_continuous
-from rocsweep.problems.arguments import _column_classes, read_problem
+from rocsweep.problems.arguments import column_classes, read_problem
 from rocsweep.problems.problem import Problem
 from rocsweep.streaming.batches import Batch, Seen, check_scores
 from rocsweep.streaming.description import Description
@@ -66,7 +66,7 @@ def classes_of(present: Array, width: int, scores: Column | None = None, labels:
             headers = [int(header) for header in headers]  # Polars names are always text
         named = len(set(headers)) == width and set(present.tolist()) <= set(headers)
         return read(headers, "the column names").decoded() if named else None
-    return _column_classes(present, scores, labels).copy()
+    return column_classes(present, scores, labels).copy()
 
 
 def numbered(present: Array, width: int, description: Description) -> Array:

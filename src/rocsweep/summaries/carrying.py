@@ -34,9 +34,11 @@ class Parts(NamedTuple):
         scores, cargo = np.empty_like(self.scores), np.empty_like(self.cargo)
         if not carried.gather_sorted(packed, self.scores, self.cargo, flip, scores, cargo):
             # Many scores differ only in the bits that packing dropped.
-            mirrored = -self.scores if self.scores.dtype.kind == "f" else ~self.scores
-            part = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
-            order = np.lexsort((mirrored if flip else self.scores, part))
+            ranks, places = np.unique(self.scores, return_inverse=True)[1], np.arange(len(scores))
+            if 2 * len(scores).bit_length() + len(self.starts).bit_length() < 64:  # their ranks lose no bits
+                order = Parts(ranks, places, self.starts).sorted(flip).cargo
+            else:
+                order = np.lexsort((ranks ^ flip, self.starts.searchsorted(places, "right")))
             scores, cargo = self.scores[order], self.cargo[order]
         return Parts(scores, cargo, self.starts)
 

@@ -9,7 +9,7 @@ from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Ints
 from rocsweep.kernels import keys, partition
 
-_TABLE_BITS = 16
+_TABLE_BITS = 17
 _SAMPLE_PER_RANGE = 32
 
 
@@ -65,7 +65,9 @@ def cut_by_score(scores: Array, flip: int, sample: Ints, count: int | None = Non
     count = count or range_count(len(scores))
     margin = (len(sample) - 1) // (2 * count)  # outliers would waste the table's cells
     low, high = int(sample[margin]), int(sample[-1 - margin])
-    shift = max((high - low).bit_length() - min(_TABLE_BITS, count.bit_length() + 7), 0)
+    # Between floats of two signs lie a thousand empty binades, so most cells go unused.
+    cell_bits = min(_TABLE_BITS, count.bit_length() + (10 if low < 0 < high else 6))
+    shift = max((high - low).bit_length() - cell_bits, 0)
     grid = partition.Grid(flip, low, high, shift)
 
     def cell_of(key: Ints) -> Ints:
