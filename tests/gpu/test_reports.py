@@ -165,3 +165,8 @@ def test_what_the_device_leaves_to_the_host_still_works(to_device):
     assert_same_report(rs.evaluate(classes, by, score_type="label"), rs.evaluate(CLASSES, CLASSES, score_type="label"))
     assert rs.evaluate(y, holed, missing="drop").dropped == (COUNTS == 0).sum()
     assert list(rs.evaluate(y, s, iter(["ks"]), confidence_level=0.9, n_resamples=9)) == ["ks"]
+
+
+def test_a_pair_of_logits_may_hold_an_infinity(to_device):
+    logits = np.array([[-np.inf, 0], [1, 0], [0, 2]])
+    assert rs.evaluate(*to_device([1, 0, 1], logits), "roc_auc", score_type="logit")["roc_auc"].value == 1

@@ -132,3 +132,20 @@ def test_bad_options_are_refused_before_training(make):
         make("brier", score_type="margin")
     with pytest.raises(ValueError, match="pos_label must be one of 0, 1"):
         make("f1", pos_label="fraud")
+
+
+def test_cross_validation():
+    log = lgb.cv(LIGHTGBM, lgb.Dataset(X, Y, weight=W), 3, nfold=2, feval=for_lightgbm("log_loss"))
+    np.testing.assert_allclose(log["valid log_loss-mean"], log["valid binary_logloss-mean"], rtol=1e-6)
+
+    callback, data = for_xgboost(rs.metric("partial_auc", fpr=(0, 1))), xgb.DMatrix(X, Y, weight=W)
+    log = xgb.cv(XGBOOST | {"eval_metric": "auc"}, data, 3, nfold=2, custom_metric=callback, as_pandas=False)
+    np.testing.assert_allclose(log[f"test-{callback.__name__}-mean"], log["test-auc-mean"], atol=XGBOOST_DIGITS)
+
+
+def test_predicted_classes_are_read_as_labels():
+    log, data = {}, xgb.DMatrix(X3, Y3)
+    parameters = XGBOOST | {"objective": "multi:softmax", "num_class": 3, "eval_metric": "merror", "max_depth": 2}
+    callback = for_xgboost("accuracy", score_type="label")
+    xgb.train(parameters, data, 3, evals=[(data, "fit")], custom_metric=callback, evals_result=log, verbose_eval=False)
+    np.testing.assert_allclose(log["fit"][callback.__name__], 1 - np.array(log["fit"]["merror"]), atol=XGBOOST_DIGITS)

@@ -18,6 +18,7 @@ from sklearn.svm import LinearSVC
 
 import rocsweep as rs
 from rocsweep.integrations.sklearn import SYMMETRIC, scorer
+from tests.support.checks import quietly
 
 X, Y = make_classification(300, n_features=6, n_informative=4, weights=[0.7], flip_y=0.15, random_state=0)
 X3, Y3 = make_classification(300, n_features=6, n_informative=4, n_classes=3, flip_y=0.15, random_state=0)
@@ -172,3 +173,10 @@ def test_what_cannot_be_scored_is_refused():
         scorer("roc_auc")(LinearRegression().fit(X, Y), X, Y)
     with pytest.raises(ValueError, match="no metric called"):
         scorer("auroc")
+
+
+def test_a_fold_with_two_of_three_classes_is_still_averaged_over_classes():
+    model = LogisticRegression().fit(X3, Y3)
+    rows = (Y3 < 2) & (model.predict(X3) < 2)
+    expected = metrics.f1_score(Y3[rows], model.predict(X3[rows]), average="weighted")
+    assert quietly(scorer("f1", average="weighted"), model, X3[rows], Y3[rows]) == pytest.approx(expected)

@@ -104,9 +104,11 @@ def _miniature(present: Tensor, scores: Tensor, dtype: torch.dtype, options: dic
     if scores.ndim == 2:
         extremes = extremes[:, None].expand(-1, scores.shape[1])
     try:
-        return read_problem(present.repeat(2), extremes, **options)
+        miniature = read_problem(present.repeat(2), extremes, **options)
+        miniature.class_codes()  # some checks wait until the rows are read
     except (TypeError, ValueError):
         raise LeftToHost from None  # its message would speak of the miniature's rows
+    return miniature
 
 
 def read_device_problem(
