@@ -16,6 +16,7 @@ from tests.support.strategies import EVERY_DTYPE, samples, simulated
 
 AT_THRESHOLD = of_kind("threshold")
 GOALS = [m for m in AT_THRESHOLD if m.definition.better != "neither" and not m.definition.uses_risk]
+UNBOUNDED = ("lr_plus", "diagnostic_odds_ratio")
 CELLS = ["tp", "fp", "fn", "tn"]
 
 
@@ -50,12 +51,15 @@ def test_brute_force_finds_no_better_or_higher_threshold(path, sample, goal, at_
             v is not None and side * (v - Fraction(str(b))) >= 0 for v, b in zip(found, limits.values(), strict=True)
         )
 
+    def merit_at(threshold):
+        tp, _, _, tn = ranking.cells(data, threshold)
+        merit = catalogue.value(goal.name, data, threshold, **dict(goal.parameters))
+        return math.inf if merit is None and goal.name in UNBOUNDED and tp and tn else merit
+
     merits = {
         t: sign * merit
         for t in [math.inf, *ranking.thresholds(data)]
-        if meets(t, at_least, 1)
-        and meets(t, at_most, -1)
-        and (merit := catalogue.value(goal.name, data, t, **dict(goal.parameters))) is not None
+        if meets(t, at_least, 1) and meets(t, at_most, -1) and (merit := merit_at(t)) is not None
     }
     options = {"sample_weight": sample.w, "at_least": at_least, "at_most": at_most}
     if not merits:
@@ -64,7 +68,7 @@ def test_brute_force_finds_no_better_or_higher_threshold(path, sample, goal, at_
         return
     point = rs.best_threshold(sample.y, sample.s, goal, **options)
     assert point.threshold == max(t for t, merit in merits.items() if merit >= max(merits.values()) - 1e-14)
-    assert_close(point[goal], sign * max(merits.values()))
+    assert_close(point[goal], catalogue.value(goal.name, data, point.threshold, **dict(goal.parameters)))
     flagged, w = sample.s >= point.threshold, 1 if sample.w is None else sample.w
     assert (point["tp"], point["fp"]) == ((w * flagged * sample.y).sum(), (w * flagged * (1 - sample.y)).sum())
 

@@ -13,7 +13,8 @@ from rocsweep.inputs.column import Column
 from rocsweep.inputs.factorize import look_up
 from rocsweep.inputs.labels import Encoded, encode
 from rocsweep.inputs.targets import merge_classes
-from rocsweep.problems.arguments import column_classes, read_problem
+from rocsweep.problems.arguments import read_problem
+from rocsweep.problems.predictions import column_classes
 from rocsweep.problems.problem import Average, Problem
 from rocsweep.streaming import columns
 from rocsweep.streaming.accumulator import Totals

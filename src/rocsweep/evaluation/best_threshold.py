@@ -56,6 +56,7 @@ def best_threshold(
     counts: Data = None,
     missing: Missing = "raise",
     score_type: ScoreType = "auto",
+    labels: Data = None,
 ) -> OperatingPoint:
     """The observed score that, as a threshold, is best for `metric` within the limits on other metrics.
 
@@ -74,6 +75,7 @@ def best_threshold(
         counts=counts,
         missing=missing,
         score_type=score_type,
+        labels=labels,
     )
     rows, reading, goal = require_binary(problem, "best_threshold").rows, problem.reading, as_metric(metric)
     limits = [*_read_limits("at_least", at_least, 1), *_read_limits("at_most", at_most, -1)]
@@ -123,10 +125,18 @@ def _first_best(goal: Metric, merits: Floats) -> int | None:
     return int((merits >= (top - _ROUNDING * size if np.isfinite(top) else top)).argmax())
 
 
+def _ranked_values(metric: Metric, cells: Cells, thresholds: Array, reading: Reading) -> Floats:
+    """A ratio over an error count is undefined where there is no such error, but no threshold is better."""
+    values = metric.of_cells(cells, reading, thresholds)
+    if "fp" in metric.definition.divides_by:
+        return np.where(np.isnan(values) & (cells.tp > 0) & (cells.tn > 0), np.inf, values)
+    return values
+
+
 def _search(goal: Metric, limits: list[_Limit], cells: Cells, thresholds: Array, reading: Reading) -> _Best:
-    merits = goal.of_cells(cells, reading, thresholds)
+    merits = _ranked_values(goal, cells, thresholds, reading)
     merits = merits if goal.definition.better == "higher" else -merits
-    signed = [limit.sign * limit.metric.of_cells(cells, reading, thresholds) for limit in limits]
+    signed = [limit.sign * _ranked_values(limit.metric, cells, thresholds, reading) for limit in limits]
     met = [
         values >= limit.sign * limit.bound - _ROUNDING * abs(limit.bound)
         for limit, values in zip(limits, signed, strict=True)

@@ -20,6 +20,7 @@ from rocsweep.problems.outcome import point_outcomes
 from rocsweep.problems.problem import Average, BinaryProblem, MulticlassProblem, Problem
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.results.report import Report
+from rocsweep.summaries.confusion import count_among
 
 Metrics = MetricLike | Iterable[MetricLike] | None
 MAX_REPORTED_CLASSES = 1000  # for the confusion matrix, which grows as their square
@@ -124,8 +125,8 @@ def evaluate_problem(problem: Problem, metrics: Metrics, settings: Settings | No
 
 
 def _confusion(problem: MulticlassProblem) -> ConfusionMatrix | None:
-    size, (weights, _, masses) = len(problem.classes), problem.weighting
+    size, weights = len(problem.classes), problem.weighting.weights
     if problem.groups is not None or size > MAX_REPORTED_CLASSES:
         return None
-    matrix = np.bincount(problem.truth * size + problem.predicted, masses, size * size).reshape(size, size)
+    matrix = count_among(problem.label_pair, list(range(size)))[:-1, :-1]
     return ConfusionMatrix(problem.classes.copy(), matrix if weights is not None else matrix.astype(np.int64))

@@ -83,7 +83,7 @@ def _direction_notes(measured: Sequence[Measurement], sizes: Array, reading: Rea
         share = summary.positives[defined].sum() / summary.total[defined].sum()
         chance_error = max(12 * n * share * (1 - share), 1) ** -0.5
         if auc < 0.5 - min(3 * chance_error, 0.2):
-            yield (
-                f"The AUC of {auc:.3f} is clearly under 0.5, so the scores rank the negatives first. If they "
-                f"describe the other class, pass higher_is_positive={not reading.higher_is_positive}."
-            )
+            fix = f"If they describe the other class, pass higher_is_positive={not reading.higher_is_positive}."
+            if one.is_multiclass:
+                fix = "Check the order of the columns, which labels= sets."
+            yield f"The AUC of {auc:.3f} is clearly under 0.5, so the scores rank the negatives first. {fix}"

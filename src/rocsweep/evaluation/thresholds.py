@@ -33,6 +33,7 @@ def threshold_table(
     counts: Data = None,
     missing: Missing = "raise",
     score_type: ScoreType = "auto",
+    labels: Data = None,
 ) -> ThresholdTable:
     """Threshold metrics at the `thresholds` given, in their order, or at each distinct score from the strictest.
 
@@ -49,6 +50,7 @@ def threshold_table(
         counts=counts,
         missing=missing,
         score_type=score_type,
+        labels=labels,
     )
     rows, reading = require_binary(problem, "threshold_table").rows, problem.reading
     chosen = DEFAULT_COLUMNS if metrics is None else as_metrics(metrics)

@@ -1,7 +1,7 @@
 """The one form that every data argument takes, whatever container it came in."""
 
 from dataclasses import dataclass, replace
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -86,7 +86,14 @@ def require_same_length(first: Column, *others: Column | None, allow_empty: bool
         raise ValueError(f"{first.name} must have at least one row, but is empty.")
 
 
+def plain(values: Array) -> list[Any]:
+    """`tolist`, which alone would turn times in nanoseconds into integers."""
+    if values.dtype.kind in "mM" and np.datetime_data(values.dtype)[0] == "ns":
+        values = values.astype(f"{values.dtype.kind}8[us]")
+    return list(values.tolist())
+
+
 def listed(values: Array, most: int = 8) -> str:
     """The first few values, for a message."""
-    shown = ", ".join(repr(value) for value in values[:most].tolist())
+    shown = ", ".join(repr(value) for value in plain(values[:most]))
     return f"[{shown}]" if len(values) <= most else f"[{shown}, ... {len(values):,} in all]"

@@ -3,13 +3,14 @@
 import contextlib
 import functools
 from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rocsweep import tuning
 from rocsweep.arrays import Array, Data, Mask
-from rocsweep.inputs.column import Column
+from rocsweep.inputs.column import Column, any_in_row, listed
 from rocsweep.inputs.factorize import look_up
 from rocsweep.inputs.ndarrays import is_ready, read_numpy, read_sequence, tidied, widened
 
@@ -50,6 +51,10 @@ def _read_other(data: Any, name: str) -> Column:
         )
     if not isinstance(data, Sequence) or isinstance(data, range):
         return read_numpy(np.asanyarray(data), name)
+    if len(data) and library_of(data[0]) == "torch" and all(getattr(item, "ndim", 1) == 0 for item in data):
+        import torch  # already loaded, since `data` holds its tensors
+
+        return _read_torch(torch.stack(list(data)), name)
     return read_sequence(data, name)
 
 
@@ -75,10 +80,22 @@ def _read_frame(parts: list[Any], headers: Sequence[object], name: str) -> Colum
         raise ValueError(f"{name} must have at least one column, but is a table with none.")
     gaps = [column.missing for column in columns if column.missing is not None]
     missing = np.logical_or.reduce(gaps) if gaps else None
-    if any(column.categories is not None for column in columns):
+    if len({column.categories is None for column in columns}) > 1:
+        raise ValueError(f"{name} must be one column, or columns of one type, but mixes text and numbers. Pass one.")
+    if columns[0].categories is not None:
         return read_numpy(np.stack([c.decoded().astype(object) for c in columns], axis=1), name, missing)
     half = columns[0].half if len({column.half for column in columns}) == 1 else None
     return Column(name, np.stack([c.values for c in columns]).T, None, missing, half, tuple(headers))
+
+
+def _read_lists(flat: Column, lengths: Array, missing: Mask | None) -> Column:
+    """A column of lists, given as all their items end to end, as a matrix."""
+    if len(lengths) == 0 or (lengths != lengths[0]).any() or lengths[0] == 0:
+        raise ValueError(f"{flat.name} must hold lists of one length, but has lengths {listed(np.unique(lengths))}.")
+    shape = (len(lengths), -1) if lengths[0] > 1 else (-1,)
+    if flat.missing is not None:
+        missing = any_in_row(flat.missing.reshape(shape)) | (False if missing is None else missing)
+    return replace(flat, values=flat.values.reshape(shape), missing=missing)
 
 
 def _read_pandas(data: Any, name: str) -> Column:
@@ -135,7 +152,9 @@ def _read_polars(data: Any, name: str) -> Column:
         codes = look_up(numbers, data.to_physical().to_numpy())
         return Column(name, codes, np.array(present.to_list(), dtype=object), missing)
     if kind == "List":
-        return _read_other(data.to_list(), name)
+        return _read_lists(_read_polars(data.explode(), name), data.list.len().to_numpy(), missing)
+    if kind in ("Int128", "UInt128"):
+        return read_numpy(np.array(data.to_list(), dtype=object), name, missing)
     return read_numpy(data.to_numpy(), name, missing)
 
 
@@ -158,7 +177,9 @@ def _read_arrow(data: Any, name: str) -> Column:
         categories = read_numpy(data.dictionary.to_numpy(zero_copy_only=False), name)
         return _coded((data.indices if missing is None else data.indices.fill_null(0)).to_numpy(), categories, missing)
     if hasattr(data.type, "value_type"):
-        return _read_other(data.to_pylist(), name)
+        if missing is not None:
+            data = data.take(np.where(missing, missing.argmin(), np.arange(len(data))))
+        return _read_lists(_read_arrow(data.flatten(), name), data.value_lengths().to_numpy(), missing)
     if missing is not None:
         with contextlib.suppress(NotImplementedError):  # integers would otherwise be rounded to floats
             data = data.fill_null(data[int(missing.argmin())])
@@ -169,6 +190,8 @@ def _read_torch(data: Any, name: str) -> Column:
     import torch  # already loaded, since `data` is one of its tensors
 
     tensor = data if data.layout == torch.strided else data.to_dense()
+    if tensor.is_floating_point() and tensor.element_size() == 1:
+        tensor = tensor.to(torch.bfloat16)  # it holds every 8-bit float exactly
     if tensor.dtype != torch.bfloat16:
         return read_numpy(tensor.numpy(force=True), name)
     patterns = read_numpy(tensor.detach().view(torch.int16).numpy(force=True).view(np.uint16), name)

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Hashable, Set
 from dataclasses import dataclass
-from typing import Any, NamedTuple, NoReturn, TypeAlias
+from typing import Any, NamedTuple, NoReturn, TypeAlias, cast
 
 import numpy as np
 
 from rocsweep.arrays import Array, Mask
 from rocsweep.inputs.column import Column, listed, require_vector
 from rocsweep.inputs.factorize import factorize_numbers, look_up
+from rocsweep.inputs.objects import is_missing
 from rocsweep.kernels import checks
 
 PosLabel: TypeAlias = Hashable | Collection[Hashable] | None
@@ -43,6 +44,16 @@ def is_label_set(pos_label: PosLabel) -> bool:
     return isinstance(pos_label, Set | list | tuple) or (isinstance(pos_label, np.ndarray) and pos_label.ndim > 0)
 
 
+def check_pos_label(pos_label: Any) -> PosLabel:
+    """`pos_label`, with a tensor or an array of no axes as its value."""
+    if getattr(pos_label, "ndim", None) == 0 and not isinstance(pos_label, np.generic):
+        pos_label = pos_label.item()
+    for label in pos_label if is_label_set(pos_label) else [pos_label]:
+        if label is not None and (not isinstance(label, Hashable) or is_missing(label)):
+            raise TypeError(f"pos_label must be a label or a set of labels, but is {pos_label!r}.")
+    return cast(PosLabel, pos_label)
+
+
 @dataclass(slots=True)
 class BinaryLabels:
     """Labels of two classes. Each block is checked as it is marked, so that it is read from memory once."""
@@ -75,10 +86,10 @@ def read_binary_labels(column: Column, pos_label: PosLabel, *, against_rest: boo
     values = require_vector(column, "This metric is for two classes: pass one column of labels.").values
     if pos_label is None and values.dtype == bool:
         return BinaryLabels(column, None, True, False)
+    if type(pos_label) not in (type(None), int, str):
+        pos_label = check_pos_label(pos_label)
     if is_label_set(pos_label):
         return BinaryLabels(Column(column.name, _among(column, pos_label)), pos_label, True, False)
-    if not isinstance(pos_label, Hashable):
-        raise TypeError(f"pos_label must be a label or a set of labels, but is {pos_label!r}.")
     if len(values) == 0:
         return BinaryLabels(column, pos_label, None, values.dtype.type(0))
     stored = values[0], values[checks.first_other(values)]

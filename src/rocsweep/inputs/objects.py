@@ -21,7 +21,7 @@ def read_objects(values: Array, name: str) -> Column:
     codes = codes.reshape(values.shape)
     if set(map(type, distinct)) == {str}:
         return Column(name, codes, np.array(distinct, object))
-    absent = np.array([not isinstance(value, str) and _is_missing(value) for value in distinct], bool)
+    absent = np.array([not isinstance(value, str) and is_missing(value) for value in distinct], bool)
     missing = None
     if absent.any():
         missing = any_in_row(absent[codes])
@@ -39,7 +39,7 @@ def read_objects(values: Array, name: str) -> Column:
     return Column(name, codes, np.fromiter(distinct, object, len(distinct)), missing)
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ in ("NAType", "MaskedConstant") or bool(value != value)
 
 
@@ -56,6 +56,7 @@ def _exact_array(values: list[Any], name: str) -> Array:
         return np.array(values, bool)
     if kinds == {np.float32}:
         return np.array(values, np.float32)
+    values = [int(v) if isinstance(v, Decimal) and v.is_finite() and v == int(v) else v for v in values]
     integers = [int(value) for value in values if isinstance(value, numbers.Integral | np.bool_)]
     if len(integers) == len(values):
         for dtype in (np.int64, np.uint64):

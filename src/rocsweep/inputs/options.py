@@ -26,7 +26,10 @@ def number(name: str, value: object, low: float = -math.inf, high: float = math.
     """`value` as a float in the interval from `low` to `high`. `ends` holds the interval's two brackets."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, but is {value!r}.")
-    result = float(value)
+    try:
+        result = float(value)
+    except OverflowError:
+        raise ValueError(f"{name} must fit a 64-bit float, but is too large. Use inf for no limit.") from None
     if not (low < result < high or (result == low and ends[0] == "[") or (result == high and ends[1] == "]")):
         raise ValueError(f"{name} must be in {ends[0]}{low:g}, {high:g}{ends[1]}, but is {value!r}.")
     return result

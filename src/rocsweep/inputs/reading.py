@@ -70,6 +70,15 @@ class Reading:
             return sigmoid(values if self.higher_is_positive else -values)
         return values if self.higher_is_positive else 1 - values
 
+    def odds(self, scores: Array) -> Floats:
+        """The odds of the positive class, or NaN where they are not finite."""
+        values = np.asarray(scores, np.float64)
+        if self.score_type == "logit":
+            odds = np.exp(values if self.higher_is_positive else -values)
+        else:
+            odds = values / (1 - values) if self.higher_is_positive else (1 - values) / values
+        return np.where((odds >= 0) & (odds < np.inf), odds, np.nan)
+
     def logits(self, scores: Array) -> Floats:
         """The log odds of the positive class, kept finite by `epsilon`."""
         values = np.asarray(scores, np.float64)

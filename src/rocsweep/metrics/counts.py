@@ -90,8 +90,8 @@ def jaccard(c: Cells) -> Floats:
 
 def _scaled(c: Cells) -> Cells:
     """Counts whose products neither overflow nor vanish. A power of two rounds nothing."""
-    exponent = np.frexp(np.max(c.total, initial=0.0))[1]
-    return c if abs(exponent) < 100 else c.map(lambda counts: np.ldexp(counts, -exponent))
+    exponents = np.frexp(c.total)[1]
+    return c if np.abs(exponents).max(initial=0) < 100 else c.map(lambda counts: np.ldexp(counts, -exponents))
 
 
 def kappa(c: Cells, pool: Pool = _unpooled) -> Floats:
@@ -101,7 +101,10 @@ def kappa(c: Cells, pool: Pool = _unpooled) -> Floats:
 
 def mcc(c: Cells, pool: Pool = _unpooled) -> Floats:
     c = _scaled(c)
-    spread = np.sqrt(pool(c.positives * c.negatives) * pool(c.flagged * c.unflagged))
+    of_truth, of_flags = pool(c.positives * c.negatives), pool(c.flagged * c.unflagged)
+    spread = np.sqrt(of_truth * of_flags)  # one root keeps a perfect score at exactly 1
+    if (spread < 1e-140).any():
+        spread = np.where(spread < 1e-140, np.sqrt(of_truth) * np.sqrt(of_flags), spread)
     return pool(c.tp * c.tn - c.fp * c.fn) / spread
 
 
@@ -137,11 +140,10 @@ def cost(c: Cells, fp: float, fn: float) -> Floats:
     return fp * c.fp + fn * c.fn
 
 
-def net_benefit(c: Cells, risk: Floats) -> Floats:
-    """`risk` is the threshold as a probability. Its odds are the harm of a false positive."""
-    odds = np.where((risk >= 0) & (risk < 1), np.divide(risk, 1 - risk), np.nan)
+def net_benefit(c: Cells, odds: Floats) -> Floats:
+    """The `odds` of the threshold are the harm of a false positive."""
     return (c.tp - np.where(c.fp == 0, 0.0, c.fp * odds)) / c.total
 
 
-def net_benefit_all(c: Cells, risk: Floats) -> Floats:
-    return net_benefit(Cells(c.positives, c.negatives, 0 * c.fn, 0 * c.tn), risk)
+def net_benefit_all(c: Cells, odds: Floats) -> Floats:
+    return net_benefit(Cells(c.positives, c.negatives, 0 * c.fn, 0 * c.tn), odds)

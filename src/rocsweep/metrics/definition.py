@@ -24,7 +24,7 @@ class Definition:
     divides_by: tuple[str, ...] = ()  # the counts that leave it undefined when they are zero
     otherwise_undefined: str = ""  # why else it may be
     in_mass: bool = False  # it grows with the sample, as a count does
-    uses_risk: bool = False  # its formula also takes the threshold as a probability
+    uses_risk: bool = False  # its formula also takes the odds of the threshold
     proportion: Callable[[Cells], tuple[Floats, Floats]] | None = None  # its successes and failures
     multiclass: Callable[[Sequence[Summary]], Floats] | None = None  # if it is not an average over classes
     multiclass_range: tuple[float, float] | None = None  # if it differs

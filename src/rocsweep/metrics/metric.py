@@ -62,8 +62,8 @@ class Metric:
 
     def of_cells(self, cells: Cells, reading: Reading, thresholds: Array | float) -> Floats:
         """The value of a threshold metric, where `cells` are the counts at `thresholds`."""
-        risk = {"risk": reading.probabilities(np.asarray(thresholds))} if self.definition.uses_risk else {}
         with quietly():
+            risk = {"odds": reading.odds(np.asarray(thresholds))} if self.definition.uses_risk else {}
             return self.definition.formula(cells, **risk, **dict(self.parameters))
 
     def why_undefined(self, summary: Summary, segment: int) -> str:

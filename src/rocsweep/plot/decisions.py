@@ -112,7 +112,7 @@ def decision_curve(
             ax.plot(risk, benefit.of_cells(point, reading, reading.threshold), color=look["color"], **style.POINT)
             ax.plot([], [], color=style.GREY, label=threshold_text(model), **style.POINT)
         whole: Cells = model.curve.cells.map(lambda cell: cell[:1])
-        ax.plot(risks, counts.net_benefit_all(whole, risks), label="Flag everyone", **style.GUIDE)
+        ax.plot(risks, counts.net_benefit_all(whole, risks / (1 - risks)), label="Flag everyone", **style.GUIDE)
         top = max(top, counts.prevalence(whole)[0])
     ax.axhline(0, label="Flag nobody", **style.DOTTED)
     ax.set(xlim=(0, reach), ylim=np.array([-0.2, 1.1]) * (top or 1))

@@ -8,10 +8,11 @@ import numpy as np
 
 from rocsweep import threads
 from rocsweep.arrays import Array, Floats
+from rocsweep.inputs.column import plain
 from rocsweep.metrics import multiclass
 from rocsweep.metrics.counts import quietly
 from rocsweep.metrics.metric import Metric
-from rocsweep.problems.problem import Average, Problem, View
+from rocsweep.problems.problem import Average, Decision, MulticlassProblem, Problem, View
 from rocsweep.summaries.gather import summarize_groups, summarize_rows, summarize_tally
 from rocsweep.summaries.summary import ORDERED, Needs, Summary
 from rocsweep.undefined import warn
@@ -91,6 +92,9 @@ def measure(problem: Problem, metrics: Sequence[Metric], *, keep_order: bool = F
         view, needs = request
         if groups is not None:
             return summarize_groups(view.rows, view.reading, needs, view.spread(groups.codes), len(groups.classes))
+        if isinstance(view, Decision) and isinstance(problem, MulticlassProblem):
+            cells = problem.class_cells.map(lambda counts: counts[view.label : view.label + 1])
+            return Summary(view.reading, cells.positives, cells.negatives, cells)
         if keep_order and needs & ORDERED:
             return summarize_tally(view.ordering.tally, view.reading, needs)
         return summarize_rows(view.rows, view.reading, needs)
@@ -112,7 +116,7 @@ def warn_undefined(measured: Sequence[Measurement], groups: Array | None = None,
         if labels is not None:
             reason = f"for class {labels[label : label + 1].tolist()[0]!r} {reason}"
         if groups is not None:
-            count, first = holes.any(axis=0).sum(), groups[segment : segment + 1].tolist()[0]
+            count, first = holes.any(axis=0).sum(), plain(groups[segment : segment + 1])[0]
             reason = f"in {count:,} of {len(groups):,} groups, first in {first!r} {reason}"
         names_by_reason.setdefault(reason, []).append(str(one.metric))
     if names_by_reason:

@@ -14,8 +14,11 @@ from rocsweep.inputs.labels import Encoded, PosLabel
 from rocsweep.inputs.matrix import split_columns
 from rocsweep.inputs.reading import Reading
 from rocsweep.inputs.rows import Rows, Weighting, marked_rows
+from rocsweep.inputs.targets import LabelPair
 from rocsweep.metrics.definition import Kind
+from rocsweep.summaries.confusion import count_classes
 from rocsweep.summaries.ordering import Ordering
+from rocsweep.summaries.summary import Cells
 
 Average = Literal["macro", "weighted", "micro"]
 HARD_PREDICTIONS = Reading("label", True, 0.5, "bool")
@@ -144,12 +147,25 @@ class MulticlassProblem(Problem):
 
     @cached_property
     def _class_marks(self) -> Array:
-        return _one_hot(self.truth, len(self.classes))
+        narrow = np.min_scalar_type(len(self.classes))
+        return np.asarray(np.arange(len(self.classes), dtype=narrow)[:, None] == self.truth.astype(narrow))
 
     @cached_property
     def _decisions(self) -> list[View]:
-        flags = _one_hot(self.predicted, len(self.classes))
-        return self._against_rest([Column(self.scores.name, flag) for flag in flags], HARD_PREDICTIONS)
+        return [Decision(self, k) for k in range(len(self.classes))]
+
+    @property
+    def label_pair(self) -> LabelPair:
+        return LabelPair(Column("y_true", self.truth), Column("y_score", self.predicted), self.weighting.masses)
+
+    @cached_property
+    def class_cells(self) -> Cells:
+        """The cells of every class, from one pass."""
+        present, cells = count_classes(self.label_pair)
+        every = np.zeros((4, len(self.classes)))
+        every[3] = cells.total[0]
+        every[:, present] = cells
+        return Cells(*every)
 
     @cached_property
     def _rankings(self) -> list[View]:
@@ -183,9 +199,22 @@ class MulticlassProblem(Problem):
         return self._pooled[views[0]]
 
 
-def _one_hot(codes: Array, classes: int) -> Array:
-    narrow = np.min_scalar_type(classes)
-    return np.asarray(np.arange(classes, dtype=narrow)[:, None] == codes.astype(narrow, copy=False))
+class Decision(View):
+    """Whether each row is of one class, and is predicted to be. Holding these for every class would take the
+    rows times the classes in memory, so they are made when they are asked for.
+    """
+
+    def __init__(self, problem: MulticlassProblem, label: int) -> None:
+        vars(self).update(reading=HARD_PREDICTIONS, repeats=1, label=label)
+        vars(self).update(_arrays=(problem.truth, problem.predicted, problem.weighting))
+
+    label: int
+    _arrays: tuple[Array, Array, Weighting]
+
+    @property
+    def rows(self) -> Rows:
+        truth, predicted, weighting = self._arrays
+        return marked_rows(truth == self.label, Column("y_score", predicted == self.label), weighting)
 
 
 def _logits_against_rest(logits: Array) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rocsweep.arrays import Array, Floats
 from rocsweep.inputs import options
+from rocsweep.inputs.column import plain
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.results.display import MAX_COLUMNS, MAX_ROWS, Result, Table, abridged, cell, key
@@ -100,7 +101,7 @@ class Report(Result, ByMetric[Estimate[Value]]):
         for estimate in self.entries.values():
             for name, values in (axes | estimate.to_dict()).items():
                 flat = np.broadcast_to(np.ravel(values), np.size(estimate.value))  # type: ignore[arg-type]
-                columns.setdefault(name, []).extend((flat.astype(float) if name == "value" else flat).tolist())
+                columns.setdefault(name, []).extend(plain(flat.astype(float) if name == "value" else flat))
         return columns
 
     def description(self) -> str:

@@ -10,7 +10,8 @@ from rocsweep.inputs.column import Column, listed
 from rocsweep.inputs.containers import read
 from rocsweep.inputs.labels import encode
 from rocsweep.inputs.targets import refuse_continuous
-from rocsweep.problems.arguments import column_classes, read_problem
+from rocsweep.problems.arguments import read_problem
+from rocsweep.problems.predictions import column_classes
 from rocsweep.problems.problem import Problem
 from rocsweep.streaming.batches import Batch, Seen, check_scores
 from rocsweep.streaming.description import Description
