@@ -18,24 +18,13 @@ from sklearn.svm import LinearSVC
 
 import rocsweep as rs
 from rocsweep.integrations.sklearn import SYMMETRIC, scorer
+from tests.support.catalogue import EVERY_METRIC
 from tests.support.checks import quietly
 
 X, Y = make_classification(300, n_features=6, n_informative=4, weights=[0.7], flip_y=0.15, random_state=0)
 X3, Y3 = make_classification(300, n_features=6, n_informative=4, n_classes=3, flip_y=0.15, random_state=0)
 NAMES = np.where(Y == 1, "fraud", "ok")  # the positive class sorts first
 WEIGHTS = np.random.default_rng(0).uniform(0.1, 3, len(Y))
-PARAMETERS = {
-    "partial_auc": {"fpr": (0, 0.3)},
-    "sensitivity_at_specificity": {"specificity": 0.8},
-    "specificity_at_sensitivity": {"sensitivity": 0.8},
-    "precision_at_recall": {"recall": 0.5},
-    "recall_at_precision": {"precision": 0.5},
-    "precision_at_k": {"k": 20},
-    "recall_at_k": {"k": 20},
-    "lift": {"fraction": 0.1},
-    "fbeta": {"beta": 2},
-    "cost": {"fp": 1, "fn": 5},
-}
 
 
 @pytest.fixture(scope="module")
@@ -43,12 +32,11 @@ def named():
     return LogisticRegression().fit(X, NAMES)
 
 
-@pytest.mark.parametrize("info", rs.list_metrics(), ids=lambda info: info.name)
-def test_every_metric_scores_the_positive_column_with_greater_better(named, info):
-    metric = rs.metric(info.name, **PARAMETERS.get(info.name, {}))
+@pytest.mark.parametrize("metric", EVERY_METRIC, ids=str)
+def test_every_metric_scores_the_positive_column_with_greater_better(named, metric):
     value = rs.evaluate(Y, named.predict_proba(X)[:, 0], metric, sample_weight=WEIGHTS)[metric].value
     score = scorer(metric, pos_label="fraud")(named, X, NAMES, sample_weight=WEIGHTS)
-    assert score == pytest.approx(-value if info.better == "lower" else value, rel=1e-12)
+    assert score == pytest.approx(-value if metric.definition.better == "lower" else value, rel=1e-12)
 
 
 @pytest.mark.parametrize("name", sorted(SYMMETRIC))
