@@ -40,6 +40,12 @@ def test_a_model_against_itself(metric, method):
     assert (test.difference, test.p_value) == (0, 1)
 
 
+def test_flagging_the_same_rows_does_not_prove_two_models_equal():
+    y, s = simulated(50)
+    test = rs.compare(y, s, (s + 0.5) / 2, "accuracy")
+    assert test.low < -0.02 < test.difference == 0 < 0.02 < test.high
+
+
 def test_two_perfect_models_are_not_known_to_be_equal():
     test = rs.compare([0, 0, 0, 1, 1, 1], [1, 2, 3, 4, 5, 6], [3, 2, 1, 6, 5, 4])
     assert test.low < -0.3 < 0.3 < test.high

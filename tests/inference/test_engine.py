@@ -161,12 +161,17 @@ def test_progress_is_silent_unless_it_is_watched_or_asked_for(capsys):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="a process cannot send itself Ctrl-C on Windows")
-def test_ctrl_c_ends_a_run_that_would_take_hours():
+def test_ctrl_c_ends_a_long_run_early(capsys):
     y, s = simulated(300_000)
     rs.bootstrap(y, s, "ks", n_resamples=2)
-    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with pytest.raises(KeyboardInterrupt):
-        rs.bootstrap(y, s, "ks", n_resamples=10_000_000)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts out ignoring it
+    try:
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        with pytest.raises(KeyboardInterrupt):
+            rs.bootstrap(y, s, "ks", n_resamples=20_000, progress=True)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert "20,000 of 20,000" not in capsys.readouterr().err
 
 
 def _brier(y_true, y_score, sample_weight):

@@ -124,9 +124,9 @@ def compare_problems(
         test = _test_rows(problems, measured, method, settings)
     else:
         a, b, test = _test_groups(measured, weighting, method, settings)
-    if np.isnan(test.tails[0]) and not np.isnan(a - b):
+    if np.isnan(test.std_error) and not np.isnan(a - b):
         reason = "only one group has a value" if grouped else ONE_UNIT
-        warn(f"The test of {chosen} is undefined, and so NaN, because {reason}.")
+        warn(f"The standard error of the difference in {chosen} is undefined, and so NaN, because {reason}.")
     return _comparison(test, str(chosen), a, b, size, settings.level, alternative)
 
 
@@ -156,8 +156,7 @@ def _test_rows(problems: Sequence[Problem], measured: Sequence[Measurement], met
             return differences.wald(spread.value, np.sqrt(spread.variance), np.inf, settings.level, method)
         test = differences.joint(spread, settings.level)
     if method == "permutation":
-        null = permuted_differences(problems[0], problems[1], metric, settings)
-        return differences.permuted(test, targets[0].value - targets[1].value, null)
+        return differences.permuted(test, *permuted_differences(problems[0], problems[1], metric, settings))
     return test if leads is None else differences.mcnemar(test, *leads)
 
 

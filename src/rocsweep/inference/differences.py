@@ -11,8 +11,10 @@ from rocsweep.arrays import Floats
 from rocsweep.inference.draws import Draw
 from rocsweep.inference.engine import Engine, Statistic
 from rocsweep.inference.pairing import Paired
+from rocsweep.inference.profiled import Profiled
 from rocsweep.inference.replicates import bootstrap_deviate, bootstrap_interval, standardized
 from rocsweep.inference.rules import BOOTSTRAP
+from rocsweep.inference.scored import Scored
 from rocsweep.inference.settings import Settings
 from rocsweep.inference.spreads import Spreads, Target
 from rocsweep.problems.problem import Problem
@@ -51,6 +53,14 @@ def joint(spread: Paired, level: float, replicates: Floats | None = None) -> Tes
     return Test(low, high, np.sqrt(spread.variance), statistic, tails, spread.method, freedom, replicates)
 
 
+def _trust(target: Target, a: Profiled | Scored, b: Profiled | Scored) -> float:
+    """Two models that happen to flag the same rows need not always, so one more disagreement is allowed for."""
+    if target.metric.definition.kind != "threshold":
+        return 1.0
+    errors = float(a.errors + b.errors)
+    return errors / (errors + 1) if errors > 0 else 0.0
+
+
 def by_influence(problems: Sequence[Problem], targets: Sequence[Target], stratified: bool) -> Paired:
     spreads = [Spreads(problems[0], stratified)]
     spreads.append(spreads[0].of_other_model(problems[1]))
@@ -58,7 +68,7 @@ def by_influence(problems: Sequence[Problem], targets: Sequence[Target], stratif
     first, second = spreads[0].analytic(targets[0], a), spreads[1].analytic(targets[1], b)
     if targets[0].metric.definition.kind == "threshold":  # the correlation needs three variances of one kind
         first.variance, second.variance = (spreads[0].variance(targets[0], one) for one in (a, b))
-    return Paired(first, second, spreads[0].variance(targets[0], a, b), first.method)
+    return Paired(first, second, spreads[0].variance(targets[0], a, b), first.method, _trust(targets[0], first, second))
 
 
 def by_bootstrap(problems: Sequence[Problem], targets: Sequence[Target], settings: Settings) -> Test:
@@ -75,7 +85,7 @@ def by_bootstrap(problems: Sequence[Problem], targets: Sequence[Target], setting
     defined = np.isfinite(differences)
     a, b = (Spreads(problems[i]).resampled(targets[i], replicates[i, defined]) for i in range(2))
     variance = float(differences[defined].var(ddof=1)) if defined.sum() > 1 else np.nan
-    return joint(Paired(a, b, variance, BOOTSTRAP), settings.level, differences)
+    return joint(Paired(a, b, variance, BOOTSTRAP, _trust(targets[0], a, b)), settings.level, differences)
 
 
 def classical(engine: Engine, statistic: Statistic, difference: float) -> Test:

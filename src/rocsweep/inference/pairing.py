@@ -22,12 +22,13 @@ class Paired(Spread):
     b: Spread
     variance: float
     method: str
+    trust: float = 1.0  # the share of the sample's correlation that is believed
 
     def __post_init__(self) -> None:
         self.value, self.freedom = float(self.a.value - self.b.value), min(self.a.freedom, self.b.freedom)
         product = np.sqrt(self.a.variance * self.b.variance)
         covariance = (self.a.variance + self.b.variance - self.variance) / 2
-        self._lag = np.arccos(np.clip(covariance / product, -1, 1) if product > 0 else 0.0)
+        self._lag = np.arccos(self.trust * np.clip(covariance / product, -1, 1) if product > 0 else 0.0)
 
     def end(self, deviates: Floats) -> Floats:
         a, b = (np.outer(deviates, np.cos(_ANGLES - lag)).ravel() for lag in (-self._lag / 2, self._lag / 2))

@@ -51,8 +51,8 @@ def _predicted(problem: Problem) -> Array:
     return problem.reading.flagged(problem.views("threshold")[0].rows.scores)
 
 
-def permuted_differences(a: Problem, b: Problem, metric: Metric, settings: Settings) -> Floats:
-    """Both models' rows are sorted once, together. A permutation gives each row to one side or the other."""
+def permuted_differences(a: Problem, b: Problem, metric: Metric, settings: Settings) -> tuple[float, Floats]:
+    """The difference as it is, and under permutations. Both models' rows are sorted once, together."""
     both = _joined(a, b, metric)
     weights, counts, masses = both.weighting
     if a.clusters is not None:
@@ -68,7 +68,9 @@ def permuted_differences(a: Problem, b: Problem, metric: Metric, settings: Setti
         mirrored = replace(draw, offsets=lambda unit: draw.offsets((unit + units.size // 2) % units.size))
         return np.asarray(statistic(draw)[0, 0] - statistic(mirrored)[0, 0])
 
-    return engine.replicates(difference, draws.swapped)
+    unswapped = np.repeat([1, 0], units.size // 2) * (1 if units.counts is None else units.counts)
+    observed = difference(draws.Draw.of_matrix(unswapped[:, None], sized=True))
+    return float(observed[0]), engine.replicates(difference, draws.swapped)
 
 
 def _joined(a: Problem, b: Problem, metric: Metric) -> Problem:

@@ -68,6 +68,13 @@ class Profiled(Spread):
     def cell_variances(self) -> Floats:
         return np.asarray(self.elasticities**2 * np.where(self.masses > 0, self.units / self.masses, 0.0))
 
+    @cached_property
+    def errors(self) -> Floats:
+        """The observations that bear the variance: the count of one cell, if that dominates it."""
+        with quietly():
+            parts = self.cell_variances / self.cell_variances.sum(axis=0)
+            return np.asarray(np.nan_to_num(1 / (parts**2 / np.maximum(self.masses / self.units, 1)).sum(axis=0)))
+
     def end(self, deviates: Floats) -> Floats:
         if self.metric.name == "baseline_accuracy":  # the prevalence folded at a half, a kink that no climb settles on
             low, high = (replace(self, metric=metric("prevalence")).end(side * np.abs(deviates)) for side in (-1, 1))

@@ -85,7 +85,7 @@ def reclassify_problems(
         table = table.reshape(2, size, size).astype(np.int64 if sample.weights is None else np.float64)
     if sample.units.min() < 2:
         lacking = "events" if sample.units[1] < 2 else "non-events"
-        warn(f"Some figures are undefined, and so NaN, because there are no {lacking}, or only one or one cluster.")
+        warn(f"Some figures are undefined, and so NaN, because there are under two independent {lacking}.")
     nri, of_events, of_nonevents = _nris(sample, moves, level)
     return Reclassification(_idi(sample, rise, level), nri, of_events, of_nonevents, edges, table)
 

@@ -54,14 +54,19 @@ class Scored(Spread):
     def __post_init__(self) -> None:
         self.freedom = np.maximum(self.units - 1, 1)
 
+    @property
+    def errors(self) -> Floats:
+        """How many whole errors would give this variance."""
+        return np.asarray(self.variance * (self.units / self.span) ** 2)
+
     def end(self, deviates: Floats) -> Floats:
         step = self.span / self.units
         variance = np.where(np.isnan(self.variance), step**2, self.variance)
         far = _FAR * (np.sqrt(variance) + step)
         below, above = (np.clip(room, 0, far) for room in (self.value - self.bounds[0], self.bounds[1] - self.value))
         with quietly():
-            errors = np.minimum(below, above) * self.unit_size / step
-            prior = _PRIOR_ERRORS * step / self.unit_size / (1 + errors / _PRIOR_HALVED_AT)
+            seen = np.minimum(below, above) * self.unit_size / step
+            prior = _PRIOR_ERRORS * step / self.unit_size / (1 + seen / _PRIOR_HALVED_AT)
             dispersion = (variance + prior * step) / (below * above + prior * (below + above))
             reach = np.abs(wilson_shift(below, above, dispersion, deviates))
             room = np.where(deviates < 0, below, above)

@@ -10,7 +10,7 @@ from rocsweep.inference.influence import INFLUENCES, TWO_SAMPLES, cell_numbers, 
 from rocsweep.inference.profiled import Profiled
 from rocsweep.inference.rules import BOOTSTRAP, DELTA, roughened, score_spread
 from rocsweep.inference.sampling import Sample
-from rocsweep.inference.scored import Scored, Spread
+from rocsweep.inference.scored import Scored
 from rocsweep.metrics.counts import quietly
 from rocsweep.metrics.metric import Metric
 from rocsweep.problems.measuring import Measurement
@@ -107,7 +107,7 @@ class Spreads:
     def own_variance(self, target: Target) -> float:
         return self.variance(target, self.influence(target))
 
-    def analytic(self, target: Target, influence: Floats | None = None) -> Spread:
+    def analytic(self, target: Target, influence: Floats | None = None) -> Profiled | Scored:
         """For a metric that `is_analytic`. Pass the `influence` if it is known already."""
         profiled = target.is_binary and target.metric.definition.kind == "threshold"
         if profiled and self.problem.clusters is None:
@@ -117,7 +117,7 @@ class Spreads:
             return self._clustered(target, variance)
         return self._scored(target, variance)
 
-    def resampled(self, target: Target, replicates: Floats) -> Spread:
+    def resampled(self, target: Target, replicates: Floats) -> Scored:
         defined = replicates[np.isfinite(replicates)]
         if len(defined) < 2:
             return replace(self._scored(target, np.nan), method=BOOTSTRAP, span=np.nan)
@@ -173,9 +173,7 @@ class Spreads:
         alone, (units, observations) = self.independent(target), self._sizes(target)
         effect = max(observations / units, 1)
         if alone.variance > 0:
-            parts = alone.cell_variances / alone.variance
-            bearing = 1 / (parts**2 * alone.units / np.maximum(alone.masses, alone.units)).sum()
-            effect = (bearing * variance / alone.variance + effect) / (bearing + 1)
+            effect = (alone.errors * variance / alone.variance + effect) / (alone.errors + 1)
         spread = replace(alone, units=alone.units * effect, freedom=max(units - 1, 1))
         spread.variance = variance
         return spread

@@ -1,0 +1,118 @@
+"""Intervals and comparisons
+
+Bootstraps have 1,000 replicates. Slow peers are timed on fewer, and scaled up.
+"""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+import rapidstats
+from MLstatkit import Delong_test
+from scipy import stats
+from sklearn import metrics as sklearn
+
+import rocsweep as rs
+from bench import data
+from bench.workload import Workload
+
+REPLICATES = 1000
+_OWN_PLAIN = "our plain bootstrap"
+
+
+def _bootstrap(metric="roc_auc", **options):
+    return lambda y, s, *_: partial(rs.bootstrap, y, s, metric, n_resamples=REPLICATES, rng=0, **options)
+
+
+def _bootstrap_with(keyword):
+    return lambda y, s, extra: _bootstrap(**{keyword: extra})(y, s)
+
+
+def _rapidstats(metric, replicates):
+    """Its multinomial bootstrap, since its Poisson one crashes on this input."""
+    resampler = rapidstats.Bootstrap(iterations=replicates, sampling_method="multinomial", seed=0)
+    return lambda y, s: partial(getattr(resampler, metric), pl.Series(y.astype(bool)), pl.Series(s))
+
+
+def _scipy(metric, replicates):
+    function = getattr(sklearn, f"{metric}_score")
+    options = {"paired": True, "vectorized": False, "method": "percentile", "batch": 1, "rng": 0}
+    return lambda y, s: partial(stats.bootstrap, (y, s), function, n_resamples=replicates, **options)
+
+
+def _ends(result):
+    if isinstance(result, tuple):
+        return result[0], result[-1]
+    interval = getattr(result, "confidence_interval", result)
+    return interval.low, interval.high
+
+
+def _against_peers(name, metric, rows, replicates, at_least, tolerance):
+    """`replicates` are rapidstats' and SciPy's. Few of them give a narrow interval, which `tolerance` allows for."""
+    names = [f"{peer} ({count:,} replicates)" for peer, count in zip(("rapidstats", "SciPy"), replicates, strict=True)]
+    return Workload(
+        name,
+        partial(data.probabilities, rows),
+        _bootstrap(metric),
+        {peer: make(metric, count) for peer, make, count in zip(names, (_rapidstats, _scipy), replicates, strict=True)},
+        at_least=at_least,
+        tolerance=tolerance,
+        answer=_ends,
+        scales={peer: REPLICATES / count for peer, count in zip(names, replicates, strict=True)},
+    )
+
+
+def _against_plain(name, extra, ours, at_most=5):
+    def arguments():
+        y, s = data.probabilities(10**6)
+        return y, s, extra(s)
+
+    return Workload(f"{name}, 10^6 rows", arguments, ours, {_OWN_PLAIN: _bootstrap()}, at_most=at_most, tolerance=None)
+
+
+def _second_model(s):
+    return 0.8 * s + 0.2 * np.random.default_rng(3).random(len(s))
+
+
+def _two_models():
+    y, s = data.probabilities(10**6)
+    return y, s, _second_model(s)
+
+
+def _predictions():
+    y, s = data.probabilities(10**7)
+    return y, (s >= 0.5).astype(np.int64)
+
+
+WORKLOADS = [
+    _against_peers("Bootstrap of AUC, 10^6 rows", "roc_auc", 10**6, (20, 6), 300, 1e-3),
+    _against_peers("Bootstrap of average precision, 10^6 rows", "average_precision", 10**6, (20, 6), 300, 2e-3),
+    _against_peers("Bootstrap of AUC, 10^4 rows", "roc_auc", 10**4, (REPLICATES, 200), 100, 2e-3),
+    Workload(
+        "Bootstrap of F1, 10^7 rows",
+        _predictions,
+        _bootstrap("f1"),
+        {"our confusion_matrix": lambda y, predicted: partial(rs.confusion_matrix, y, predicted)},
+        at_most=2,
+        tolerance=None,
+    ),
+    _against_plain(
+        "Paired bootstrap of AUC",
+        _second_model,
+        lambda *arrays: partial(rs.compare, *arrays, method="bootstrap", n_resamples=REPLICATES, rng=0),
+    ),
+    _against_plain(
+        "Bootstrap of AUC in 10^5 clusters",
+        lambda s: np.random.default_rng(4).integers(0, 10**5, len(s)),
+        _bootstrap_with("cluster"),
+    ),
+    _against_plain("Weighted bootstrap of AUC", lambda s: data.weights(len(s)), _bootstrap_with("sample_weight")),
+    Workload(
+        "Paired DeLong test, 10^6 rows",
+        _two_models,
+        lambda *arrays: partial(rs.compare, *arrays, method="delong"),
+        {"MLstatkit": lambda *arrays: partial(Delong_test, *arrays, return_ci=False, return_auc=False)},
+        at_least=100,
+        answer=lambda result: -result[0] if isinstance(result, tuple) else result.statistic,
+    ),
+]
