@@ -102,7 +102,7 @@ def test_bca_agrees_with_scipy(size):
     y, s = simulated(size, positive_rate=30 / size, separation=2)
     ours = rs.bootstrap(y, s, "log_loss", method="bca", n_resamples=10_000, rng=0)
     losses = -np.log(np.where(y, s, 1 - s))
-    theirs = stats.bootstrap((losses,), np.mean, n_resamples=10_000, batch=500, rng=0).confidence_interval
+    theirs = stats.bootstrap((losses,), np.mean, n_resamples=10_000, batch=500, random_state=0).confidence_interval
     assert (ours.low, ours.high) == pytest.approx(tuple(theirs), abs=0.15 * ours.std_error)
 
 
