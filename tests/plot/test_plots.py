@@ -67,7 +67,10 @@ def test_the_area_under_the_precision_steps_is_the_average_precision():
 def test_det_and_gain_draw_their_rates():
     fpr, tpr, _ = metrics.roc_curve(Y, NEW, drop_intermediate=False)
     ax = plot.det(Y, NEW)
-    np.testing.assert_allclose(line(ax, "EER"), [fpr, 1 - tpr], atol=1e-12)
+    # Ties get points between their corners. fpr + tpr rises along the curve, so it says where each point belongs.
+    x, y = line(ax, "EER")
+    np.testing.assert_allclose(np.interp(fpr + tpr, x + 1 - y, x), fpr, atol=1e-12)
+    np.testing.assert_allclose(np.interp(x + 1 - y, fpr + tpr, fpr), x, atol=1e-12)
     np.testing.assert_allclose(ax.xaxis.get_transform().transform([0.5, 0.975]), [0, 1.96], atol=1e-3)
     np.testing.assert_allclose(line(plot.gain(Y, NEW), "lift"), [Y.mean() * tpr + (1 - Y.mean()) * fpr, tpr])
 
@@ -141,7 +144,7 @@ def test_roc_construction_leads_from_the_distributions_to_the_curve():
 def test_confusion_writes_counts_and_shares():
     ax = plot.confusion(["ok", "ok", "ok", "fraud"], [0.1, 0.2, 0.7, 0.9], pos_label="fraud")
     cells = {text.get_position(): text.get_text() for text in ax.texts}
-    assert cells == {(0, 0): "2\n66.7%", (1, 0): "1\n33.3%", (0, 1): "0\n0.0%", (1, 1): "1\n100.0%"}
+    assert cells == {(0, 0): "2\n66.7%", (1, 0): "1\n33.3%", (0, 1): "0\n0%", (1, 1): "1\n100%"}
     assert [label.get_text() for label in ax.get_yticklabels()] == ["not fraud", "fraud"]
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("Predicted class", "True class")
     ax = plot.confusion(list("aabc"), list("abbb"), normalize="all")

@@ -102,11 +102,26 @@ def pr(
     return style.finish_square(ax, "Recall (sensitivity)", "Precision", "best")
 
 
+_MOST_BENT = 50  # ties; those shorter than so many others are too short to look bent
 _FAR = 1e-12  # a rate of 0 or 1 is infinitely far on a normal-deviate axis, so it is drawn just off the plot
 
 
 def _deviates(rates: Any) -> Any:
     return ndtri(np.clip(rates, _FAR, 1 - _FAR))
+
+
+def _along_ties(rate: Rate) -> Rate:
+    """With more points on each tie of both classes: it is straight in rates, and so bent on normal-deviate axes."""
+    tail = np.geomspace(1e-6, 0.05, 12)
+    shares = np.concatenate([tail, np.linspace(0.1, 0.9, 9), 1 - tail[::-1]])
+
+    def filled(cells: Cells) -> Floats:
+        points = np.arange(len(cells.tp))
+        ties = np.flatnonzero((np.diff(counts.fpr(cells)) > 0) & (np.diff(counts.fnr(cells)) < 0))
+        longest = ties[np.argsort(-np.diff(_deviates(counts.fpr(cells)) - _deviates(counts.fnr(cells)))[ties])]
+        return np.interp(np.union1d(points, longest[:_MOST_BENT, None] + shares), points, rate(cells))
+
+    return filled
 
 
 def det(
@@ -125,7 +140,9 @@ def det(
     models, ax = read_models(y_true, y_score, options), style.axes(ax)
     smallest = 0.01
     for model in models:
-        colour = draw_curve(ax, model, counts.fpr, counts.fnr, model.headline("EER", "eer"), operating_point)
+        colour = draw_curve(
+            ax, model, _along_ties(counts.fpr), _along_ties(counts.fnr), model.headline("EER", "eer"), operating_point
+        )
         if band := model.band("roc", simultaneous):
             ax.fill_between(band.x, 1 - band.high, 1 - band.low, color=colour, **style.SHADE)
         # The axes reach well past the equal error rate, and take in the operating point.
@@ -157,9 +174,8 @@ def gain(
         label = model.headline("lift at 10%", metric("lift", fraction=0.1))
         colour = draw_curve(ax, model, counts.flagged_rate, counts.sensitivity, label, operating_point)
         if model.settings is not None:
-            ax.vlines(
-                tenths, *(np.array([(one.low, one.high) for one in lifts]).T * tenths), color=colour, linewidth=1.2
-            )
+            ends = np.array([(one.low, one.high) for one in lifts]).T * tenths
+            ax.vlines(tenths, *ends.clip(0, 1), color=colour, linewidth=1.2)
         prevalence = counts.prevalence(model.curve.cells)[0]
         ax.plot([0, prevalence, 1], [0, 1, 1], label="Perfect", **style.DOTTED)
     ax.plot([0, 1], [0, 1], label="Chance", **style.GUIDE)

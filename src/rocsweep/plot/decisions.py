@@ -50,6 +50,11 @@ def thresholds(
     models, chosen = read_models(y_true, y_score, options), as_metrics(metrics)
     for model in models:
         require_threshold_metrics(chosen, model.problem.reading)
+    if len(chosen) > 1 and len(models) > 1 and (len(models) > len(style.DASHES) or len(chosen) > len(style.COLOURS)):
+        raise ValueError(
+            f"thresholds can tell apart {len(style.COLOURS)} metrics of {len(style.DASHES)} models or classes, but has "
+            f'{len(chosen)} of {len(models)}. Draw one metric at a time, as with metrics="f1".'
+        )
     ax, span = style.axes(ax, style.WIDE), score_span(models)
     for number, model in enumerate(models):
         reading, scores = model.problem.reading, model.curve.scores
@@ -58,7 +63,9 @@ def thresholds(
         some = np.linspace(span.low, span.high, 2 * _INTERVALS + 1)[1::2]
         ends = None if model.settings is None else _intervals(model, some, chosen)
         for i, metric in enumerate(chosen):
-            look = style.look(number) if len(chosen) == 1 else style.look(i) | {"linestyle": style.DASHES[number % 4]}
+            look = style.look(number if len(chosen) == 1 else i)
+            if 1 not in (len(chosen), len(models)):
+                look["linestyle"] = style.DASHES[number]
             values = _values_at(model, metric, grid)
             if np.isnan(values).all():
                 warn(f"Undefined at every threshold, and so not drawn: {metric}.")

@@ -43,6 +43,8 @@ def confusion(
     if unknown := sorted(options.keys() - DataOptions.__annotations__.keys()):
         raise TypeError(f"confusion has no keyword {unknown[0]!r}.")
     if isinstance(y_true, ConfusionMatrix):
+        if unused := [*["y_score"] * (y_score is not None), *options]:
+            raise TypeError(f"{unused[0]} cannot change a matrix that is already counted. Pass the labels and scores.")
         matrices: list[tuple[str | None, ConfusionMatrix]] = [(None, y_true)]
     elif isinstance(y_score, Models):
         matrices = [(model.name, _count(model.problem)) for model in y_score]
@@ -85,7 +87,7 @@ def _draw(ax: Axes, confusion: ConfusionMatrix, normalize: str) -> None:
     mesh = ax.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1, rasterized=size > _MOST_WRITTEN)
     if size <= _MOST_WRITTEN:
         for (row, column), share in np.ndenumerate(shares):
-            text = cell(matrix[row, column]) + (f"\n{share:.1%}" if share == share else "")
+            text = cell(matrix[row, column]) + (f"\n{style.percent(share)}" if share == share else "")
             colour = "white" if share > 0.6 else "black"
             ax.text(column, row, text, ha="center", va="center", color=colour, size="medium" if size < 6 else "x-small")
     ticks = range(0, size, -(-size // _MOST_TICKS))

@@ -12,6 +12,7 @@ from rocsweep.plot.models import Model
 
 _TAIL = 0.005  # of a class, which may be left outside if it would squeeze the rest
 _MOST_RATINGS = 40
+_MOST_STEPS = 2000  # past here, one score more or less in a bin does not show
 _LARGEST = 1e300  # Matplotlib's arithmetic overflows past here
 
 
@@ -61,16 +62,25 @@ def _finite_ends(scores: Floats) -> tuple[float, float]:
 def bin_edges(models: Sequence[Model], span: Span, bins: int | None) -> Floats:
     """Even bins. By default a rating scale gets one for each rating, and other scores more as the rows grow."""
     if bins is None:
-        scores = np.unique(np.concatenate([model.curve.scores for model in models]))
-        if 1 < len(scores) <= _MOST_RATINGS and not span.cuts_off:
-            steps = (scores - scores[0]) / (gap := np.diff(scores).min())
-            if steps[-1] <= _MOST_RATINGS and np.allclose(steps, steps.round(), atol=1e-3):
-                return np.linspace(span.low - gap / 2, span.high + gap / 2, round(steps[-1]) + 2)
         cells = models[0].curve.cells
         with counts.quietly():
             rarer = models[0].problem.sample_sizes[0] * (1 - counts.baseline_accuracy(cells)[0])
         bins = int(np.clip(2.5 * rarer ** (1 / 3), 10, 80))
+        if steps := _even_steps(models, span):
+            # Each bin takes as many of the possible scores as the next, or the histogram would look like a comb.
+            each = 1 if steps <= _MOST_RATINGS else -(-(steps + 1) // bins)
+            return span.low + (each * np.arange(steps // each + 2) - 0.5) * ((span.high - span.low) / steps)
     return np.linspace(span.low, span.high, bins + 1)
+
+
+def _even_steps(models: Sequence[Model], span: Span) -> int:
+    """How many steps cross the span, if the scores are rounded to a scale such as whole points or hundredths."""
+    scores = np.unique(np.concatenate([model.curve.scores for model in models]))
+    places = (scores[(scores >= span.low) & (scores <= span.high)] - span.low) / (span.high - span.low)
+    if len(places) < 2 or (gap := np.diff(places).min()) < 1 / _MOST_STEPS:
+        return 0
+    steps = round(1 / gap)
+    return int(steps) if np.allclose(places * steps, (places * steps).round(), rtol=0, atol=1e-3) else 0
 
 
 def class_shares(model: Model, edges: Floats) -> Floats:

@@ -35,6 +35,14 @@ def plain(name: Any) -> str:
     return "\u200b" * text.startswith("_") + text.replace("$", r"\$")
 
 
+def percent(share: float) -> str:
+    """With enough digits that a share is never shown as 0% or 100% when it is not."""
+    digits = 1
+    while digits < 9 and 0 < min(share, 1 - share) < 10 ** -(digits + 2):
+        digits += 1
+    return f"{100 * share:.{digits}f}".rstrip("0").rstrip(".") + "%"
+
+
 def figure_text(estimate: Estimate[Any]) -> str:
     """Such as 0.812, or 0.812 [0.790, 0.834]."""
     if estimate.value != estimate.value:
