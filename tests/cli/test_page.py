@@ -1,6 +1,8 @@
 """The page that `--html` writes."""
 
 import base64
+import subprocess
+import sys
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -8,7 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rocsweep.cli.meanings import percent, verdict
+from rocsweep.cli.meanings import verdict
+from rocsweep.plot.style import percent
 from rocsweep.results.estimate import Estimate
 from tests.cli.support import FRAME, fails, report
 
@@ -68,7 +71,7 @@ def test_it_never_overwrites_data(tmp_path):
     FRAME.to_csv(data := tmp_path / "predictions")
     before, start = data.read_bytes(), ["--truth", "y", "--score", "new", "--html"]
     assert "would overwrite the input" in fails([*start, str(data), str(data)])
-    assert "looks like a data file" in fails([*start, str(tmp_path / "first.csv"), str(data)])
+    assert "is not a page" in fails([*start, str(data)])
     assert "folder does not exist" in fails([*start, str(tmp_path / "absent" / "page.html"), str(data)])
     assert data.read_bytes() == before
 
@@ -91,3 +94,25 @@ def test_a_share_is_not_rounded_to_all_or_nothing():
     assert [percent(share) for share in (0, 0.8, 0.1234, 0.99996, 2e-6, 1)] == [
         *("0%", "80%", "12.3%", "99.996%", "0.0002%", "100%")
     ]
+
+
+def test_it_never_overwrites_the_file_on_standard_input(tmp_path):
+    FRAME.to_csv(data := tmp_path / "predictions.html")
+    command = [sys.executable, *["-m", "rocsweep", "report", "--truth", "y", "--score", "new", "--html"], data]
+    with data.open() as source:
+        done = subprocess.run(command, stdin=source, capture_output=True, text=True)
+    assert "would overwrite the input" in done.stderr
+    assert data.read_text() == FRAME.to_csv()
+
+
+def test_it_replaces_an_earlier_page_of_any_name(tmp_path):
+    (page := tmp_path / "page").write_text("<!doctype html>")
+    report(["--truth", "y", "--score", "y", "--html", str(page)])
+    assert "accuracy" in page.read_text(encoding="utf-8")
+
+
+def test_raising_every_risk_is_not_called_better(tmp_path):
+    frame = FRAME.assign(new=0.9 + FRAME.old / 10)
+    page = Page(["--truth", "y", "--score", "new", "--score", "old"], frame, tmp_path)
+    assert "new is clearly better" not in page.text
+    assert "favours neither model clearly" in page.text

@@ -140,6 +140,10 @@ def test_another_encoding_must_be_named(encoding):
         ),
         (scored("1", str(2**64)), r"row 2 \(line 3\).*does not fit in 64 bits"),
         pytest.param("label,p\n" + "".join(f"{i},1\n" for i in range(10_001)), "at most 10,000", id="many labels"),
+        (scored("0.5", "2024_01"), r"row 2 \(line 3\): '2024_01' in column 'p' is not a number"),
+        (scored(2**53 + 1, 2**53, 0.5), r"row 3 \(line 4\): '0.5' in column 'p'.*would tie some"),
+        (scored(0.5, 0.25) + "None,0.1\n", r"row 3 \(line 4\): the value in column 'label' is missing"),
+        ('"label","p"\n"1",1,0.9\n', "starts with its name"),
         ("label,p\n", "no rows"),
         ({"label": pa.array([], pa.string()), "p": pa.array([], pa.float64())}, "no rows"),
         (" \n", "is empty"),
@@ -263,3 +267,13 @@ def test_duckdb_can_read_only_the_file_named_and_fetches_no_extension(tmp_path):
     for name in ("autoinstall_known_extensions", "autoload_known_extensions", "enable_external_access"):
         assert settings[name] == "false"
     assert settings["lock_configuration"] == "true"
+
+
+def test_whole_numbers_saved_as_floats_are_the_same_labels_and_keys():
+    as_floats = f"label,p,g\n{1:.18e},0.5,7.0\n{0:.18e},0.5,10.0\n"
+    table = read("label,p,g\n1,0.5,7\n0,0.5,10\n", as_floats, by="g", cluster="g")
+    assert (table["truth"], table["by"], table["cluster"]) == ([1, 0] * 2, [7, 10] * 2, [0, 1] * 2)
+
+
+def test_none_among_words_is_a_class():
+    assert read("label,p\nNone,0.1\nmild,0.2\nsevere,0.3\n")["truth"] == ["None", "mild", "severe"]

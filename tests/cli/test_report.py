@@ -195,3 +195,23 @@ def test_a_missing_extra_is_one_message():
     )
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "needs duckdb. Install rocsweep with its cli extra" in done.stderr
+
+
+@pytest.mark.parametrize("stray", ["2", "-1", "?", "Total"])
+def test_a_stray_label_is_pointed_out(stray):
+    frame = FRAME.astype({"y": str})
+    frame.loc[5, "y"] = stray
+    for said in (fails(BASIC, frame), report(f"{BASIC} --positive 1", frame).stdout):
+        assert "in 1 of 200 rows, first at standard input, row 6 (line 7)" in said
+        assert f"rarest label is {stray}," in said.replace("'", "")
+        assert "--positive 0" not in said
+
+
+def test_naming_utf_8_still_allows_a_byte_order_mark():
+    content = FRAME.to_csv(index=False, quoting=csv.QUOTE_ALL).encode("utf-8-sig")
+    assert records(f"{BASIC} --encoding UTF8", content) == records(BASIC)
+
+
+def test_errors_about_whole_columns_name_options():
+    assert "--weight must contain" in fails(f"{BASIC} --weight w", FRAME.assign(w=0))
+    assert "Leave --cluster out" in fails(f"{BASIC} --cluster person", FRAME.assign(person=1))

@@ -1,7 +1,7 @@
 """Which labels are positive and which are negative."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,13 +21,14 @@ class Classes(NamedTuple):
     positive: Array
     negative: Array
     pos_label: Any  # for `read_problems`
+    rarest: str = ""  # with more than two labels, one may be a slip that would pass for a negative
 
     def statement(self) -> str:
         sides = [listed(side, 12)[1:-1] or "none in these rows" for side in (self.positive, self.negative)]
-        return f"Labels in {self.column!r}. Positive: {sides[0]}. Negative: {sides[1]}."
+        return f"Labels in {self.column!r}. Positive: {sides[0]}. Negative: {sides[1]}.{self.rarest}"
 
 
-def settle_classes(truth: Column, positive: Sequence[str]) -> Classes:
+def settle_classes(truth: Column, positive: Sequence[str], place: Callable[[int], str]) -> Classes:
     """Those named by `--positive`, or else 1 beside 0 or -1. The positive class is never guessed."""
     found = _classes_of(truth)
     if len(found) > 2 and not positive and all(_DECIMAL.fullmatch(str(label)) for label in found[1:3]):
@@ -36,11 +37,12 @@ def settle_classes(truth: Column, positive: Sequence[str]) -> Classes:
             "Are --truth and --score the wrong way round?"
         )
     labels = found.tolist()
+    rarest = _about_rarest(truth, place) if len(labels) > 2 else ""
     if not positive:
         if not (set(labels) <= {0, 1} or set(labels) <= {-1, 1}):
             raise ValueError(
                 f"Column {truth.name!r} holds the labels {listed(found)}, so --positive must say which of them "
-                f"{'is' if len(labels) <= 2 else 'are'} positive, as in --positive {labels[0]!r}."
+                f"{'is' if len(labels) <= 2 else 'are'} positive.{rarest}"
             )
         return Classes(truth.name, found[found == 1], found[found != 1], None)
     meanings = _meanings(found)
@@ -51,7 +53,17 @@ def settle_classes(truth: Column, positive: Sequence[str]) -> Classes:
             )
     wanted = set(map(class_of, positive))
     marks = np.array([meaning in wanted for meaning in meanings])
-    return Classes(truth.name, found[marks], found[~marks], set(found[marks].tolist()))
+    return Classes(truth.name, found[marks], found[~marks], set(found[marks].tolist()), rarest)
+
+
+def _about_rarest(truth: Column, place: Callable[[int], str]) -> str:
+    codes, found = encode(truth)
+    rows = np.bincount(codes, minlength=len(found))
+    code = int(rows.argmin())
+    return (
+        f" The rarest label is {found.tolist()[code]!r}, in {rows[code]:,} of {len(codes):,} rows, "
+        f"first at {place(int((codes == code).argmax()))}."
+    )
 
 
 def checked_predictions(predicted: Column, truth: Column) -> Column:

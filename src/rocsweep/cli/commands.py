@@ -1,5 +1,6 @@
 """The commands and their options. Nothing heavy is imported until one runs, which keeps `--help` quick."""
 
+import codecs
 import contextlib
 import io
 import math
@@ -31,7 +32,7 @@ def _encoding(_context: click.Context, _option: click.Parameter, name: str) -> s
         io.TextIOWrapper(io.BytesIO(), name)
     except LookupError:
         raise click.BadParameter(f"{name!r} is not a text encoding. Try cp1252, latin-1 or utf-16.") from None
-    return name
+    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name  # the same, with or without a byte-order mark
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -86,7 +87,7 @@ def rocsweep() -> None:
 @click.option("--no-group-intervals", is_flag=True, help="Give the groups values only, which is quick for very many.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N", help="For the resampling.")
 @click.option(
-    "--encoding", default="utf-8-sig", metavar="NAME", callback=_encoding, help="Of text files that are not UTF-8."
+    "--encoding", default="utf-8", metavar="NAME", callback=_encoding, help="Of text files that are not UTF-8."
 )
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, for a file that does not show it.")
 @click.option(
@@ -114,7 +115,7 @@ def report(files: tuple[str, ...], style: str, html: Path | None, **options: Any
     if len(set(request.scores)) < len(request.scores):
         raise click.UsageError("Each --score must name a different column.")
     if html is not None:
-        _check_page(html, files)
+        _check_page(html, request.files)
     from rocsweep.cli.running import Failure, run
 
     try:
@@ -129,7 +130,17 @@ def _check_page(page: Path, files: tuple[str, ...]) -> None:
         raise click.ClickException("--html needs Matplotlib. Run: pip install matplotlib")
     if not page.parent.is_dir():
         raise click.ClickException(f"--html cannot write {str(page)!r}, because its folder does not exist.")
-    if page.exists() and any(file != "-" and os.path.samefile(file, page) for file in files):
+    if not page.is_file():
+        return
+    if any(_is_read_from(file, page) for file in files):
         raise click.ClickException(f"--html would overwrite the input {str(page)!r}. Name another file.")
-    if page.suffix.lower() in (".csv", ".tsv", ".gz", ".parquet", ".jsonl", ".ndjson", ".json"):
-        raise click.ClickException(f"--html names the page to write, but {str(page)!r} looks like a data file.")
+    # With the page's name forgotten, as in `--html *.txt`, the first of the data files stands in its place.
+    with page.open("rb") as old:
+        if page.suffix.lower() not in (".html", ".htm") and old.read(14).lower() not in (b"", b"<!doctype html"):
+            raise click.ClickException(f"--html would overwrite {str(page)!r}, which is not a page. Name another file.")
+
+
+def _is_read_from(file: str, path: Path) -> bool:
+    with contextlib.suppress(io.UnsupportedOperation):  # standard input need not be a file of the system's
+        return os.path.samestat(os.stat(sys.stdin.fileno() if file == "-" else file), path.stat())
+    return False

@@ -30,7 +30,7 @@ class Contrast(NamedTuple):
 
     @property
     def description(self) -> str:
-        return f"Paired differences over all the rows. Above zero, {self.new!r} is the better model."
+        return f"Paired differences over all the rows. Above zero favours {self.new!r}, and below zero {self.old!r}."
 
     def table(self) -> Table:
         rows = [[one.metric, *one.texts(), _p_text(p_value)] for one, p_value in self.figures]

@@ -91,5 +91,5 @@ def pictures(findings: Findings) -> Iterator[Picture]:
         )
     for model in models:
         if model.problem.reading.threshold is not None:
-            caption = "The counts at the threshold. The diagonal is right; the other cells are false alarms and misses."
+            caption = "The counts at the threshold. Top right are the false alarms, and bottom left the misses."
             yield _draw("Confusion matrix", caption, plot.confusion, [model])

@@ -61,7 +61,7 @@ class Findings:
         """What was read, and how."""
         request, problem = self.request, self.models[0].problem
         source = self.sources[0] if len(self.sources) == 1 else f"{len(self.sources):,} files"
-        details = [f"{len(problem):,} rows from {source}"]
+        details = [f"{len(problem):,} row{'s' * (len(problem) != 1)} from {source}"]
         if request.weight is not None:
             details.append(f"weighted by {request.weight!r}")
         if request.counts is not None:
@@ -92,7 +92,7 @@ class Findings:
 def analyse(request: Request, table: Predictions, announce: Callable[[str], None]) -> Findings:
     for role in request.score_roles if request.score_type == "label" else ():
         table.columns[role] = checked_predictions(table.columns[role], table.columns["truth"])
-    classes = settle_classes(table.columns["truth"], request.positive)
+    classes = settle_classes(table.columns["truth"], request.positive, table.place)
     settings = read_settings(request.confidence_level, "auto", N_RESAMPLES, False, request.seed, False)
     models = []
     for name, problem in zip(request.scores, _problems(request, table, classes), strict=True):

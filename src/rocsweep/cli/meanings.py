@@ -4,6 +4,7 @@ from typing import Any
 
 from rocsweep.evaluation.evaluate import evaluate
 from rocsweep.metrics.metric import as_metric
+from rocsweep.plot.style import percent
 from rocsweep.results.display import cell
 from rocsweep.results.estimate import Estimate
 from rocsweep.results.report import Report
@@ -14,18 +15,18 @@ _SHARES = {
     "precision": "Of the cases it flags, {} are positive and {} are false alarms.",
     "npv": "Of the cases it does not flag, {} are negative and {} are missed positives.",
 }
+# These count moves in one direction, which a worse model can win, so they never call a model better.
+_MOVES = {
+    "nri_events": "The share of positives whose risk rose, less the share whose risk fell. Raising every risk would "
+    "score 1 here, so read it beside nri_nonevents.",
+    "nri_nonevents": "The share of negatives whose risk fell, less the share whose risk rose. Lowering every risk "
+    "would score 1 here, so read it beside nri_events.",
+    "nri": "The sum of nri_events and nri_nonevents {}. It counts every move alike, however small.",
+}
 _AGAINST_CHANCE = {
     "kappa": "Its agreement with the truth, where chance is 0 and perfect is 1,",
     "mcc": "The correlation between its flags and the truth, where chance is 0 and perfect is 1,",
 }
-
-
-def percent(share: float) -> str:
-    """With enough digits that a share is never shown as 0% or 100% when it is not."""
-    digits = 1
-    while digits < 9 and 0 < min(share, 1 - share) < 10 ** -(digits + 2):
-        digits += 1
-    return f"{100 * share:.{digits}f}".rstrip("0").rstrip(".") + "%"
 
 
 def verdict(estimate: Estimate[Any], reference: float, better: str = "higher") -> str:
@@ -63,7 +64,8 @@ def meaning(name: str, report: Report[float], prevalence: float) -> str:
     match name:
         case "roc_auc":
             return (
-                f"It ranks a random positive ahead of a random negative {percent(value)} of the time, which is "
+                f"It ranks a random positive ahead of a random negative {percent(value)} of the time, a tie counting "
+                "as half. That is "
                 f"{verdict(estimate, 0.5)} than tossing a coin."
             )
         case "average_precision":
@@ -97,12 +99,12 @@ def contrast_meaning(estimate: Estimate[Any], new: str, old: str) -> str:
     """For a figure that is above zero when `new` is the better model."""
     if estimate.value != estimate.value:
         return "Undefined for these rows: see the notes."
+    if estimate.metric in _MOVES:
+        leaning = {"clearly better": f"clearly favours {new}", "clearly worse": f"clearly favours {old}"}
+        return _MOVES[estimate.metric].format(leaning.get(verdict(estimate, 0), "favours neither model clearly"))
     subject = {
         "roc_auc": "At ranking positives ahead of negatives",
         "accuracy": "At classifying cases at the threshold",
         "idi": "At setting the mean probability of the positives apart from that of the negatives",
-        "nri_events": "Counting the positives whose probability rose, less those whose probability fell",
-        "nri_nonevents": "Counting the negatives whose probability fell, less those whose probability rose",
-        "nri": "Adding up the moves of both classes, however small each is",
     }[estimate.metric]
     return f"{subject}, {new} is {verdict(estimate, 0)} than {old}."

@@ -49,7 +49,8 @@ def render(findings: Findings) -> str:
             ),
             "</div>",
             *(part for name, parts in findings.group_chapters() for part in _chapter(name, parts)),
-            f"<footer>A {level} interval shows how far a figure could move with another sample of this size. "
+            f"<footer>A {level} interval gives the values that the figure may have in the whole population that these "
+            "rows were drawn from. "
             f"&ldquo;Clearly&rdquo; means that the interval leaves out the value it is compared with. "
             f"Made by rocsweep {__version__}.</footer>",
         ]

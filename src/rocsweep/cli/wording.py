@@ -16,7 +16,9 @@ _OPTION_FOR = {
     r"Pass threshold=": "Pass --threshold",
     r"\bsample_weight times counts\b": "--weight times --counts",
     r"\bas sample_weight\b": "with --weight",
-    r"^counts must": "--counts must",
+    r"^(counts|cluster) must": r"--\1 must",
+    r"^sample_weight must": "--weight must",
+    r"Leave cluster out": "Leave --cluster out",
     r"^confidence_level must": "--confidence-level must",
 }
 

@@ -21,6 +21,7 @@ _NATIVE_TYPES = {"BOOLEAN", "FLOAT", "DOUBLE"} | {
 }
 # A number with a decimal point is read by `with_point`, which is NULL for anything else. It tries the plain cast
 # first, since nearly every cell is plain. 12.5% is read as 12.5e-2, which rounds once and so equals 0.125.
+# DuckDB's cast would take 2024_01 for 202401.
 _MACROS = rf"""
 CREATE MACRO tidy(x) AS lower(replace(trim(x, {literal(SPACES)}), '{chr(0x2212)}', '-'));
 CREATE MACRO is_missing(x) AS x IS NULL OR tidy(x) IN ({literals([*MISSING_MARKS, "none"])});
@@ -29,7 +30,8 @@ CREATE MACRO ungrouped(x) AS CASE
     THEN regexp_replace(x, '[,''\x{{2019}}\pZ]', '', 'g') ELSE x END;
 CREATE MACRO spelt_out(x) AS CASE x WHEN 'true' THEN '1' WHEN 'false' THEN '0'
     ELSE regexp_replace(ungrouped(x), '\pZ?%$', 'e-2') END;
-CREATE MACRO with_point(x) AS coalesce(try_cast(x AS DOUBLE), try_cast(spelt_out(tidy(x)) AS DOUBLE));
+CREATE MACRO with_point(x) AS CASE WHEN NOT contains(x, '_')
+    THEN coalesce(try_cast(x AS DOUBLE), try_cast(spelt_out(tidy(x)) AS DOUBLE)) END;
 CREATE MACRO as_pointed(x) AS CASE WHEN contains(x, '.') THEN translate(x, '.,', ',.') ELSE replace(x, ',', '.') END;
 """
 
@@ -104,10 +106,19 @@ class Cells:
             f"ELSE NOT is_missing(x) AND NOT regexp_full_match({digits}, '[+-]?[0-9]+') END"
         )
         if self.database.first(f"SELECT 1 FROM {self._texts(i)} WHERE {fractional}"):
+            if np.fmax.reduce(values) >= 2**53 or np.fmin.reduce(values) <= -(2**53):
+                self._refuse_false_ties(i, digits, fractional)
             return Column(self.wanted[i], values, missing=missing)
         if np.isnan(values).any():
             missing, values = Column("", values, missing=missing).missing_rows(), np.nan_to_num(values)
         return Column(self.wanted[i], self._integers(i, values, digits), missing=missing)
+
+    def _refuse_false_ties(self, i: int, digits: str, fractional: str) -> None:
+        """One decimal makes floats of the whole column, and those cannot keep all large integers apart."""
+        whole = f"(SELECT try_cast({digits} AS HUGEINT) AS n FROM {self._texts(i)} WHERE NOT ({fractional}))"
+        if self.database.first(f"SELECT 1 FROM {whole} GROUP BY n::DOUBLE HAVING min(n) != max(n)"):
+            complaint = "is not an integer, but others are past 2^53, and reading them as decimals would tie some."
+            raise self._refusal(i, fractional, f"{complaint} Write the whole column as integers.")
 
     def _integers(self, i: int, rounded: Array, digits: str) -> Array:
         if np.abs(rounded).max(initial=0) < 2**53:

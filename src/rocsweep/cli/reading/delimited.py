@@ -142,6 +142,8 @@ class DelimitedSheet(Sheet):
                 fix = (
                     "Complete or remove the row." if short else f"Put quotes around any value that holds {delimiter!r}."
                 )
+                if row == 1 and len(fields) == named + 1:
+                    fix += " If each row starts with its name, as R writes them, add a name for that to the header."
                 raise ValueError(
                     f"{self.name}, row {row} (line {line}): the header has {named} fields, but this row has "
                     f"{len(fields)}: {quoted(text)}. {fix}"

@@ -15,7 +15,7 @@ from rocsweep.cli.reading.names import SPACES, folded
 from rocsweep.inputs.column import Column
 from rocsweep.inputs.factorize import factorize_numbers, look_up
 
-_WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0{1,2}|\.0+)?")
+_WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0{1,2}|\.0+)?(?:e[+-]?0+)?")  # numpy.savetxt writes 1.000e+00
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _TRUTH_VALUES = {"true": True, "false": False}
 
@@ -30,7 +30,12 @@ def class_of(text: str) -> Any:
 
 def group_of(text: str) -> Any:
     """Only an empty cell is missing, since NA may be North America. 007 and 7 are different groups."""
-    return folded(text) or None
+    return _as_key(folded(text)) or None
+
+
+def _as_key(name: str) -> str:
+    """7.0 is 7, since one missing value is enough for pandas to save a whole column of integers that way."""
+    return name[:-2] if name.endswith(".0") and _PLAIN_INTEGER.fullmatch(name[:-2]) else name
 
 
 def as_text(column: Column) -> Column:
@@ -55,6 +60,10 @@ def unify(columns: Sequence[Column], meaning: Callable[[str], Any]) -> tuple[lis
         for text, count in zip(own, np.bincount(column.values, minlength=len(own)).tolist(), strict=True):
             rows[text] += count
     meanings = {text: meaning(text) for text in rows}
+    others = set(meanings.values()) - {None, "none"}
+    if len(others) > 1 and all(isinstance(other, int) for other in others):
+        # Among numbers, None is how Python writes a missing value. Among words it may be a class.
+        meanings = {text: None if key == "none" else key for text, key in meanings.items()}
     spelling: dict[Any, str] = {}
     merged = []
     for text in sorted(sorted(+rows), key=rows.__getitem__, reverse=True):
@@ -81,7 +90,7 @@ def unify(columns: Sequence[Column], meaning: Callable[[str], Any]) -> tuple[lis
 
 def number_clusters(columns: Sequence[Column]) -> tuple[list[Column], list[str]]:
     """Like `unify`, for identifiers: case matters, there may be millions, and no name is ever shown."""
-    names = [[text.strip(SPACES) for text in _texts(column)] for column in columns]
+    names = [[_as_key(text.strip(SPACES)) for text in _texts(column)] for column in columns]
     present = [name for name in dict.fromkeys(chain(*names)) if name.lower() not in MISSING_MARKS]
     # In the order that the library would give them, so that a seed draws the same clusters from any kind of file.
     present.sort(key=int if all(map(_PLAIN_INTEGER.fullmatch, present)) else str)
