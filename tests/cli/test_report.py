@@ -215,3 +215,8 @@ def test_naming_utf_8_still_allows_a_byte_order_mark():
 def test_errors_about_whole_columns_name_options():
     assert "--weight must contain" in fails(f"{BASIC} --weight w", FRAME.assign(w=0))
     assert "Leave --cluster out" in fails(f"{BASIC} --cluster person", FRAME.assign(person=1))
+
+
+def test_an_infinite_group_does_not_pass_for_the_whole():
+    rows = records(f"{BASIC} --by cap", FRAME.assign(cap=np.where(FRAME.k > 1, np.inf, 5)).to_parquet())
+    assert [row["group"] for row in rows if row["metric"] == "f1"] == [None, 5, "inf"]

@@ -13,6 +13,7 @@ from rocsweep.inputs.column import Column, listed
 from rocsweep.inputs.factorize import look_up
 from rocsweep.inputs.labels import encode
 
+_MOST_SLIPS = 100  # rows; a commoner label is easy to find, and counting the lines up to it takes time
 _DECIMAL = re.compile(r"-?\d*[.,]\d*[1-9]\d*(e-?\d+)?")
 
 
@@ -60,10 +61,8 @@ def _about_rarest(truth: Column, place: Callable[[int], str]) -> str:
     codes, found = encode(truth)
     rows = np.bincount(codes, minlength=len(found))
     code = int(rows.argmin())
-    return (
-        f" The rarest label is {found.tolist()[code]!r}, in {rows[code]:,} of {len(codes):,} rows, "
-        f"first at {place(int((codes == code).argmax()))}."
-    )
+    where = f", first at {place(int((codes == code).argmax()))}" if rows[code] <= _MOST_SLIPS else ""
+    return f" The rarest label is {found.tolist()[code]!r}, in {rows[code]:,} of {len(codes):,} rows{where}."
 
 
 def checked_predictions(predicted: Column, truth: Column) -> Column:

@@ -19,6 +19,8 @@ def records(findings: Findings) -> Iterator[dict[str, Any]]:
     keys += ["std_error", "n", *["p_value"] * bool(findings.contrasts)]
 
     def record(score: str, fields: dict[str, Any]) -> dict[str, Any]:
+        if fields.get("group") in (math.inf, -math.inf):  # as None, it would pass for all the rows together
+            fields["group"] = str(fields["group"])
         values = ({"score": score} | fields).get
         return {key: None if isinstance(v := values(key), float) and not math.isfinite(v) else v for key in keys}
 
