@@ -26,12 +26,14 @@ def score_spread(
     metric: Metric, value: Any, variance: Any, bounds: tuple[Any, Any], units: Any, observations: Any, total: Any
 ) -> Scored:
     """For numbers or arrays. The value rests on so many independent `units`, in a sample of `total` mass."""
-    span, bias = bounds[1] - bounds[0], 0.0
+    span, method = bounds[1] - bounds[0], DELONG if metric.name in AREAS else DELTA
     unbounded = total if metric.definition.in_mass else _CONFIDENT_ERROR if "log_loss" in metric.needs else 1.0
-    if metric.name == "average_precision":  # the r-th positive counts itself among the r hits at its score
-        bias = value * (1 - value) * np.log(observations) / (3 * observations)
-    method, unit_size = DELONG if metric.name in AREAS else DELTA, np.maximum(observations / units, 1)
-    return Scored(value, variance, bounds, method, units, np.where(span < np.inf, span, unbounded), unit_size, bias)
+    span, unit_size = np.where(span < np.inf, span, unbounded), np.maximum(observations / units, 1)
+    spread = Scored(value, variance, bounds, method, units, span, unit_size)
+    if metric.name != "average_precision":
+        return spread
+    # The r-th positive counts itself among the r hits at its score. A low value is many small precisions.
+    return replace(spread, bias=value * (1 - value) * np.log(observations) / (3 * observations), mirrored=False)
 
 
 def roughened(spread: Scored, replicates: Floats, metric: Metric, summaries: Sequence[Summary]) -> Scored:

@@ -50,6 +50,7 @@ class Scored(Spread):
     unit_size: Any = 1.0  # the observations in each
     bias: Any = 0.0  # the end on the other side reaches so much further
     replicates: Floats | None = None  # if given, the interval holds their percentile interval too
+    mirrored: bool = True  # a value near the lower bound rests on few events, as one near the upper does on few errors
 
     def __post_init__(self) -> None:
         self.freedom = np.maximum(self.units - 1, 1)
@@ -65,7 +66,7 @@ class Scored(Spread):
         far = _FAR * (np.sqrt(variance) + step)
         below, above = (np.clip(room, 0, far) for room in (self.value - self.bounds[0], self.bounds[1] - self.value))
         with quietly():
-            seen = np.minimum(below, above) * self.unit_size / step
+            seen = (np.minimum(below, above) if self.mirrored else above) * self.unit_size / step
             prior = _PRIOR_ERRORS * step / self.unit_size / (1 + seen / _PRIOR_HALVED_AT)
             dispersion = (variance + prior * step) / (below * above + prior * (below + above))
             reach = np.abs(wilson_shift(below, above, dispersion, deviates))
