@@ -175,11 +175,14 @@ def check_scores(batch: Batch, description: Description) -> Seen:
 def check_binary(batch: Batch, description: Description) -> tuple[Batch, Seen]:
     """A batch that is not empty, with a mask of the positives as its truth, and what it brings."""
     require_vector(batch.scores, "Pass the positive class's column, such as predict_proba(X)[:, 1].")
-    seen, positive = check_scores(batch, description), _marks(batch.truth, description)
+    seen, batch = check_scores(batch, description), batch.with_mass()
+    if not len(batch.truth):
+        return batch._replace(truth=Column("y_true", np.empty(0, bool))), seen
+    positive = _marks(batch.truth, description)
     if not is_label_set(description.pos_label):  # beside a set, any other label is negative
         examples = batch.truth.take(np.array(list({positive.argmin(), positive.argmax()})))
         seen = seen._replace(classes=np.sort(examples.decoded()))
-    return batch._replace(truth=Column("y_true", positive)).with_mass(), seen
+    return batch._replace(truth=Column("y_true", positive)), seen
 
 
 def stored_dtype(name: str) -> np.dtype[Any]:

@@ -5,13 +5,13 @@ from typing import Any, Unpack, get_args
 
 import numpy as np
 
-from rocsweep.arrays import Array, Data, Ints
+from rocsweep.arrays import Array, Data, Ints, Mask
 from rocsweep.evaluation.evaluate import Metrics
 from rocsweep.evaluation.reporting import choose_metrics, make_report
 from rocsweep.inputs import options
 from rocsweep.inputs.column import listed
 from rocsweep.inputs.containers import read
-from rocsweep.inputs.labels import PosLabel, encode, read_binary_labels
+from rocsweep.inputs.labels import PosLabel, encode, is_label_set, read_binary_labels
 from rocsweep.inputs.targets import merge_classes, pair_labels, places_of
 from rocsweep.kernels.confusion import FARTHEST
 from rocsweep.kernels.streams import add_pairs
@@ -58,6 +58,11 @@ class ConfusionCounter(Accumulator):
             first, last = int(classes[0]), int(classes[-1])
             low = first if last - first + 1 == len(classes) and -FARTHEST < first <= last < FARTHEST else None
         self._classes, self._table, self._low = classes, table, low
+        self._refuses_flags = self._flags_are_unclear(classes)
+
+    def _flags_are_unclear(self, classes: Array) -> bool:
+        """Whether True would mean the positive class to `evaluate`, but be counted here as the class 1."""
+        return self._description.pos_label is not None and not set(classes[:3].tolist()) <= {0, 1}
 
     def _with_classes(self, new: Array) -> tuple[Array, Moments, Ints]:
         """The classes and a table with room for the `new` ones, and their places. Nothing is changed."""
@@ -77,7 +82,7 @@ class ConfusionCounter(Accumulator):
     def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
         with self._lock:
             rows, low = len(truth), self._low
-            if low is None or not rows or rows != len(scores):
+            if low is None or not rows or rows != len(scores) or (self._refuses_flags and scores.dtype == bool):
                 return False
             if taken := add_pairs(truth, scores, low, self._table.counts):
                 self._plain_rows += rows
@@ -104,6 +109,11 @@ class ConfusionCounter(Accumulator):
             truth, predicted, weighting = truth[kept], predicted[kept], weighting.take(kept)
         with self._lock:
             totals, (classes, table, places) = self._totals_with(batch), self._with_classes(found)
+            if len(truth) and batch.scores.values.dtype == bool and self._flags_are_unclear(classes):
+                raise ValueError(
+                    f"y_pred must hold predicted classes, but holds booleans beside the classes {listed(classes)}. "
+                    "Count flags for pos_label with ScoreAccumulator, or pass y_true as booleans too."
+                )
             self._keep(classes, table.with_rows(places[truth] * len(classes) + places[predicted], weighting))
             self._totals = totals
 
@@ -149,17 +159,49 @@ class ConfusionCounter(Accumulator):
         options.one_of("average", average, get_args(Average))
         pos_label = self._description.pos_label if pos_label is None else pos_label
         classes, table = self._ordered()
-        several = len(classes) > 2 and pos_label is None
+        true, guessed = table.counts.any(axis=1), table.counts.any(axis=0)
+        if self._description.labels is not None:
+            true[:] = True
+        elif not (used := true | guessed).all():  # the others came only in rows of no weight
+            table = table.map(lambda cells: cells[np.ix_(used, used)])
+            classes, true, guessed = classes[used], true[used], guessed[used]
+        binary = true.sum() <= 2 or pos_label is not None
+        flags = binary and _are_flags(set(classes[guessed].tolist()), set(classes[true].tolist()))
+        several = len(classes) > 2 and pos_label is None and not flags
         chosen = choose_metrics(metrics, HARD_PREDICTIONS, multiclass=several)
         shown: dict[str, Any] = {"pos_label": pos_label, "dropped": self._totals.dropped}
         if several:
             results = decisions.of_matrix(table, classes, chosen, average, settings)
             shown |= {"labels": classes, "confusion": decisions.confusion_for(table, classes, chosen)}
         else:
-            positive = read_binary_labels(read(classes, "y_true with y_pred"), pos_label).mask(slice(None))
-            table = table.gathered(positive, 2).map(np.transpose).gathered(positive, 2).map(np.transpose)
+            named, positive = true if flags else slice(None), np.zeros(len(classes), bool)
+            positive[named] = read_binary_labels(read(classes[named], "y_true with y_pred"), pos_label).mask(
+                slice(None)
+            )
+            _require_clear(classes, positive, guessed, pos_label)
+            table = (
+                table.gathered(classes == 1 if flags else positive, 2)
+                .map(np.transpose)
+                .gathered(positive, 2)
+                .map(np.transpose)
+            )
             results = decisions.of_binary_table(table, chosen, HARD_PREDICTIONS, settings)
         return replace(make_report(*results, HARD_PREDICTIONS, **shown), threshold=None)
+
+
+def _are_flags(guessed: set[Any], known: set[Any]) -> bool:
+    """Whether the predictions are 0 and 1 for the positive class, since they cannot be the `known` classes."""
+    return guessed <= {0, 1} and not known <= {0, 1} and not guessed <= known
+
+
+def _require_clear(classes: Array, positive: Mask, guessed: Mask, pos_label: PosLabel) -> None:
+    """While the classes are 0 and 1, predictions could be flags for a positive class that has not come yet."""
+    unseen = is_label_set(pos_label) and not Description.checked(pos_label).positives <= {0, 1}
+    if unseen and set(classes.tolist()) <= {0, 1} and (positive != (classes == 1))[guessed].any():
+        raise ValueError(
+            f"y_pred holds {listed(classes[guessed])}, which could be predicted classes or flags for pos_label. "
+            "Name all the classes with labels=, or count flags with ScoreAccumulator(threshold=1)."
+        )
 
 
 def _spread(table: Moments, places: Ints, size: int) -> Moments:

@@ -1,14 +1,13 @@
 """The options that describe a stream's data. They are fixed when an accumulator is made."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 import numpy as np
 
 from rocsweep.arrays import Data
 from rocsweep.inputs import options
-from rocsweep.inputs.labels import PosLabel, is_label_set
+from rocsweep.inputs.labels import PosLabel, check_pos_label, is_label_set
 from rocsweep.inputs.reading import Reading, ScoreType, check_threshold, detect_score_type, make_reading
 from rocsweep.inputs.targets import read_label_list
 from rocsweep.problems.arguments import Missing
@@ -34,12 +33,10 @@ class Description:
         missing: Missing = "raise",
     ) -> "Description":
         """A copy that the caller can no longer change."""
-        if is_label_set(pos_label):
+        if is_label_set(pos_label := check_pos_label(pos_label)):
             pos_label = frozenset(map(_plain, pos_label))
             if not pos_label:
                 raise ValueError("pos_label must name at least one label, but is empty.")
-        elif not isinstance(pos_label, Hashable):
-            raise TypeError(f"pos_label must be a label or a set of labels, but is {pos_label!r}.")
         if labels is not None and len(labels := read_label_list(labels)) != len(set(labels)):
             raise ValueError(f"labels must name each class once, but is {labels!r}.")
         return cls(
@@ -65,15 +62,35 @@ class Description:
         """How all the scores so far are read, as `evaluate` would read them. `dtype` is None if there are none."""
         dtype = dtype or "float64"
         score_type = detect_score_type(dtype, within_unit) if self.score_type == "auto" else self.score_type
-        names_zero = score_type == "label" and self.positives == {0}  # the prediction 0 is then the flag
         threshold = self.threshold if threshold is None else threshold
-        return make_reading(score_type, self.higher_is_positive and not names_zero, threshold, dtype)
+        return make_reading(score_type, self.higher_is_positive, threshold, dtype)
+
+    def for_zeros_and_ones(self, classes: list[Any], guessed: list[Any], dtype: str) -> "Description":
+        """For a vector of hard predictions with no threshold, which may be flags or may name `classes`.
+
+        Those are not kept beside a set of positive labels, so whatever they could change is then refused.
+        """
+        known, positives = set(self.labels or classes), self.positives
+        if known and known <= {0, 1}:  # then a prediction of 0 can name the positive class
+            return replace(self, higher_is_positive=self.higher_is_positive and positives != {0})
+        if known or not isinstance(self.pos_label, frozenset):
+            could_be_classes = dtype != "bool" and set(guessed) <= known
+        else:
+            numeric = not any(isinstance(label, str | bytes) for label in positives)
+            could_be_classes = numeric and (dtype != "bool" or positives == {0})
+        several = len(known) > 2 and self.pos_label is None and self.score_type == "label"
+        if several or (could_be_classes and any((guess in positives) != guess for guess in guessed)):
+            raise ValueError(
+                f"y_score holds {guessed}, which could be predicted classes or flags for the positive class. "
+                "Count classes with ConfusionCounter, or pass threshold=1 for flags."
+            )
+        return self
 
     def differences(self, other: "Description") -> list[tuple[str, Any, Any]]:
         """The options that keep two streams from merging, each with both values."""
         names = ["higher_is_positive", "score_type", "threshold", "labels"]
         names += ["pos_label"] if self.positives != other.positives else []
-        pairs = [(name, getattr(self, name), getattr(other, name)) for name in names]
+        pairs = [(name, _plain(getattr(self, name)), _plain(getattr(other, name))) for name in names]
         return [(name, mine, theirs) for name, mine, theirs in pairs if mine != theirs]
 
 

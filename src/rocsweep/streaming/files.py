@@ -22,7 +22,7 @@ def load(path: str | os.PathLike[str] | BinaryIO) -> Any:
     >>> load(io.BytesIO(counter.to_bytes())).n
     3
     """
-    if hasattr(path, "read"):
+    if hasattr(path, "read") and not isinstance(path, io.TextIOBase):
         return _read(path, "The file")  # type: ignore[arg-type]
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be a path or a file open for binary reading, but is of type {type(path).__name__}.")

@@ -1,5 +1,6 @@
 """All that a `ScoreAccumulator` knows, as a value that is replaced whole, so that a failure loses nothing."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -60,6 +61,11 @@ class Holdings:
         derived = self.description.score_type == "logit" and (of_odds or self.width == 2)
         return self.description.reading("float64" if derived else self.seen.dtype, self.seen.within_unit, threshold)
 
+    def holds_predictions(self, threshold: Any) -> bool:
+        """Whether the scores are a vector of 0 and 1 that no threshold marks as flags."""
+        unasked = threshold is None and self.description.threshold is None
+        return unasked and self.width == 1 and self.reading().score_type == "label"
+
     def expecting(self, width: int, seen: Seen) -> "Holdings":
         """Ready for more data like this, if it fits what is here."""
         if self.width not in (0, width):
@@ -73,9 +79,12 @@ class Holdings:
         if seen.dtype == self.seen.dtype:
             return replace(self, seen=seen)
         # Whatever cannot be converted must be found now, while the batch that causes it can still be rejected.
-        dtype = stored_dtype(seen.dtype or "float64")
-        stores = tuple(store.widened(one, dtype) for one in self.stores)
-        return replace(self, seen=seen, stores=stores, waiting=tuple(_copied(b, seen) for b in self.waiting)).flushed()
+        holdings = replace(self, seen=seen, waiting=tuple(_copied(batch, seen) for batch in self.waiting))
+        return replace(holdings, stores=tuple(holdings._widened(self.stores))).flushed()
+
+    def _widened(self, stores: Iterable[Store]) -> list[Store]:
+        dtypes = [stored_dtype(self.reading(of_odds=of_odds).dtype) for of_odds in (False, True)]
+        return [store.widened(one, dtypes[i >= self.width]) for i, one in enumerate(stores)]
 
     def _empty_stores(self, width: int) -> dict[str, Any]:
         if width <= 2:
@@ -182,8 +191,7 @@ class Holdings:
         holdings = self.expecting(width, seen).named(state["columns"])
         if width > 1 and holdings.columns is None:
             holdings = holdings.named(columns.classes_of(holdings.seen.classes, width))
-        dtype = stored_dtype(holdings.seen.dtype or "float64")
-        stores = [store.widened(store.restored(one), dtype) for one in state["stores"]]
+        stores = holdings._widened(map(store.restored, state["stores"]))
         decisions = state["decisions"] and Moments.restored(state["decisions"], (width, width))
         holdings = holdings._with_stores(stores, decisions)
         if state["waiting"]:

@@ -46,6 +46,9 @@ def of_rows(holdings: Holdings, rows: Batch, request: Request) -> Report[Any]:
 
 def of_stores(holdings: Holdings, request: Request) -> Report[Any]:
     """For holdings that are compacted."""
+    if holdings.holds_predictions(request.threshold) and isinstance(flags := holdings.stores[0], Exact):
+        found = holdings.seen.classes.tolist(), flags.run.scores.tolist(), holdings.reading().dtype
+        holdings = replace(holdings, description=holdings.description.for_zeros_and_ones(*found))
     reading, several = holdings.reading(request.threshold), holdings.width > 2
     chosen = choose_metrics(request.metrics, reading, multiclass=several)
     if coarse := any(isinstance(one, Coarse) for one in holdings.stores):

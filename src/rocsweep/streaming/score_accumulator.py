@@ -171,6 +171,7 @@ class ScoreAccumulator(Accumulator):
             holdings, rows, dropped = self._holdings, self._inlet.batch(), self._totals.dropped
             only_rows = len(rows.truth) and not holdings.stored_bytes and not holdings.waiting
             unsorted = only_rows and settings is None and self._max_bytes is None
+            unsorted = unsorted and not holdings.holds_predictions(threshold)
             holdings = holdings if unsorted else self._compacted()
         request = reports.Request(metrics, threshold, average, settings, dropped)
         return reports.of_rows(holdings, rows, request) if unsorted else reports.of_stores(holdings.numbered(), request)

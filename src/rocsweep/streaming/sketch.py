@@ -49,7 +49,8 @@ class Sketch(NamedTuple):
         return NODE_BYTES * len(self.lows)
 
     def require_keys_for(self, dtype: np.dtype[Any]) -> None:
-        if not np.can_cast(dtype, self.keyed_as):
+        """NumPy calls a cast from 64-bit integers to floats safe, but it rounds them."""
+        if not np.can_cast(dtype, self.keyed_as) or (dtype.itemsize == 8 and dtype.name != self.keyed_as):
             _raise_other_keys(self.keyed_as, dtype.name)
 
     def _nodes(self) -> kernels.Nodes:
@@ -116,6 +117,6 @@ class Sketch(NamedTuple):
 
 def _raise_other_keys(first: str, second: str) -> None:
     raise TypeError(
-        f"y_score must keep to one dtype once 64-bit integers have been coarsened, but has both {first} and "
-        f"{second}. Convert every batch to one dtype."
+        f"y_score must keep to one dtype once it is coarsened, if that is of 64-bit integers, but {second} "
+        f"scores cannot join those kept as {first}. Convert every batch to one dtype."
     )

@@ -143,7 +143,7 @@ class ThresholdCounter(Accumulator):
         with self._lock:
             seen, bins = self._seen, self._table.map(np.copy)
         reading = self._description.reading(seen.dtype, seen.within_unit)
-        if reading.higher_is_positive != self._description.higher_is_positive:
+        if reading.score_type == "label" and reading.higher_is_positive and self._description.positives == {0}:
             _raise_flags_zero()
         chosen = default if metrics is None else as_metrics(metrics)
         for metric in chosen:
