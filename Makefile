@@ -4,13 +4,18 @@ BIN := $(VENV)/bin
 # CI pins the release whose CPU build it has; anyone may name another, as in TORCH=torch.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-bounds lint bench corners
 
 demo: $(VENV)/.demo
 	$(BIN)/python examples/demo.py
 
 test: $(VENV)/.test
-	$(BIN)/pytest
+	$(BIN)/pytest -q
+
+# Numba does not check indices, so the tests that drive the kernels run once more with its checks on.
+test-bounds: $(VENV)/.test
+	NUMBA_BOUNDSCHECK=1 EXAMPLES=20 $(BIN)/pytest -q --ignore tests/functions/test_sklearn_suite.py \
+		tests/inputs tests/functions tests/metrics tests/evaluation tests/inference tests/streaming
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
@@ -19,6 +24,9 @@ lint: $(VENV)/.test
 
 bench: $(VENV)/.bench
 	$(BIN)/pytest bench --benchmark-quiet $(ARGS)
+
+corners: $(VENV)/.bench
+	$(BIN)/pytest bench --benchmark-quiet --corners $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

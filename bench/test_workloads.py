@@ -1,29 +1,26 @@
 """Times each contender on each workload, and checks that its answer agrees with ours."""
 
-import functools
 import time
 
 import numpy as np
-import pytest
 
-from bench.table import SECTIONS
 from bench.workload import OURS, READING
 
-BY_NAME = {workload.name: workload for workloads in SECTIONS.values() for workload in workloads}
-SECONDS_EACH = 0.7
+_latest = {}
 
 
-@functools.lru_cache(maxsize=1)
-def _prepared(name):
-    workload = BY_NAME[name]
-    arguments = workload.data()
-    return arguments, workload.answer(workload.ours(*arguments)())
+def _prepared(workload):
+    """The arguments and our answer, kept for one workload at a time."""
+    if workload.name not in _latest:
+        _latest.clear()
+        arguments = workload.data()
+        _latest[workload.name] = arguments, workload.answer(workload.ours(*arguments)())
+    return _latest[workload.name]
 
 
-@pytest.mark.parametrize(("name", "contender"), [(n, c) for n, w in BY_NAME.items() for c in w.contenders])
-def test_workload(benchmark, timings, name, contender):
-    workload = BY_NAME[name]
-    arguments, our_answer = _prepared(name)
+def test_workload(benchmark, timings, pytestconfig, workload, contender):
+    name, seconds = workload.name, 0.1 if pytestconfig.option.corners else 0.5
+    arguments, our_answer = _prepared(workload)
     call = workload.contenders[contender](*arguments)
     start = time.perf_counter()
     result = call()
@@ -38,5 +35,5 @@ def test_workload(benchmark, timings, name, contender):
     # A peer that took twice as long as another, over a second or more, will not turn out the fastest.
     beaten = first > 1 and any(first * scale > 2 * known[peer] for peer in workload.peers if peer in known)
     if not beaten:
-        benchmark.pedantic(call, rounds=min(max(int(SECONDS_EACH / first), 2 if first > 0.5 else 5), 2000))
+        benchmark.pedantic(call, rounds=min(max(int(seconds / first), 1 if first > 0.5 else 4), 2000))
     known[contender] = scale * (first if beaten else min(first, benchmark.stats.stats.min))

@@ -56,8 +56,8 @@ def _samples() -> Iterator[tuple[Array, Floats, Floats]]:
     """One for each way of sorting: by size, with rare positives, with few scores, and with scores very close."""
     rng, large = np.random.default_rng(0), 2 * tuning.ONE_RANGE_ROWS
     for rows, share, digits in [
-        (tuning.ALL_PAIRS_ROWS // 2, 0.4, 17),
-        (2 * tuning.ALL_PAIRS_ROWS, 0.4, 17),
+        (tuning.TINY_ROWS // 2, 0.4, 17),
+        (2 * tuning.TINY_ROWS, 0.4, 17),
         (2 * tuning.POISSON_UNITS, 0.4, 17),
         (large, 0.4, 17),
         (large, 0.005, 17),
@@ -99,7 +99,7 @@ def _label_calls(y: Array, predicted: Array, sample_weight: Floats | None) -> No
 
 def _multiclass_calls(label_dtype: np.dtype[Any], score_dtype: np.dtype[Any]) -> None:
     rng = np.random.default_rng(0)
-    for rows in (tuning.ALL_PAIRS_ROWS, 2 * tuning.ONE_RANGE_ROWS):
+    for rows in (tuning.TINY_ROWS, 2 * tuning.ONE_RANGE_ROWS):
         y = rng.integers(_CLASSES, size=rows).astype(label_dtype)
         scores = rng.dirichlet(np.ones(_CLASSES), rows).astype(score_dtype)
         for sample_weight in (None, rng.random(rows)):
