@@ -159,7 +159,7 @@ class ConfusionCounter(Accumulator):
         options.one_of("average", average, get_args(Average))
         pos_label = self._description.pos_label if pos_label is None else pos_label
         classes, table = self._ordered()
-        true, guessed = table.counts.any(axis=1), table.counts.any(axis=0)
+        true, guessed = table.counts.sum(axis=1) > 0, table.counts.sum(axis=0) > 0
         if self._description.labels is not None:
             true[:] = True
         elif not (used := true | guessed).all():  # the others came only in rows of no weight

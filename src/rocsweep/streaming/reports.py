@@ -49,7 +49,8 @@ def of_stores(holdings: Holdings, request: Request) -> Report[Any]:
     if holdings.holds_predictions(request.threshold) and isinstance(flags := holdings.stores[0], Exact):
         found = holdings.seen.classes.tolist(), flags.run.scores.tolist(), holdings.reading().dtype
         holdings = replace(holdings, description=holdings.description.for_zeros_and_ones(*found))
-    reading, several = holdings.reading(request.threshold), holdings.width > 2
+    several = holdings.width > 2  # then the highest score is the prediction, so no score type lacks a threshold
+    reading = holdings.reading(0.5 if several else request.threshold)
     chosen = choose_metrics(request.metrics, reading, multiclass=several)
     if coarse := any(isinstance(one, Coarse) for one in holdings.stores):
         binary.require_available(chosen)
