@@ -6,6 +6,7 @@ import runpy
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 import pytest
 
 import rocsweep as rs
@@ -38,7 +39,7 @@ def _scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", filter(_blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(_blocks, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page):
     _run(_blocks(page), {"__name__": "example"})
 
@@ -69,7 +70,7 @@ def test_the_study_finds_students_at_risk():
     """The page's steps, after its first block, on the Open University's students instead of its patients."""
     students = reference.table("oulad.csv")
     data = {"well": "passed", "old": "risk_base", "new": "risk_full", "person": "student"}
-    study = {name: students[column].to_numpy() for name, column in data.items()}
+    study = {name: students[column].to_numpy() for name, column in data.items()} | {"np": np}
     _run(_blocks(ROOT / "docs" / "study.md")[1:], study, check_output=False)
 
     assert study["gain"].low > 0
