@@ -42,6 +42,7 @@ def test_column_names_in_text_match_labels_of_other_types(truth, names):
         ([0, 1, 2, 0], [True, False, False, True], {"pos_label": {0}}, [2, 0, 0, 2]),
         ([1, 2, 2], [True, True, True], {"pos_label": 2, "score_type": "label"}, [2, 1, 0, 0]),
         ([1, 2, 2], [1, 1, 1], {"pos_label": 2, "score_type": "label"}, [0, 0, 2, 1]),
+        ([0, 1, 1], [0, 1, 0], {"pos_label": {0, 2}, "score_type": "label"}, [1, 1, 0, 1]),
         ([1, 2, 2], [0, 1, 0], {"pos_label": 2}, [1, 0, 1, 1]),
         ([0, 1, 0], [0, 1, 1], {"pos_label": 0}, [1, 0, 1, 1]),
         ([0, 1, 0], [0, 1, 1], {"pos_label": torch.tensor(0)}, [1, 0, 1, 1]),

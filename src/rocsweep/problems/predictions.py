@@ -101,8 +101,14 @@ class Predictions:
         named = None if self.labels is None else _read_labels(self.labels)
         classes_known = set(known if named is None else named.tolist())
         zeros_and_ones = set(guessed) <= {0, 1} and (len(classes_known) <= 2 or self.pos_label is not None)
-        if zeros_and_ones and self.threshold is None and classes_known <= {0, 1}:
-            self.higher_is_positive &= not _is_zero(self.pos_label)  # then a prediction of 0 names the positive class
+        positives: Any = self.pos_label if is_label_set(self.pos_label) else [self.pos_label]
+        if (
+            zeros_and_ones
+            and self.threshold is None
+            and classes_known <= {0, 1}
+            and set(positives) in ({None}, {0}, {1})
+        ):
+            self.higher_is_positive &= set(positives) != {0}  # then a prediction of 0 names the positive class
             return self._binary()
         could_be_classes = predicted.classes.dtype != bool and set(guessed) <= classes_known and self.threshold is None
         if zeros_and_ones and not could_be_classes:
@@ -127,11 +133,6 @@ class Predictions:
         return self._binary()
 
 
-def _is_zero(pos_label: PosLabel) -> bool:
-    members: Any = pos_label if is_label_set(pos_label) else [pos_label]
-    return set(members) == {0}
-
-
 def _read_labels(labels: Data) -> Array:
     column = require_vector(read(labels, "labels"))
     if len(encode(column).classes) != len(column):
@@ -139,7 +140,7 @@ def _read_labels(labels: Data) -> Array:
     return column.decoded()
 
 
-def _spelt(label: object) -> str:
+def spelling(label: object) -> str:
     """Column names are often text where the labels are not: "1" for 1.0, or "true" for True."""
     text = str(label).removesuffix(".0")
     return {"true": "1", "false": "0"}.get(text.lower(), text)
@@ -152,8 +153,10 @@ def column_classes(present: Array, scores: Column, labels: Data) -> Array:
         classes = _read_labels(labels)
     elif len(set(headers)) == width and set(found) <= set(headers):
         classes = read(list(headers), "the column names").decoded()
-    elif len(found) == width and sorted(names := [_spelt(label) for label in found]) == sorted(map(_spelt, headers)):
-        classes = present[[names.index(_spelt(header)) for header in headers]]
+    elif len(found) == width and sorted(names := [spelling(label) for label in found]) == sorted(
+        map(spelling, headers)
+    ):
+        classes = present[[names.index(spelling(header)) for header in headers]]
     else:
         classes = present
     if len(classes) != width:

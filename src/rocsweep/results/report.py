@@ -115,7 +115,11 @@ class Report(Result, ByMetric[Estimate[Value]]):
         elif self.pos_label is not None:
             parts.append(f"Positive class: {key(self.pos_label)}")
         parts.append(f"Scores read as {_READ_AS[self.score_type]}")
-        if self.threshold is not None:
+        if self.threshold is not None and (self.score_type, self.threshold, self.higher_is_positive) != (
+            "label",
+            0.5,
+            True,
+        ):
             parts[-1] += f", flagged when score {'>=' if self.higher_is_positive else '<='} {key(self.threshold)}"
         elif not self.higher_is_positive:
             parts[-1] += ", lower meaning more positive"

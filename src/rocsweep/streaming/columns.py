@@ -11,7 +11,7 @@ from rocsweep.inputs.containers import read
 from rocsweep.inputs.labels import encode
 from rocsweep.inputs.targets import refuse_continuous
 from rocsweep.problems.arguments import read_problem
-from rocsweep.problems.predictions import _spelt, column_classes
+from rocsweep.problems.predictions import column_classes, spelling
 from rocsweep.problems.problem import Problem
 from rocsweep.streaming.batches import Batch, Seen, check_scores
 from rocsweep.streaming.description import Description
@@ -63,8 +63,8 @@ def classes_of(present: Array, width: int, scores: Column | None = None, labels:
         scores = unnamed
     if labels is None and len(present) < width:
         headers: list[Any] = list(scores.headers or ())
-        if present.dtype.kind in "biuf" and all(_spelt(h).removeprefix("-").isdecimal() for h in headers):
-            headers = [int(_spelt(header)) for header in headers]  # Polars names are always text
+        if present.dtype.kind in "biuf" and all(spelling(h).removeprefix("-").isdecimal() for h in headers):
+            headers = [int(spelling(header)) for header in headers]  # Polars names are always text
         named = len(set(headers)) == width and set(present.tolist()) <= set(headers)
         return read(headers, "the column names").decoded() if named else None
     return column_classes(present, scores, labels).copy()
