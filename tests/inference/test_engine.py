@@ -202,3 +202,12 @@ def test_a_function_that_never_varies_gets_no_default_interval():
 def test_a_function_must_return_one_number():
     with pytest.raises(TypeError, match="one number"):
         rs.bootstrap([0, 1], [0.1, 0.9], lambda y, s, sample_weight: s)
+
+
+@pytest.mark.parametrize("options", [{"higher_is_positive": False}, {"threshold": 0.2}])
+def test_a_function_refuses_the_options_that_it_would_ignore(options):
+    y, s = simulated(20)
+    with pytest.raises(ValueError, match=f"would ignore {next(iter(options))}"):
+        rs.bootstrap(y, s, _brier, **options)
+    with pytest.raises(ValueError, match=f"would ignore {next(iter(options))}"):
+        rs.compare(y, s, s / 2, _brier, **options)

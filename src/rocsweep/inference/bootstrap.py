@@ -4,7 +4,7 @@ from typing import Any, TypedDict, Unpack, overload
 
 from rocsweep.arrays import Data, Floats, Keys
 from rocsweep.backends import offloadable
-from rocsweep.inference.custom import MetricFunction, bootstrap_function
+from rocsweep.inference.custom import MetricFunction, bootstrap_function, require_no_reading
 from rocsweep.inference.intervals import with_intervals
 from rocsweep.inference.settings import Method, Seed, read_settings
 from rocsweep.inputs.labels import PosLabel
@@ -77,7 +77,7 @@ def bootstrap(
     out of the interval, and are counted in `n_undefined`.
 
     `metric` may be a function `f(y_true, y_score, sample_weight=...)`, which gets two classes as 0 and 1, and the
-    scores as given. `"auto"` is then BCa.
+    scores as given, so `threshold` and `higher_is_positive=False` are refused. `"auto"` is then BCa.
 
     >>> estimate = bootstrap([0, 0, 1, 1] * 10, [1, 3, 2, 4] * 10, rng=0)
     >>> estimate.value, estimate.low < 0.75 < estimate.high, estimate.replicates.shape
@@ -100,6 +100,7 @@ def bootstrap(
         average=average,
     )
     if callable(metric):
+        require_no_reading(higher_is_positive, threshold)
         return bootstrap_function(problem, metric, settings)
     chosen, several = [as_metric(metric)], problem if isinstance(problem, MulticlassProblem) else None
     require_support(chosen, problem.reading, multiclass=several is not None)

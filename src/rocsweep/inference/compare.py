@@ -9,7 +9,7 @@ import numpy as np
 from rocsweep import threads
 from rocsweep.arrays import Data, Floats
 from rocsweep.inference import differences, draws
-from rocsweep.inference.custom import MetricFunction, compare_function, name_of, resampling_method
+from rocsweep.inference.custom import MetricFunction, compare_function, name_of, require_no_reading, resampling_method
 from rocsweep.inference.delong import ONE_UNIT
 from rocsweep.inference.differences import Alternative, Test
 from rocsweep.inference.engine import Engine
@@ -96,6 +96,8 @@ def compare(
         labels=labels,
         average=average,
     )
+    if callable(metric):
+        require_no_reading(higher_is_positive, threshold)
     return compare_problems(problems, chosen, settings, method, alternative, weighting)
 
 

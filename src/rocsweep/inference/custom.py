@@ -67,6 +67,15 @@ def resampling_method(method: str) -> Method:
     return cast(Method, method) if method in BOOTSTRAP_METHODS else "bca"
 
 
+def require_no_reading(higher_is_positive: bool, threshold: float | None) -> None:
+    if not higher_is_positive or threshold is not None:
+        given = f"threshold={threshold!r}" if higher_is_positive else "higher_is_positive=False"
+        raise ValueError(
+            f"A metric that is a function gets the scores as given, so it would ignore {given}. "
+            "Apply that inside the function, or name a metric."
+        )
+
+
 def bootstrap_function(problem: Problem, function: MetricFunction, settings: Settings) -> Estimate[Any]:
     require_clusters(problem)
     estimate: Estimate[Any]
