@@ -244,3 +244,15 @@ def test_power_and_sample_size_are_inverses():
     assert rs.auc_power(0.3, *size, alternative="greater") < 0.001
     with pytest.raises(ValueError, match="must differ"):
         rs.auc_sample_size(0.5)
+
+
+@pytest.mark.parametrize("kind", ["logit", "several logits", "float32"])
+def test_permutations_test_the_log_loss_that_is_reported(kind):
+    rng = np.random.default_rng(0)
+    y, (a, b) = np.arange(30) % 2, rng.random((2, 30), np.float32)
+    if kind == "several logits":
+        y, (a, b) = np.arange(30) % 3, rng.random((2, 30, 3))
+    a.flat[0] = 1 if kind == "float32" else 300 if kind == "logit" else -300  # a confident mistake
+    score_type = "probability" if kind == "float32" else "logit"
+    found = rs.compare(y, a, b, "log_loss", method="permutation", score_type=score_type, n_resamples=20, rng=0)
+    assert found.statistic == pytest.approx(found.difference)

@@ -81,6 +81,9 @@ def _joined(a: Problem, b: Problem, metric: Metric) -> Problem:
         return replace(both, scores=Column("y_score", np.concatenate([_predicted(a), _predicted(b)])))
     if kind == "threshold":
         scores = np.where(np.concatenate([_predicted(a), _predicted(b)]), reading.nobody, -reading.nobody)
+    elif kind == "probability" and (a.reading == b.reading or reading.score_type == b.reading.score_type == "logit"):
+        # As they are: turned into float64 probabilities, their log loss would be clipped at another place.
+        scores, reading = np.concatenate([_scores(a), _scores(b)]), a.reading
     elif kind == "probability":
         scores = np.vstack(
             [np.column_stack([v.reading.probabilities(v.rows.scores) for v in p.views(kind)]) for p in (a, b)]
@@ -94,6 +97,13 @@ def _joined(a: Problem, b: Problem, metric: Metric) -> Problem:
         return replace(both, rows=rows, reading=reading)
     assert isinstance(both, MulticlassProblem)
     return replace(both, scores=Column("y_score", scores), reading=reading)
+
+
+def _scores(problem: Problem) -> Floats:
+    values = (
+        problem.scores.values if isinstance(problem, MulticlassProblem) else problem.views("probability")[0].rows.scores
+    )
+    return np.asarray(values, np.float64)
 
 
 def _depths(problem: Problem, kind: Kind) -> Floats:
