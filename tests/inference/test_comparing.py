@@ -219,6 +219,28 @@ def test_reclassification_reads_counts_logits_and_the_other_class(cutoffs):
     )
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("higher", [True, False])
+def test_a_risk_equal_to_a_cutoff_is_in_the_higher_category(dtype, higher):
+    steps = np.arange(1, 20).repeat(2)
+    scores, cutoffs = ((steps if higher else 20 - steps) / 20).astype(dtype), (steps[::2] / 20).tolist()
+    moved = rs.reclassification([0, 1] * 19, scores, scores, cutoffs=cutoffs, higher_is_positive=higher)
+    assert moved.table[1].diagonal().tolist() == [0] + [1] * 19
+    assert moved.cutoffs.tolist() == cutoffs
+
+
+def test_cutoffs_are_not_rounded_to_the_precision_of_logits():
+    logits = np.float16([0.848] * 4)  # a risk of 0.70016, and 0.7 in float16 is 0.70020
+    moved = rs.reclassification([0, 0, 1, 1], logits, logits.astype(float), cutoffs=[0.7], score_type="logit")
+    assert moved.table[:, 1, 1].tolist() == [2, 2]
+
+
+@pytest.mark.parametrize("cutoffs", [[], [np.nan]])
+def test_bad_cutoffs_are_named(cutoffs):
+    with pytest.raises(ValueError, match=r"^cutoffs must"):
+        rs.reclassification(*two_models(20), cutoffs=cutoffs)
+
+
 def test_copies_in_a_cluster_add_no_precision():
     data = two_models(100)
     copied = rs.reclassification(*(array.repeat(3) for array in data), cluster=np.arange(300) // 3)

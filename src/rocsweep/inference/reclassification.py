@@ -1,5 +1,8 @@
 """`reclassification`: whose risk a new model moves, and whether it moves the right way."""
 
+import numbers
+from decimal import Decimal
+
 import numpy as np
 
 from rocsweep.arrays import Array, Data, Floats, Mask
@@ -10,7 +13,9 @@ from rocsweep.inference.rules import DELTA
 from rocsweep.inference.sampling import Sample, require_clusters
 from rocsweep.inference.scored import Scored, Spread
 from rocsweep.inputs import options
+from rocsweep.inputs.column import require_same_length, require_vector
 from rocsweep.inputs.labels import PosLabel
+from rocsweep.inputs.numbers import read_numbers
 from rocsweep.inputs.reading import ScoreType, read_thresholds
 from rocsweep.metrics.counts import quietly
 from rocsweep.problems.arguments import Missing, read_problems, require_binary
@@ -92,13 +97,22 @@ def reclassify_problems(
 
 def _categories(problem: BinaryProblem, cutoffs: Data) -> tuple[Floats, Array]:
     reading, scores = problem.reading, problem.rows.scores
-    edges = read_thresholds(cutoffs, reading)
+    column = require_vector(read_numbers([cutoffs] if isinstance(cutoffs, numbers.Real) else cutoffs, "cutoffs"))
+    require_same_length(column)
+    column.refuse_missing()
+    edges = column.values.astype(np.float64)
     if len(edges) > MAX_CUTOFFS or (np.diff(edges) <= 0).any() or edges[0] <= 0 or edges[-1] >= 1:
         raise ValueError(
             f"cutoffs must be at most {MAX_CUTOFFS:,} rising risks between 0 and 1, such as [0.05, 0.2], "
             f"but is {np.array2string(edges, threshold=8)}."
         )
-    return edges, edges.searchsorted(reading.probabilities(scores), "right")
+    if reading.score_type == "logit":
+        return edges, edges.searchsorted(reading.probabilities(scores), "right")
+    # Probabilities meet a cutoff as they would a threshold: in their own units and precision.
+    if reading.higher_is_positive:
+        return edges, read_thresholds(cutoffs, reading).searchsorted(scores, "right")
+    mirrored = [float(1 - Decimal(str(edge))) for edge in column.values[::-1]]  # in floats, 1 - 0.8 is under 0.2
+    return edges, len(edges) - read_thresholds(mirrored, reading).searchsorted(scores, "left")
 
 
 def _mean(sample: Sample, values: Floats, outcome: int) -> tuple[float, Floats]:
