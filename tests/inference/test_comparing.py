@@ -278,3 +278,12 @@ def test_permutations_test_the_log_loss_that_is_reported(kind):
     score_type = "probability" if kind == "float32" else "logit"
     found = rs.compare(y, a, b, "log_loss", method="permutation", score_type=score_type, n_resamples=20, rng=0)
     assert found.statistic == pytest.approx(found.difference)
+
+
+@pytest.mark.parametrize("method", ["auto", "bootstrap", "permutation"])
+def test_the_same_difference_in_every_group_is_not_certainty(method):
+    with pytest.warns(rs.UndefinedMetricWarning, match="same difference"):
+        found = rs.compare([0, 1, 0, 1], [1, 2, 1, 2], [2, 1, 2, 1], by=[0, 0, 1, 1], method=method, rng=0)
+    assert found.difference == 1
+    assert np.isnan([found.low, found.high]).all()
+    assert found.p_value > 0.4 if method == "permutation" else np.isnan(found.p_value)

@@ -127,7 +127,7 @@ def compare_problems(
     else:
         a, b, test = _test_groups(measured, weighting, method, settings)
     if np.isnan(test.std_error) and not np.isnan(a - b):
-        reason = "only one group has a value" if grouped else ONE_UNIT
+        reason = "only one group has a value, or all have the same difference" if grouped else ONE_UNIT
         warn(f"The standard error of the difference in {chosen} is undefined, and so NaN, because {reason}.")
     return _comparison(test, str(chosen), a, b, size, settings.level, alternative)
 
@@ -177,13 +177,16 @@ def _test_groups(
     gaps, weights = gaps[kept], weights[kept] / weights[kept].sum()
     a, b = (float(weighted_mean(one.value[kept], weights)[0]) for one in measured)
     _, error, freedom = weighted_mean(gaps, weights)
-    test = differences.wald(a - b, float(error), float(freedom), settings.level, "t over groups")
+    constant = gaps[0] != 0 and np.ptp(gaps) <= 1e-12 * abs(gaps[0])  # which would pass for certainty
+    test = differences.wald(
+        a - b, np.nan if constant else float(error), float(freedom), settings.level, "t over groups"
+    )
     size = len(gaps)
     if method == "permutation":
         engine = Engine(Units(2 * size, None), settings)
         signed = engine.sums(np.zeros(2 * size, np.uint8), 1, np.concatenate([gaps, -gaps]) * np.tile(weights, 2))
         test = differences.permuted(test, a - b, engine.replicates(signed, draws.swapped)[0])
-    elif method != "auto" and size > 1:
+    elif method != "auto" and size > 1 and not constant:
         engine = Engine(Units(size, weights), replace(settings, method="bca") if method == "bootstrap" else settings)
         total, mass = (engine.sums(np.zeros(size, np.uint8), 1, values) for values in (gaps, None))
 
