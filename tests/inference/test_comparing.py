@@ -287,3 +287,11 @@ def test_the_same_difference_in_every_group_is_not_certainty(method):
     assert found.difference == 1
     assert np.isnan([found.low, found.high]).all()
     assert found.p_value > 0.4 if method == "permutation" else np.isnan(found.p_value)
+
+
+def test_an_infinite_loss_is_given_as_the_reason_for_no_interval():
+    y, logits = [0, 0, 1, 1], np.array([np.inf, -1, 1, 2])
+    with pytest.warns(rs.UndefinedMetricWarning, match="value is infinite"):
+        rs.compare(y, logits, logits.clip(max=3), "log_loss", score_type="logit")
+    with pytest.warns(rs.UndefinedMetricWarning, match="value is infinite"):
+        rs.evaluate(y, logits, "log_loss", score_type="logit", confidence_level=0.95)

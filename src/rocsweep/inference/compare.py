@@ -128,6 +128,7 @@ def compare_problems(
         a, b, test = _test_groups(measured, weighting, method, settings)
     if np.isnan(test.std_error) and not np.isnan(a - b):
         reason = "only one group has a value, or all have the same difference" if grouped else ONE_UNIT
+        reason = "a value is infinite" if np.isinf(a - b) else reason
         warn(f"The standard error of the difference in {chosen} is undefined, and so NaN, because {reason}.")
     return _comparison(test, str(chosen), a, b, size, settings.level, alternative)
 

@@ -101,8 +101,8 @@ def require_area(one: Measurement) -> None:
 def warn_missing_intervals(estimates: Sequence[Estimate[Any]], or_else: str = "") -> None:
     if names := [one.metric for one in estimates if (np.isnan(one.low) & ~np.isnan(one.value)).any()]:
         warn(
-            f"The interval of {', '.join(names)} is undefined, and so NaN, where the rows are all in one cluster "
-            f"or fewer than two replicates have a value{or_else}."
+            f"The interval of {', '.join(names)} is undefined, and so NaN, where the value is infinite, the rows are "
+            f"all in one cluster or fewer than two replicates have a value{or_else}."
         )
 
 
