@@ -14,7 +14,8 @@ from sklearn.model_selection import (
     cross_validate,
 )
 from sklearn.naive_bayes import GaussianNB
-from sklearn.svm import LinearSVC
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC, LinearSVC
 
 import rocsweep as rs
 from rocsweep.integrations.sklearn import SYMMETRIC, scorer
@@ -168,3 +169,11 @@ def test_a_fold_with_two_of_three_classes_is_still_averaged_over_classes():
     rows = (Y3 < 2) & (model.predict(X3) < 2)
     expected = metrics.f1_score(Y3[rows], model.predict(X3[rows]), average="weighted")
     assert quietly(scorer("f1", average="weighted"), model, X3[rows], Y3[rows]) == pytest.approx(expected)
+
+
+def test_margins_for_pairs_of_classes_are_not_taken_for_the_classes():
+    model = SVC(decision_function_shape="ovo")
+    for estimator in (model, GridSearchCV(make_pipeline(model), {"svc__C": [1]}, cv=2)):
+        with pytest.raises(ValueError, match="each pair of classes"):
+            scorer("roc_auc")(estimator.fit(X3, Y3), X3, Y3)
+    assert scorer("roc_auc")(model.fit(X, Y), X, Y) > 0.5

@@ -7,6 +7,7 @@ import numpy as np
 # `make_scorer` hides the estimator's classes from the metric. Its class, which does not, also brings the routing of
 # weights and the protocol that the searches and TunedThresholdClassifierCV rely on.
 from sklearn.metrics._scorer import _Scorer
+from sklearn.pipeline import Pipeline
 
 from rocsweep.arrays import Array, Data, Mask
 from rocsweep.evaluation.evaluate import evaluate
@@ -70,6 +71,11 @@ class Scorer(_Scorer):  # type: ignore[misc]
                 f"{self.metric} needs an estimator with {' or '.join(wanted)}, but {type(estimator).__name__} has "
                 "none. Choose another metric, or wrap it in CalibratedClassifierCV."
             )
+        if method == "decision_function" and len(classes) > 2 and _has_pairwise_margins(estimator):
+            raise ValueError(
+                f'{self.metric} needs a margin for each class, but decision_function_shape="ovo" gives one for each '
+                'pair of classes. Set it to "ovr".'
+            )
         output = np.asarray(getattr(estimator, method)(X))
         reading: dict[str, Any] = {"threshold": self.threshold, "score_type": _SCORE_TYPES[method]}
         if len(classes) > 2 and self.pos_label is None:
@@ -101,6 +107,15 @@ def _classes_of(estimator: Any) -> Array:
             f"estimator must be a fitted classifier of one target, with classes_, but is {type(estimator).__name__}."
         )
     return np.asarray(classes)
+
+
+def _has_pairwise_margins(estimator: Any) -> bool:
+    """Three classes make three pairs, so the margins' shape does not tell."""
+    if hasattr(estimator, "best_estimator_"):
+        return _has_pairwise_margins(estimator.best_estimator_)
+    if isinstance(estimator, Pipeline):
+        return _has_pairwise_margins(estimator[-1])
+    return getattr(estimator, "decision_function_shape", None) == "ovo"
 
 
 def _marks(labels: Data, name: str, pos_label: PosLabel) -> Mask:
