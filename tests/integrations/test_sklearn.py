@@ -177,3 +177,8 @@ def test_margins_for_pairs_of_classes_are_not_taken_for_the_classes():
         with pytest.raises(ValueError, match="each pair of classes"):
             scorer("roc_auc")(estimator.fit(X3, Y3), X3, Y3)
     assert scorer("roc_auc")(model.fit(X, Y), X, Y) > 0.5
+
+
+def test_a_class_that_a_binary_estimator_never_saw_is_not_taken_for_its_negative():
+    with pytest.raises(ValueError, match=r"estimator's classes \[0, 1\], but holds \[1, 2\]"):
+        scorer("accuracy")(LogisticRegression().fit(X, Y), X, Y + 1)

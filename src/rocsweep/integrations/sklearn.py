@@ -87,6 +87,8 @@ class Scorer(_Scorer):  # type: ignore[misc]
             positive = _marks(classes, "the estimator's classes_", pos_label)
             if not positive.any() or positive.all():
                 raise ValueError(f"pos_label must pick some of the classes {classes.tolist()}, but is {pos_label!r}.")
+            if len(classes) == 2 and not is_label_set(pos_label):
+                _require_known(y_true, classes)
             y_true, output = _marks(y_true, "y_true", pos_label), _of_positives(output, method, classes, positive)
         return float(self._sign * _value(self.metric, y_true, output, sample_weight=sample_weight, **reading))
 
@@ -116,6 +118,15 @@ def _has_pairwise_margins(estimator: Any) -> bool:
     if isinstance(estimator, Pipeline):
         return _has_pairwise_margins(estimator[-1])
     return getattr(estimator, "decision_function_shape", None) == "ovo"
+
+
+def _require_known(y_true: Data, classes: Array) -> None:
+    found = encode(read(y_true, "y_true")).classes.tolist()
+    if not set(found) <= set(classes.tolist()):
+        raise ValueError(
+            f"y_true must hold only the estimator's classes {classes.tolist()}, but holds {found[:10]}. "
+            "Encode the labels as in training, or stratify the folds so that each has every class."
+        )
 
 
 def _marks(labels: Data, name: str, pos_label: PosLabel) -> Mask:
