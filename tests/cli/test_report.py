@@ -84,7 +84,7 @@ def test_it_states_the_labels_the_reading_and_the_threshold():
     arguments = f"{BASIC} --positive fail --positive Withdrawn --lower-is-positive --drop-missing"
     for said in (report(arguments, frame).stdout, report(f"{arguments} --format csv", frame).stderr):
         assert "Positive: 'Fail', 'Withdrawn'. Negative: 'Pass'." in said
-        assert "199 observations, after dropping 1 rows with missing values" in said
+        assert "199 observations, after dropping 1 row with missing values" in said
         assert "Scores read as probabilities, flagged when score <= 0.5" in said
 
 

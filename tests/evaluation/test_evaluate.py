@@ -185,3 +185,8 @@ def test_a_printed_report_labels_its_matrix_and_keeps_labels_as_text():
     assert "&lt;script&gt;" in report._repr_html_()
     assert "\x1b" not in str(report)
     assert len(str(quietly(rs.evaluate, Y, P, "f1", by=np.arange(200))).splitlines()) < 40
+
+
+def test_one_of_anything_is_printed_in_the_singular():
+    report = rs.evaluate([1, 0], [0.7, np.nan], "tp", by=["a", "a"], missing="drop")
+    assert "1 observation in 1 group, after dropping 1 row with" in repr(report)

@@ -31,6 +31,10 @@ def key(value: Any) -> str:
     return cell(str(value))
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def abridged(count: int, most: int) -> list[int | None]:
     """The indices to show. None stands for those left out."""
     return list(range(count)) if count <= most else [*range(most // 2), None, *range(count - most // 2, count)]

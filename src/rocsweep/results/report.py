@@ -11,7 +11,7 @@ from rocsweep.inputs import options
 from rocsweep.inputs.column import plain
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric
 from rocsweep.results.confusion import ConfusionMatrix
-from rocsweep.results.display import MAX_COLUMNS, MAX_ROWS, Result, Table, abridged, cell, key
+from rocsweep.results.display import MAX_COLUMNS, MAX_ROWS, Result, Table, abridged, cell, counted, key
 from rocsweep.results.estimate import Estimate, Value
 from rocsweep.results.means import GroupWeighting, mean_over_groups
 from rocsweep.summaries.summary import Cells
@@ -106,9 +106,11 @@ class Report(Result, ByMetric[Estimate[Value]]):
 
     def description(self) -> str:
         """How the data was read."""
-        parts = [f"{self.n:,} observations" + (f" in {len(self.groups):,} groups" if self.groups is not None else "")]
+        parts = [counted(self.n, "observation")]
+        if self.groups is not None:
+            parts[0] += f" in {counted(len(self.groups), 'group')}"
         if self.dropped:
-            parts[0] += f", after dropping {self.dropped:,} rows with missing values"
+            parts[0] += f", after dropping {counted(self.dropped, 'row')} with missing values"
         if self.labels is not None:
             shown = f"{self.average} average" if self.average else "each against the rest"
             parts.append(f"{len(self.labels):,} classes, {shown}")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self, TypedDict
 from rocsweep.arrays import Array, Data
 from rocsweep.inference.settings import Method, Seed, Settings, settings_if_wanted
 from rocsweep.inputs.numbers import MAX_OBSERVATIONS
+from rocsweep.results.display import counted
 from rocsweep.streaming import container
 from rocsweep.streaming.batches import Batch, read_batch
 from rocsweep.streaming.description import Description
@@ -169,4 +170,4 @@ class Accumulator(ABC):
         self._add_state(state)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} of {self.n:,} observations in {self.nbytes:,} bytes>"
+        return f"<{type(self).__name__} of {counted(self.n, 'observation')} in {self.nbytes:,} bytes>"
