@@ -188,6 +188,25 @@ def test_independent_estimates_need_standard_errors():
         rs.compare_independent(0.7, rs.delong(y, s))
 
 
+@pytest.mark.parametrize(
+    "estimate",
+    [
+        lambda y, s, units: rs.delong(y, s, cluster=units),
+        lambda y, s, units: rs.bootstrap(y, s, "brier", cluster=units, n_resamples=50, rng=0),
+        lambda y, s, units: rs.evaluate(y, s, "brier", by=units).mean()["brier"],
+    ],
+)
+def test_independent_estimates_take_their_freedom_from_clusters_or_groups(estimate):
+    one = estimate(*simulated(200), np.arange(200) % 4)
+    assert rs.compare_independent(one, one).df == pytest.approx(6)
+
+
+def test_groups_that_all_agree_give_their_mean_no_interval():
+    mean = rs.evaluate([0, 1] * 3, [1, 2] * 3, "roc_auc", by=[0, 0, 1, 1, 2, 2]).mean()["roc_auc"]
+    assert mean.value == 1
+    assert np.isnan([mean.low, mean.high]).all()
+
+
 def test_perfect_separation_is_no_proof_against_an_independent_sample():
     perfect, other = rs.delong([0, 0, 1, 1], [1, 2, 3, 4]), rs.delong([0, 0, 1, 1], [4, 3, 2, 1])
     with pytest.warns(rs.UndefinedMetricWarning, match="both are zero"):

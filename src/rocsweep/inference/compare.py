@@ -225,8 +225,9 @@ def compare_independent(
             )
     a, b = estimate_a.value, estimate_b.value
     variances, sizes = np.square([estimate_a.std_error, estimate_b.std_error]), np.array([estimate_a.n, estimate_b.n])
+    freedoms = np.array([one.n - 1 if one.df is None else one.df for one in (estimate_a, estimate_b)])
     with quietly():
-        freedom = 1 / ((variances / variances.sum()) ** 2 / (sizes - 1)).sum()
+        freedom = 1 / ((variances / variances.sum()) ** 2 / freedoms).sum()
     error = np.sqrt(variances.sum()) if variances.sum() > 0 else np.nan
     if np.isnan(error):
         warn("Welch's test is undefined, and so NaN, because a standard error is undefined or both are zero.")

@@ -14,6 +14,7 @@ from rocsweep.inference.intervals import Interval, warn_missing_intervals
 from rocsweep.inference.replicates import BOOTSTRAP_METHODS, bootstrap_interval
 from rocsweep.inference.sampling import is_one_cluster, require_clusters
 from rocsweep.inference.settings import Method, Settings
+from rocsweep.problems.outcome import point_estimate
 from rocsweep.problems.problem import BinaryProblem, MulticlassProblem, Problem
 from rocsweep.results.display import read_only
 from rocsweep.results.estimate import Estimate
@@ -103,7 +104,7 @@ def compare_function(
 
 def _of_sample(problem: Problem, function: MetricFunction, settings: Settings) -> Estimate[float]:
     method, custom = resampling_method(settings.method), Custom(problem, function)
-    point = Estimate.point(custom.value, int(problem.sample_sizes[0]), name_of(function))
+    point = point_estimate(problem, custom.value, name_of(function))
     if is_one_cluster(problem):
         return Interval(np.nan, np.nan, np.nan, method).around(point, settings.level)
     engine = Engine.of(problem, settings, threaded=False)

@@ -19,6 +19,7 @@ from rocsweep.inputs.numbers import read_numbers
 from rocsweep.inputs.reading import ScoreType, read_thresholds
 from rocsweep.metrics.counts import quietly
 from rocsweep.problems.arguments import Missing, read_problems, require_binary
+from rocsweep.problems.outcome import point_estimate
 from rocsweep.problems.problem import BinaryProblem
 from rocsweep.results.comparison import Reclassification
 from rocsweep.results.estimate import Estimate
@@ -129,7 +130,7 @@ def _idi(sample: Sample, rise: Floats, level: float) -> Estimate[float]:
     (of_events, a), (of_others, b) = _mean(sample, rise, 1), _mean(sample, rise, 0)
     error, freedom = np.sqrt(sample.variance(a, b, two_samples=True)), max(sample.effective_units[:2].min() - 1, 1)
     low, high = np.clip(wald(of_events - of_others, error, freedom, level, "t")[:2], -2, 2)
-    return Interval(low, high, error, "t").around(_point(sample, of_events - of_others, "idi"), level)
+    return Interval(low, high, error, "t").around(point_estimate(sample.problem, of_events - of_others, "idi"), level)
 
 
 def _nris(sample: Sample, moves: Floats, level: float) -> list[Estimate[float]]:
@@ -151,9 +152,6 @@ def _nris(sample: Sample, moves: Floats, level: float) -> list[Estimate[float]]:
         "nri_nonevents": difference(down, up),
     }
     return [
-        Interval.of(one, level).around(_point(sample, one.value, name), level) for name, (one, _) in spreads.items()
+        Interval.of(one, level).around(point_estimate(sample.problem, one.value, name), level)
+        for name, (one, _) in spreads.items()
     ]
-
-
-def _point(sample: Sample, value: float, name: str) -> Estimate[float]:
-    return Estimate.point(value, int(sample.problem.sample_sizes[0]), name)

@@ -1,6 +1,7 @@
 """A metric's estimates on one problem: its own, and each class's."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,4 +39,14 @@ def point_outcome(measured: Measurement, sizes: Array, *, weighted: bool, groupe
 def point_outcomes(problem: Problem, measured: Sequence[Measurement]) -> list[Outcome]:
     weighted, grouped = problem.weighting.weights is not None, problem.groups is not None
     sizes = problem.sample_sizes if weighted else measured[0].summaries[0].total.astype(np.int64)
-    return [point_outcome(one, sizes, weighted=weighted, grouped=grouped) for one in measured]
+    outcomes = [point_outcome(one, sizes, weighted=weighted, grouped=grouped) for one in measured]
+    return outcomes if grouped else [Outcome(_with_freedom(whole, problem), classes) for whole, classes in outcomes]
+
+
+def point_estimate(problem: Problem, value: float, name: str) -> Estimate[float]:
+    """For a figure that is not in the catalogue, on a problem with no groups."""
+    return _with_freedom(Estimate.point(value, int(problem.sample_sizes[0]), name), problem)
+
+
+def _with_freedom(point: Estimate[Any], problem: Problem) -> Estimate[Any]:
+    return point if problem.clusters is None else replace(point, df=len(problem.clusters.classes) - 1)

@@ -33,6 +33,7 @@ class Estimate(Result, Generic[Value]):
     confidence_level: float | None = None
     replicates: Floats | None = None  # NaN where undefined
     bounds: tuple[float, float] | None = None  # certain to hold the exact value, when a stream was coarsened
+    df: float | None = None  # the degrees of freedom of one `std_error`, if it rests on clusters or groups
 
     @staticmethod
     def point(value: Any, n: Any, metric: str = "") -> "Estimate[Any]":

@@ -1,5 +1,6 @@
 """The mean of a metric over groups, with the groups as the units of sampling."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -41,10 +42,11 @@ def mean_over_groups(
     level = options.confidence_level((by_group.confidence_level or 0.95) if level is None else level)
     values = np.ascontiguousarray(by_group.value.T, dtype=float)
     mean, error, freedom = weighted_mean(values, weights)
+    error = np.where(error > 1e-14 * np.abs(mean), error, np.nan)  # groups that all agree are no proof of certainty
     reach = stdtrit(freedom, (1 + level) / 2) * error
     lowest, highest = metric.definition.range_for(multiclass)
     low, high = np.maximum(mean - reach, lowest), np.minimum(mean + reach, highest)
     used = np.where(np.isnan(values), 0, by_group.n.T).sum(axis=-1)
     method = np.full(mean.shape, "t over groups", object)
     stacked = Estimate(mean, low, high, error, method, used, np.zeros_like(used), by_group.metric, level)
-    return stacked if mean.ndim else stacked.map(lambda array: array.item())
+    return stacked if mean.ndim else replace(stacked.map(lambda array: array.item()), df=float(freedom))

@@ -70,7 +70,8 @@ class Report(Result, ByMetric[Estimate[Value]]):
     def mean(self, weighting: GroupWeighting = "size", *, confidence_level: float | None = None) -> "Report[Any]":
         """Each metric's mean over the groups where it is defined, weighted by mass, equally or by positives.
 
-        The interval treats the groups as a sample of groups. Its level is the report's, or else 0.95.
+        The interval treats the groups as a sample of groups. Its level is the report's, or else 0.95. It is NaN
+        if only one group has a value, or all have the same.
         """
         if self.groups is None:
             raise ValueError("mean averages over groups, but this report has none. Pass by= to evaluate.")
