@@ -16,10 +16,17 @@ ONE_RANGE_ROWS = 1 << 17
 RANGE_ROWS = 1 << 15
 # Scattering rows to more ranges than this costs more than the smaller sorts save.
 MAX_RANGES = 1024
-# The ranges of these sizes are sorted by 32-bit keys, which takes half the time of 64-bit ones.
+# AUC counts the pairs in ranges of these sizes from a histogram, in half the time of a sort.
+BINNED_ROWS = range(1 << 11, 1 << 19)
+# More bins leave fewer rows to sort, but take longer to sweep and must fit the L2 cache.
+BINS_PER_ROW = 6
+MAX_BINS = 1 << 19
+# Average precision sorts ranges of these sizes by 32-bit keys, which takes half the time of 64-bit ones.
 NARROW_ROWS = range(1 << 11, 1 << 19)
 # Each collision of 32-bit keys costs a scan of the range; past this many rows, a 64-bit sort is cheaper.
 MAX_COLLIDING_ROWS = 64
+# A row's place and its part may take this many bits of a packed key, which leaves some for the score.
+MAX_PACKED_BITS = 56
 # Hash tables give way to sorting past this many distinct values.
 MAX_HASHED = 1 << 15
 # Counting pays when each distinct score occurs this many times on average.

@@ -39,6 +39,11 @@ def test_scores_that_collide_in_shortened_keys_keep_their_order(path, triples):
         assert_close(quietly(rs.average_precision_score, y, s, sample_weight=w), naive.average_precision(data))
 
 
+def _rank_auc(y, s):
+    positives = int(y.sum())
+    return (rankdata(s)[y == 1].sum() - positives * (positives + 1) / 2) / (positives * (len(y) - positives))
+
+
 def _shaped(shape, p, rng):
     return {
         "probabilities": lambda: p,
@@ -74,8 +79,7 @@ def test_full_size_paths_match_the_rank_sum(shape, rows):
     y, p = simulated(rows)
     s = _shaped(shape, p, np.random.default_rng(1))
     order = np.unique(s, return_inverse=True)[1]
-    positives = y.sum()
-    exact = (rankdata(order)[y == 1].sum() - positives * (positives + 1) / 2) / (positives * (rows - positives))
+    positives, exact = y.sum(), _rank_auc(y, order)
     hits, everyone = np.bincount(order, y)[::-1], np.bincount(order)[::-1]
     precision = (hits * hits.cumsum() / everyone.cumsum()).sum() / positives
     assert rs.roc_auc_score(y, s) == exact
@@ -162,8 +166,26 @@ def test_reference_values(case):
     assert function(*reference.columns(case), pos_label=case["positive"]) == reference.expected(case)
 
 
-def test_many_collisions_within_groups_fall_back_on_a_full_sort():
+@pytest.mark.parametrize("tied", [255, 256, 257, 512])
+def test_a_tie_too_large_for_its_bin_is_still_counted(tied):
+    y, p = simulated(100_000)
+    s = 1 + p
+    y[1 : tied + 1], s[1 : tied + 1] = 1, 1.5
+    assert rs.roc_auc_score(y, s) == _rank_auc(y, s)
+
+
+def test_more_pairs_than_a_lane_can_count():
+    y, p = simulated(300_000, positive_rate=0.5, separation=2)
+    s = rankdata(p, "ordinal").astype(np.int64) << 8
+    s[0] = 1 << 33  # the rest now fill a part of one lane
+    with tuned(ONE_RANGE_ROWS=len(y)):
+        assert rs.roc_auc_score(y, s) == _rank_auc(y, s)
+
+
+@pytest.mark.parametrize("packed_bits", [56, 0])
+def test_many_collisions_within_groups_are_sorted_again(packed_bits):
     y, p = simulated(5000)
     s, groups = np.where(p > 0.8, 1e300 * (p - 0.85), 1 + np.floor(p * 1e3) * 2.0**-52), np.arange(5000) % 2
-    by_group = rs.evaluate(y, s, "roc_auc", by=groups)["roc_auc"].value
+    with tuned(MAX_PACKED_BITS=packed_bits):
+        by_group = rs.evaluate(y, s, "roc_auc", by=groups)["roc_auc"].value
     assert_close(by_group, [rs.roc_auc_score(y[g::2], rankdata(s[g::2])) for g in (0, 1)])

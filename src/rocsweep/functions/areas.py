@@ -129,6 +129,9 @@ def average_precision_score(
     >>> average_precision_score([0, 1, 0, 1], [0.1, 0.4, 0.4, 0.4])
     0.6666666666666666
     """
+    if average == "macro" and _is_default(pos_label):  # noqa: SIM102
+        if (quick := few_rows_area(y_true, y_score, sample_weight, True)) is not None:
+            return quick
     truth, scores = _read(y_true, y_score, average)
     if truth.values.ndim == 1 and scores.values.shape[1:] in ((), (2,)):
         return _binary(_AVERAGE_PRECISION, truth, scores, pos_label, sample_weight)

@@ -8,36 +8,41 @@ import numpy as np
 
 from rocsweep.arrays import Array, Floats, Ints
 from rocsweep.kernels.jit import kernel
-from rocsweep.kernels.keys import HIGHEST, LOWEST, bit_length, shift_down, sort_key
+from rocsweep.kernels.keys import HIGHEST, bit_length, shift_down, sort_key
 from rocsweep.kernels.machine import prefetch, use_widest_vectors
 from rocsweep.kernels.sums import add
 
 
 @kernel
 def pack_places(scores: Array, flip: int, starts: Ints, packed: Ints) -> None:
+    """Keys count from the lowest of their own segment, and lose the low bits that the widest has no room for."""
     use_widest_vectors()
-    low, high = HIGHEST, LOWEST
-    for i in range(len(scores)):
-        key = sort_key(scores[i]) ^ flip
-        low = key if key < low else low
-        high = key if key > high else high
+    spans = 0
+    for segment in range(len(starts) - 1):
+        here, out = scores[starts[segment] : starts[segment + 1]], packed[starts[segment] :]
+        low = HIGHEST
+        for i in range(len(here)):
+            key = sort_key(here[i]) ^ flip
+            low = key if key < low else low
+        for i in range(len(here)):
+            out[i] = (sort_key(here[i]) ^ flip) - low
+            spans |= out[i]
     place_bits = bit_length(len(scores))
     key_bits = 63 - place_bits - bit_length(len(starts) - 2)
-    excess = bit_length(high - low) - key_bits
+    excess = bit_length(spans) - key_bits
     shift = excess if excess > 0 else 0
     for segment in range(len(starts) - 1):
-        start, end = starts[segment], starts[segment + 1]
-        here, out = scores[start:end], packed[start:end]
-        for i in range(len(here)):
-            key = shift_down((sort_key(here[i]) ^ flip) - low, shift)
-            out[i] = (segment << key_bits | key) << place_bits | start + i
+        start = starts[segment]
+        out = packed[start : starts[segment + 1]]
+        for i in range(len(out)):
+            out[i] = (segment << key_bits | shift_down(out[i], shift)) << place_bits | start + i
 
 
 @kernel
 def gather_sorted(packed: Ints, scores: Array, cargo: Array, flip: int, scores_out: Array, cargo_out: Array) -> bool:
     """Fetch the rows in sorted order, putting right by insertion those whose shortened keys collided.
 
-    Returns False rather than spend more than linear time on that.
+    Returns False rather than spend more than linear time on that. Each row is then among those that it collided with.
     """
     use_widest_vectors()
     place_bits = bit_length(len(scores))
@@ -49,7 +54,7 @@ def gather_sorted(packed: Ints, scores: Array, cargo: Array, flip: int, scores_o
     later_packed, later_scores, collided = packed[1:], scores_out[1:], 0
     for i in range(len(later_packed)):
         collided |= ((packed[i] ^ later_packed[i]) >> place_bits == 0) & (scores_out[i] != later_scores[i])
-    budget = 8 * len(scores)
+    budget = 2 * len(scores)
     for i in range(1, len(scores) if collided else 0):
         score, load, at = scores_out[i], cargo_out[i], i
         while at > 0 and (packed[at - 1] ^ packed[i]) >> place_bits == 0:

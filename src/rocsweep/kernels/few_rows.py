@@ -5,6 +5,7 @@ import numpy as np
 from rocsweep.arrays import Array, Floats, Ints
 from rocsweep.kernels.carried import gather_sorted, pack_places, tally_masses
 from rocsweep.kernels.jit import helper, kernel
+from rocsweep.kernels.labelled import sweep_pairs, sweep_precision
 from rocsweep.kernels.machine import stage
 from rocsweep.kernels.partition import split_keys
 from rocsweep.kernels.ranks import rank_sums
@@ -24,6 +25,21 @@ def _plain(labels: Array, scores: Array) -> bool:
 def checked_keys(labels: Array, scores: Array, keys: Array) -> int:
     """`split_keys`, or -1 if the rows are not plain."""
     return split_keys(scores, labels, -1, keys) if _plain(labels, scores) else -1
+
+
+@kernel
+def labelled_area(keys: Array, first: int, precision: bool) -> float:
+    """AUC or average precision, or NaN, from keys that are sorted before `first` and from there on."""
+    positives, total = 0, 0.0
+    for start, end in ((0, first), (first, len(keys))):
+        if start < end:
+            hits, twice_pairs = sweep_pairs(keys[start:end])
+            if precision:
+                total += sweep_precision(keys[start:end], positives, start)
+            else:
+                total += twice_pairs / 2 + positives * (end - start - hits)
+            positives += hits
+    return total / (positives if precision else positives * (len(keys) - positives))
 
 
 @kernel

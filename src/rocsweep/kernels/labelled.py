@@ -14,8 +14,17 @@ _TIE_PROBE = 96
 
 
 @helper
-def _signed(keys: Array, i: int) -> int:
+def key_at(keys: Array, i: int) -> int:
     return np.int64(keys[np.uint64(i)])  # type: ignore[return-value]
+
+
+@helper
+def _count_ties(keys: Array) -> int:
+    """The sorted keys that tie with the next one."""
+    later, ties = keys[1:], 0
+    for i in range(len(later)):
+        ties += (keys[i] ^ later[i]) < 2
+    return ties
 
 
 @kernel
@@ -38,7 +47,7 @@ def narrow_keys(keys: Array, narrow: Array) -> tuple[int, int]:
     for i in range(len(keys)):
         low = keys[i] if keys[i] < low else low
         high = keys[i] if keys[i] > high else high
-        varying |= _signed(keys, i) ^ _signed(keys, 0)
+        varying |= key_at(keys, i) ^ key_at(keys, 0)
     base = np.int64(low) & -2
     excess = bit_length(np.int64(high) - base) - 32  # type: ignore[arg-type]
     shift = excess if excess > 0 else 0
@@ -51,7 +60,7 @@ def narrow_keys(keys: Array, narrow: Array) -> tuple[int, int]:
         if ties > _TIE_PROBE:
             return 0, -1
     for i in range(len(keys)):
-        key = _signed(keys, i)
+        key = key_at(keys, i)
         narrow[i] = shift_down(key - base, shift) & -2 | key & 1  # type: ignore[arg-type]
     return base, shift if lossy else 0  # type: ignore[return-value]
 
@@ -67,7 +76,7 @@ def _next_collision(narrow: Array, start: int) -> int:
         if found:
             break
         start += 256
-    while start < last and (_signed(narrow, start) ^ _signed(narrow, start + 1)) > 1:
+    while start < last and (key_at(narrow, start) ^ key_at(narrow, start + 1)) > 1:
         start += 1
     return start
 
@@ -79,9 +88,9 @@ def _collect_sorted(keys: Array, base: int, shift: int, value: int, members: Arr
     for start in range(0, len(keys), 256):
         here, found = keys[start : start + 256], 0
         for i in range(len(here)):
-            found |= shift_down(_signed(here, i) - base, shift + 1) == value
+            found |= shift_down(key_at(here, i) - base, shift + 1) == value
         for i in range(len(here) if found else 0):
-            if shift_down(_signed(here, i) - base, shift + 1) == value:
+            if shift_down(key_at(here, i) - base, shift + 1) == value:
                 at = size
                 while at > 0 and members[at - 1] > here[i]:
                     members[at] = members[at - 1]
@@ -98,29 +107,27 @@ def repair_collisions(narrow: Array, keys: Array, base: int, shift: int, members
     if more rows may have collided than `members` holds.
     """
     use_widest_vectors()
-    later, collisions = narrow[1:], 0
-    for i in range(len(later)):
-        collisions += (narrow[i] ^ later[i]) < 2
+    collisions = _count_ties(narrow)
     if 2 * collisions > len(members):
         return False
     start = _next_collision(narrow, 0) if collisions else len(narrow)
     while start < len(narrow) - 1:
-        value, end = _signed(narrow, start) >> 1, start + 1
-        while end < len(narrow) and _signed(narrow, end) >> 1 == value:
+        value, end = key_at(narrow, start) >> 1, start + 1
+        while end < len(narrow) and key_at(narrow, end) >> 1 == value:
             end += 1
         _collect_sorted(keys, base, shift, value, members)
-        following = _signed(narrow, end) >> 1 if end < len(narrow) else value
+        following = key_at(narrow, end) >> 1 if end < len(narrow) else value
         other = value ^ 1 if value ^ 1 != following else value ^ 2
         for i in range(end - start):
-            if i > 0 and _signed(members, i) >> 1 != _signed(members, i - 1) >> 1:
+            if i > 0 and key_at(members, i) >> 1 != key_at(members, i - 1) >> 1:
                 value, other = other, value
-            narrow[start + i] = value << 1 | _signed(members, i) & 1
+            narrow[start + i] = value << 1 | key_at(members, i) & 1
         start = _next_collision(narrow, end)
     return True
 
 
 @helper
-def _tied_pairs(keys: Array) -> int:
+def tied_pairs(keys: Array) -> int:
     """The pairs of a negative and a positive that tie. Such keys differ in their last bit alone."""
     later, found = keys[1:], 0
     for i in range(len(later)):
@@ -128,9 +135,9 @@ def _tied_pairs(keys: Array) -> int:
     if not found:  # the check is SIMD work, and the count is not
         return 0
     pairs = negatives = 0
-    previous = _signed(keys, 0)
+    previous = key_at(keys, 0)
     for i in range(len(keys)):
-        key = _signed(keys, i)
+        key = key_at(keys, i)
         negatives = (negatives if np.uint64(key ^ previous) < 2 else 0) + (~key & 1)
         pairs += negatives & -(key & 1)
         previous = key
@@ -143,10 +150,10 @@ def sweep_pairs(keys: Array) -> tuple[int, int]:
     use_widest_vectors()
     positives = places = 0
     for i in range(len(keys)):
-        positives += _signed(keys, i) & 1
-        places += i & -(_signed(keys, i) & 1)
+        positives += key_at(keys, i) & 1
+        places += i & -(key_at(keys, i) & 1)
     lost = places - positives * (positives - 1) // 2  # a tie is among these, as its negatives sort first
-    return positives, 2 * (positives * (len(keys) - positives) - lost) + _tied_pairs(keys)
+    return positives, 2 * (positives * (len(keys) - positives) - lost) + tied_pairs(keys)
 
 
 @kernel
@@ -158,22 +165,29 @@ def sweep_precision(keys: Array, positives_above: int, rows_above: int) -> float
     for start in range(0, last, 1024):  # summed in blocks, to bound the rounding error
         here, block = keys[start : start + 1025], 0.0
         for i in range(len(here) - 1):
-            hits += _signed(here, i) & 1
+            hits += key_at(here, i) & 1
             closed = hits if np.uint64(here[i] ^ here[i + 1]) > 1 else counted
             block += float(closed - counted) * (float(hits) / float(rows_above + start + i + 1))
             counted = closed
         total += block
-    hits += _signed(keys, last) & 1
+    hits += key_at(keys, last) & 1
     return total + (hits - counted) * (hits / (rows_above + len(keys)))
 
 
 @kernel
 def tally_keys(keys: Array, sign: int, flip: int, scores: Array, positive: Floats, negative: Floats) -> int:
     """Collapse the ties and return how many scores are distinct. `sign` is the bit that the label took."""
+    use_widest_vectors()
+    if _count_ties(keys) == 0:  # then each row is an entry, which is SIMD work
+        for i in range(len(keys)):
+            key = key_at(keys, i)
+            scores[i] = score_of_key((shift_down(key, 1) | sign) ^ flip, scores)
+            positive[i], negative[i] = key & 1, ~key & 1
+        return len(keys)
     at = hits = rows = 0
-    previous = _signed(keys, 0)
+    previous = key_at(keys, 0)
     for i in range(len(keys)):
-        key = _signed(keys, i)
+        key = key_at(keys, i)
         tied = -np.int64(np.uint64(key ^ previous) < 2)
         at += 1 + tied  # type: ignore[assignment]
         hits, rows = (hits & tied) + (key & 1), (rows & tied) + 1  # type: ignore[assignment]

@@ -32,15 +32,15 @@ class Parts(NamedTuple):
         carried.pack_places(self.scores, flip, self.starts, packed)
         packed.sort()
         scores, cargo = np.empty_like(self.scores), np.empty_like(self.cargo)
-        if not carried.gather_sorted(packed, self.scores, self.cargo, flip, scores, cargo):
-            # Many scores differ only in the bits that packing dropped.
-            ranks, places = np.unique(self.scores, return_inverse=True)[1], np.arange(len(scores))
-            if 2 * len(scores).bit_length() + len(self.starts).bit_length() < 64:  # their ranks lose no bits
-                order = Parts(ranks, places, self.starts).sorted(flip).cargo
-            else:
-                order = np.lexsort((ranks ^ flip, self.starts.searchsorted(places, "right")))
-            scores, cargo = self.scores[order], self.cargo[order]
-        return Parts(scores, cargo, self.starts)
+        if carried.gather_sorted(packed, self.scores, self.cargo, flip, scores, cargo):
+            return Parts(scores, cargo, self.starts)
+        # Many scores differ only in the bits that packing dropped. Each run that collided is a narrower part.
+        packed >>= len(scores).bit_length()
+        runs = np.flatnonzero(np.concatenate([[True], packed[1:] != packed[:-1], [True]]))
+        if len(scores).bit_length() + len(runs).bit_length() < tuning.MAX_PACKED_BITS:
+            return Parts(scores, cargo, runs).sorted(flip)._replace(starts=self.starts)
+        order = np.lexsort((np.unique(scores, return_inverse=True)[1] ^ flip, packed))
+        return Parts(scores[order], cargo[order], self.starts)
 
 
 def signed_masses(rows: Rows) -> CargoOf:

@@ -35,7 +35,7 @@ def count_scores(rows: Rows, flip: int, sample: Ints) -> Tally | None:
         hashing.scores_of_slots(table, cells >> 1, scores)
         return scores, (masses[cells] + errors[cells]) * (2 * (cells & 1) - 1)
 
-    share_rows = max(tuning.BLOCK_ROWS, -(-len(rows) // 64), min(16 * room, len(rows) // 4))
+    share_rows = max(tuning.ONE_RANGE_ROWS, -(-len(rows) // 64), min(16 * room, len(rows) // 4))
     counted = [part for part in threads.run(count, threads.slices(len(rows), share_rows), rows=len(rows)) if part]
     if given_up:
         return None

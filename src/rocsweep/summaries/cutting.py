@@ -1,6 +1,5 @@
 """Cut rows into parts that can be sorted independently: score ranges, or groups."""
 
-import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,10 @@ from rocsweep.kernels import keys, partition
 
 _TABLE_BITS = 17
 _SAMPLE_PER_RANGE = 32
+
+# glibc hands freed memory back to the system, to be faulted in again for every part and every call, until it has
+# seen a larger array freed. Showing it one, untouched, makes weighted AUC of 10^5 rows three times as fast.
+np.empty(8 << 20, np.uint8)
 
 
 def flip_for(higher_is_positive: bool) -> int:
@@ -29,14 +32,6 @@ def range_count(rows: int) -> int:
     return min(-(-rows // tuning.RANGE_ROWS), tuning.MAX_RANGES)
 
 
-@functools.cache
-def _let_scratch_be_reused() -> None:
-    """glibc hands freed memory back to the system, to be faulted in again for every part, until it has seen a
-    larger array freed. Showing it one, untouched, saves a third of the time of weighted AUC in a new process.
-    """
-    np.empty(8 << 20, np.uint8)
-
-
 class Placement(NamedTuple):
     """Where each block of rows puts its share of each part."""
 
@@ -46,7 +41,6 @@ class Placement(NamedTuple):
 
     @classmethod
     def from_sizes(cls, blocks: list[slice], sizes: Ints) -> "Placement":
-        _let_scratch_be_reused()
         starts = np.concatenate([[0], np.cumsum(sizes.sum(axis=0))])
         return cls(blocks, np.cumsum(sizes, axis=0) - sizes + starts[:-1], starts)
 

@@ -8,10 +8,10 @@ included, to the general one.
 import numpy as np
 
 from rocsweep import tuning
-from rocsweep.arrays import Data
+from rocsweep.arrays import Array, Data
 from rocsweep.inputs.column import KERNEL_DTYPES
 from rocsweep.kernels import few_rows, labelled
-from rocsweep.summaries.ranges import in_order
+from rocsweep.summaries.ranges import count_pairs, in_order
 
 _SCORE_DTYPES = KERNEL_DTYPES - {np.dtype(bool)}
 
@@ -29,14 +29,26 @@ def few_rows_area(y_true: Data, y_score: Data, weights: Data, precision: bool) -
     first = few_rows.checked_keys(y_true, y_score, keys)
     if first < 0:
         return None
+    if rows >= tuning.BINNED_ROWS.start:
+        return _by_ranges((keys[:first], keys[first:]) if 0 < first < rows else (keys,), rows, precision)
+    if 0 < first < rows:
+        keys[:first].sort()
+        keys[first:].sort()
+    else:
+        keys.sort()
+    area = few_rows.labelled_area(keys, first, precision)
+    return None if area != area else area
+
+
+def _by_ranges(parts: tuple[Array, ...], rows: int, precision: bool) -> float | None:
     positives = seen = 0
     total = 0.0
-    for part in (keys[:first], keys[first:]) if 0 < first < rows else (keys,):
-        part = in_order(part)
-        hits, twice_pairs = labelled.sweep_pairs(part)
+    for part in parts:
         if precision:
-            total += labelled.sweep_precision(part, positives, seen)
+            hits = labelled.count_positives(part)
+            total += labelled.sweep_precision(in_order(part), positives, seen)
         else:
+            hits, twice_pairs = count_pairs(part)
             total += twice_pairs / 2 + positives * (len(part) - hits)
         positives, seen = positives + hits, seen + len(part)
     whole = positives if precision else positives * (rows - positives)

@@ -16,7 +16,7 @@ import numpy as np
 from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Floats
 from rocsweep.inputs.rows import Rows
-from rocsweep.kernels import labelled, partition, sums
+from rocsweep.kernels import binning, labelled, partition, sums
 from rocsweep.summaries.carrying import Parts, gather_ranges, signed_masses
 from rocsweep.summaries.counting import count_scores
 from rocsweep.summaries.cutting import cut_by_score, flip_for, range_count, sorted_sample
@@ -188,8 +188,10 @@ class LabelledRanges(Ranges):
             above.append(above[-1] + int(positives))
 
         def visit(i: int) -> tuple[int, int, float]:
+            if not precision:
+                return *count_pairs(self._keys(i)), math.nan
             keys = in_order(self._keys(i))
-            summed = labelled.sweep_precision(keys, above[i], self.starts[i]) if precision else math.nan
+            summed = labelled.sweep_precision(keys, above[i], self.starts[i])
             return *(labelled.sweep_pairs(keys) if pairs else (labelled.count_positives(keys), 0)), summed
 
         swept = self._each(visit)
@@ -206,6 +208,20 @@ class LabelledRanges(Ranges):
             ]
         )
         return RankSums(result[0], result[1], result[2])
+
+
+def count_pairs(keys: Array) -> tuple[int, int]:
+    """`sweep_pairs` of one range's labelled keys, which need not be sorted."""
+    if len(keys) in tuning.BINNED_ROWS:
+        bins = min(max(tuning.BINS_PER_ROW * len(keys), 1 << binning.LANE_BITS), tuning.MAX_BINS)
+        counts, contested = np.empty(1 << bins.bit_length(), np.uint8), np.empty_like(keys)
+        positives, twice, size, base, shift = binning.bin_keys(keys, counts, np.empty(len(keys), np.uint32), contested)
+        if twice >= 0:
+            contested = contested[:size]
+            contested.sort()
+            return positives, twice + (binning.settle_bins(contested, base, shift) if size else 0)
+    keys.sort()
+    return labelled.sweep_pairs(keys)
 
 
 def in_order(keys: Array) -> Array:
@@ -225,10 +241,11 @@ def in_order(keys: Array) -> Array:
 def order_rows(rows: Rows, higher_is_positive: bool = True) -> Ranges:
     """Check `rows`, of which there is at least one, and cut them into score ranges."""
     flip, sample = flip_for(higher_is_positive), None
-    if len(rows.scores) > tuning.ONE_RANGE_ROWS:
+    weighted = rows.weighting.masses is not None  # then a sort costs twice as much, and counting pays sooner
+    if len(rows.scores) > (tuning.FEW_ROWS if weighted else tuning.ONE_RANGE_ROWS):
         sample = sorted_sample(rows.scores, flip)
         if (tally := count_scores(rows, flip, sample)) is not None:
             return TalliedRanges(tally)
-    if rows.weighting.masses is None:
+    if not weighted:
         return LabelledRanges(rows, flip, sample)
     return WeightedRanges(gather_ranges(rows.scores, signed_masses(rows), flip, sample), flip)
