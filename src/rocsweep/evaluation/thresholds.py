@@ -1,6 +1,6 @@
 """Threshold metrics at every threshold, from one sweep."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -66,8 +66,9 @@ def threshold_table(
 
 def columns_of(
     metrics: Sequence[Metric], cells: Cells, thresholds: Array, reading: Reading, weighted: bool
-) -> list[Array]:
-    return [m.of_cells(cells, reading, thresholds).astype(m.dtype(weighted), copy=False) for m in metrics]
+) -> Iterator[Array]:
+    """One at a time, so that each can be used while it is in the cache."""
+    return (m.of_cells(cells, reading, thresholds).astype(m.dtype(weighted), copy=False) for m in metrics)
 
 
 def table_of_cells(
@@ -75,7 +76,8 @@ def table_of_cells(
 ) -> ThresholdTable:
     """The table for counts that are already known at `thresholds`."""
     totals = float(cells.positives[0]), float(cells.negatives[0])
-    return _table(metrics, columns_of(metrics, cells, thresholds, reading, weighted), thresholds, reading, totals)
+    columns = list(columns_of(metrics, cells, thresholds, reading, weighted))
+    return _table(metrics, columns, thresholds, reading, totals)
 
 
 def _table(

@@ -54,8 +54,8 @@ class Interval(NamedTuple):
             return Estimate(point.value, *numbers, methods, point.n, point.n_undefined, point.metric, level)
         low, high, error = (np.nan if np.isnan(point.value) else np.asarray(number).item() for number in numbers)
         undefined = 0 if self.replicates is None else int(np.count_nonzero(~np.isfinite(self.replicates)))
-        interval = {"low": low, "high": high, "std_error": error, "method": self.method, "confidence_level": level}
-        return replace(point, **interval, n_undefined=undefined, replicates=self.replicates)
+        bounded = replace(point, low=low, high=high, std_error=error, method=self.method, confidence_level=level)
+        return replace(bounded, n_undefined=undefined, replicates=self.replicates)
 
 
 def with_intervals(

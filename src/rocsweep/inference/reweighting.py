@@ -71,11 +71,14 @@ class Reweighted:
         return drawn_sums(draw, self.units, categories, count, values, self.stop)
 
     def _ranks(self, draw: Draw, scale: Floats | float) -> tuple[Floats, Floats, RankSums]:
-        state, precise = aligned_zeros(6, draw.lanes), "precision" in self.needs
+        # Twice as many lanes fit a vector as 32-bit integers.
+        whole = self.masses is None and draw.pool.dtype == np.uint8 and int(draw.pool.max()) * len(self.units) < 2**31
+        counts, sums = aligned_zeros(4, draw.lanes, np.int32 if whole else np.float64), aligned_zeros(2, draw.lanes)
+        precise = "precision" in self.needs
         for block, offsets in _blocks(draw, self.units, self.stop):
             entries = self.positive[block], _part(self.masses, block), self.steps[block]
-            resampling.sweep_ranks(*entries, draw.pool, offsets, precise, self.miss_scale, state)
-        negatives, _, _, positives, lost, precision = state
+            resampling.sweep_ranks(*entries, draw.pool, offsets, precise, self.miss_scale, counts, sums)
+        (negatives, _, _, positives), (lost, precision) = counts.astype(np.float64), sums
         all_pairs = positives * (negatives * self.miss_scale)
         return (
             positives * scale,
@@ -110,8 +113,8 @@ def _part(values: Floats | None, block: slice) -> Floats | None:
     return None if values is None else values[block]
 
 
-def aligned_zeros(rows: int, lanes: int) -> Floats:
+def aligned_zeros(rows: int, lanes: int, dtype: type[np.generic] = np.float64) -> Array:
     """Vector stores that straddle cache lines take twice as long."""
-    room = np.zeros(rows * lanes + 8)
-    start = -room.ctypes.data % 64 // 8
+    room = np.zeros(rows * lanes + 16, dtype)
+    start = -room.ctypes.data % 64 // room.itemsize
     return room[start : start + rows * lanes].reshape(rows, lanes)

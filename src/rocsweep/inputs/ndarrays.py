@@ -57,7 +57,7 @@ def _read_values(values: Array, name: str) -> Column:
     dtype = values.dtype.newbyteorder("=") if not values.dtype.isnative else values.dtype
     if dtype in KERNEL_DTYPES:
         return Column(name, tidied(values, dtype))
-    if dtype.name in ("float16", "bfloat16"):
+    if dtype.kind in "fV" and dtype.name in ("float16", "bfloat16"):
         return widened(tidied(values, dtype).view(np.uint16), dtype.name, name)
     if dtype.kind in "OT":
         return read_objects(values.astype(object, copy=False), name)

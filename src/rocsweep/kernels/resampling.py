@@ -54,7 +54,7 @@ def draw_with_replacement(members: Ints, shares: Ints, seed: int, times: Array) 
 
 
 @helper
-def _add_draws(sums: Floats, mass: float, pool: Array, offsets: Ints, i: int) -> None:
+def _add_draws(sums: Array, mass: float, pool: Array, offsets: Ints, i: int) -> None:
     if i + _AHEAD < len(offsets):
         for line in range(0, len(sums) + 1, 64 // pool.itemsize):
             prefetch(pool, offsets[np.uint64(i + _AHEAD)] + line)
@@ -100,17 +100,21 @@ def sweep_ranks(
     offsets: Ints,
     with_precision: bool,
     miss_scale: float,
-    state: Floats,
+    counts: Array,
+    sums: Floats,
 ) -> None:
-    """Carry six rows of `state` through one block of entries in score order.
+    """Carry `counts` and `sums`, with a column for each lane, through one block of entries in score order.
 
-    They are fp, the open score's positives, fp before the open tie, tp, the pairs in the wrong order (times
-    `miss_scale`), and the positives' summed precision.
+    The counts are fp, the open score's positives, fp before the open tie, and tp. The sums are the pairs in the
+    wrong order (times `miss_scale`), and the positives' precision.
     """
     use_widest_vectors()
-    fp, hits, saved, tp, lost, precision = state[0], state[1], state[2], state[3], state[4], state[5]
+    fp, hits, saved, tp, lost, precision = counts[0], counts[1], counts[2], counts[3], sums[0], sums[1]
     for i in range(len(positive)):
-        _add_draws(state[np.uint64(positive[i])], 1.0 if masses is None else masses[i], pool, offsets, i)
+        if masses is None:
+            _add_draws(counts[np.uint64(positive[i])], 1, pool, offsets, i)
+        else:
+            _add_draws(counts[np.uint64(positive[i])], masses[i], pool, offsets, i)
         step = steps[i]
         if step == 0:
             continue
@@ -118,12 +122,12 @@ def sweep_ranks(
             before = saved if step & CLOSE_TIE else fp
             if with_precision:
                 for lane in range(len(fp)):
-                    found = tp[lane] + hits[lane]
+                    found = float(tp[lane]) + float(hits[lane])
                     precision[lane] += hits[lane] * (found / (found + fp[lane] + 2.3e-308))
             for lane in range(len(fp)):
-                lost[lane] += hits[lane] * ((before[lane] + fp[lane]) * (0.5 * miss_scale))
+                lost[lane] += hits[lane] * ((float(before[lane]) + float(fp[lane])) * (0.5 * miss_scale))
                 tp[lane] += hits[lane]
-                hits[lane] = 0.0
+                hits[lane] = 0
         if step & SAVE_MISSES:
             for lane in range(len(fp)):
                 saved[lane] = fp[lane]

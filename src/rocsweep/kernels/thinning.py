@@ -4,6 +4,7 @@ import numpy as np
 
 from rocsweep.arrays import Array, Floats
 from rocsweep.kernels.jit import helper, kernel
+from rocsweep.kernels.machine import STAGE_ROWS, stage, use_widest_vectors
 
 EVERY_POINT, CORNERS, BESIDE_POSITIVES = range(3)
 
@@ -24,18 +25,24 @@ def thin(
 
     The last is always kept, as only the next block can tell.
     """
-    size, last = 0, len(scores) - 1
-    for i in range(len(scores)):
-        at, following = np.uint64(size), np.uint64(i + (i < last))
-        counts[0, at], counts[1, at], counts[2, at], counts[3, at] = (
-            counts[0, i],
-            counts[1, i],
-            counts[2, i],
-            counts[3, i],
-        )
-        kept[at] = scores[i]
-        forced = (i == last) | (keep_first & (i == 0))
-        size += forced | is_kept(rule, positive[i], negative[i], positive[following], negative[following])
+    use_widest_vectors()
+    size, wanted, chosen = 0, stage(np.uint8), stage(np.uint64)
+    for start in range(0, len(scores), STAGE_ROWS):
+        hits, misses = positive[start : start + STAGE_ROWS + 1], negative[start : start + STAGE_ROWS + 1]
+        rows, found = min(STAGE_ROWS, len(hits)), 0
+        wanted[rows - 1] = True
+        for i in range(len(hits) - 1):
+            wanted[i] = is_kept(rule, hits[i], misses[i], hits[i + 1], misses[i + 1])
+        wanted[0] |= keep_first and start == 0
+        for i in range(rows):
+            chosen[np.uint64(found)] = start + i
+            found += wanted[i]
+        for i in range(found):
+            to, at = np.uint64(size + i), chosen[i]
+            kept[to] = scores[at]
+            for cell in range(4):
+                counts[cell, to] = counts[cell, at]
+        size += found
     return size
 
 

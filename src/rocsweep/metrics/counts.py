@@ -20,7 +20,7 @@ def quietly() -> np.errstate:
 
 def ratio(numerator: Floats, denominator: Floats) -> Floats:
     """For a numerator that can be above zero when the denominator is zero."""
-    return np.where(denominator == 0, np.nan, numerator / denominator)
+    return numerator / (denominator if np.all(denominator) else np.where(denominator == 0, np.nan, denominator))
 
 
 def _unpooled(terms: Floats) -> Floats:
@@ -90,8 +90,11 @@ def jaccard(c: Cells) -> Floats:
 
 def _scaled(c: Cells) -> Cells:
     """Counts whose products neither overflow nor vanish. A power of two rounds nothing."""
-    exponents = np.frexp(c.total)[1]
-    return c if np.abs(exponents).max(initial=0) < 100 else c.map(lambda counts: np.ldexp(counts, -exponents))
+    total = c.total
+    if total.min(initial=1) > 1e-30 and total.max(initial=1) < 1e30:
+        return c
+    exponents = np.frexp(total)[1]
+    return c.map(lambda counts: np.ldexp(counts, -exponents))
 
 
 def kappa(c: Cells, pool: Pool = _unpooled) -> Floats:

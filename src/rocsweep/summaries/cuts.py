@@ -1,17 +1,28 @@
 """The confusion counts at every threshold of a tally."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from rocsweep.arrays import Array
+from rocsweep.arrays import Array, Floats
 from rocsweep.kernels import sums
 from rocsweep.summaries.ranges import Surroundings, TalliedRanges
 from rocsweep.summaries.summary import Cells
 from rocsweep.summaries.tally import Tally
 
 # Given the counts at some thresholds, and those thresholds, the values to record for them.
-Columns = Callable[[Cells, Array], Sequence[Array]]
+Columns = Callable[[Cells, Array], Iterable[Array]]
+
+
+class _SharedMargins(Cells):
+    """Cells whose margins are added up once, for the many formulas that divide by them."""
+
+    positives = negatives = flagged = unflagged = total = np.empty(0)
+
+    def __init__(self, *cells: Floats) -> None:
+        plain = Cells(*cells)
+        self.positives, self.negatives = plain.positives, plain.negatives
+        self.flagged, self.unflagged, self.total = plain.flagged, plain.unflagged, self.positives + self.negatives
 
 
 def cells_of_block(block: Tally, around: Surroundings) -> Cells:
@@ -31,7 +42,8 @@ def tabulate(ranges: TalliedRanges, columns: Columns) -> list[Array]:
     table = [np.empty(starts[-1], like.dtype) for like in columns(Cells(*[none] * 4), ranges.whole.scores[:0])]
 
     def fill(block: Tally, around: Surroundings) -> None:
-        for column, values in zip(table, columns(cells_of_block(block, around), block.scores), strict=True):
+        cells = _SharedMargins(*cells_of_block(block, around))
+        for column, values in zip(table, columns(cells, block.scores), strict=True):
             column[starts[around.number] : starts[around.number + 1]] = values
 
     ranges.sweep(fill)

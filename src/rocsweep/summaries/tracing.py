@@ -41,7 +41,7 @@ class Curve(NamedTuple):
             kept, first = np.empty_like(scores), self.keep_first and around.above == _NOTHING
             size = thin(self.rule, first, positive, negative, scores, counts, kept)
             counts, scores = counts[:, :size], kept[:size]
-        return self.columns(Cells(counts[0], counts[1], counts[2], counts[3]), scores)
+        return tuple(self.columns(Cells(counts[0], counts[1], counts[2], counts[3]), scores))
 
 
 class _Stretch(NamedTuple):
@@ -96,8 +96,8 @@ def _tally_few(rows: Rows) -> tuple[Array, Floats, Floats]:
 
 def _trace_ranges(ranges: Ranges, curve: Curve) -> list[Array]:
     """Each range writes where it would if no point were lost, and then the gaps are closed."""
-    none, room = np.empty(0), ranges.starts[-1]
-    table = _blank(curve, len(curve.columns(Cells(none, none, none, none), none)), room, ranges.dtype)
+    room = ranges.starts[-1]
+    table = _blank(curve, len(curve.trends) + 1, room, ranges.dtype)
 
     def fill(block: Tally, around: Surroundings) -> _Stretch | None:
         positive, negative = block.positive, block.negative
