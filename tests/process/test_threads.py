@@ -8,6 +8,7 @@ import pytest
 
 import rocsweep as rs
 from rocsweep import threads
+from rocsweep.cached import cached_property
 
 MANY_ROWS = 10**9
 
@@ -98,3 +99,21 @@ def test_work_that_was_queued_when_no_more_threads_could_start_is_waited_for(mon
         results = list(threads.run(task, range(2), rows=MANY_ROWS))
         returned.set()
     assert results == [0, 1]
+
+
+def test_a_cached_property_runs_once_for_each_object_and_holds_up_no_other():
+    both, calls = threading.Barrier(2), []
+
+    class Model:
+        @cached_property
+        def ordering(self):
+            calls.append(self)
+            both.wait(60)
+            return object()
+
+    models = [Model(), Model()] * 2
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda model: model.ordering, models))
+    assert len(calls) == 2
+    assert found[:2] == found[2:]
+    assert list(vars(models[0])) == ["ordering"]

@@ -6,12 +6,12 @@ So an empty cell still has room to grow, and the interval follows the metric's s
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rocsweep.arrays import Floats
+from rocsweep.cached import cached_property
 from rocsweep.inference.influence import STEP
 from rocsweep.inference.scored import Spread, shrunk
 from rocsweep.inputs.reading import Reading

@@ -1,11 +1,10 @@
 """The independent units of a sample, and the variance that the rows' influences add up to over them."""
 
-from functools import cached_property
-
 import numpy as np
 
 from rocsweep import threads
 from rocsweep.arrays import Array, Floats, Mask
+from rocsweep.cached import cached_property
 from rocsweep.kernels.influence import class_squares
 from rocsweep.metrics.counts import quietly
 from rocsweep.problems.problem import BinaryProblem, Problem, View

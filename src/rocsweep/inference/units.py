@@ -1,12 +1,12 @@
 """What the bootstrap draws: rows, clusters, or the observations that `counts` stand for."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from rocsweep import tuning
 from rocsweep.arrays import Array, Floats, Ints
+from rocsweep.cached import cached_property
 from rocsweep.problems.problem import Problem
 
 MAX_DIGIT = 24  # a table of the Poisson distribution with a larger mean would be too long

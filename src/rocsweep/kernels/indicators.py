@@ -97,14 +97,20 @@ def _match(true: _Entries, guessed: _Entries, first_row: int, width: int, grid: 
 
 
 @helper
-def _list_entries(matrix: Compressed, rows: Array, columns: Array) -> bool:
+def _is_sound(matrix: Compressed) -> bool:
     low, high = matrix.starts[0], matrix.starts[-1]
     stored, values, sound = matrix.columns[low:high], matrix.values[low:], 0
     for i in range(len(stored)):
-        columns[i] = stored[i]
         sound += _is_flag(values[i]) & (stored[i] >= 0) & (stored[i] < matrix.width)
-    _number_rows(matrix.starts, rows)
     return sound == len(stored)
+
+
+@helper
+def _list_entries(matrix: Compressed, rows: Array, columns: Array) -> None:
+    stored = matrix.columns[matrix.starts[0] : matrix.starts[-1]]
+    for i in range(len(stored)):
+        columns[i] = stored[i]
+    _number_rows(matrix.starts, rows)
 
 
 @kernel
@@ -117,8 +123,10 @@ def match_entries(
     the second copy of a true positive.
     """
     split, height, step = truth.starts[-1] - truth.starts[0], len(truth.starts) - 1, len(grid) // truth.width
-    if not (_list_entries(truth, rows, columns) and _list_entries(predicted, rows[split:], columns[split:])):
+    if not (_is_sound(truth) and _is_sound(predicted)):
         return False
+    _list_entries(truth, rows, columns)
+    _list_entries(predicted, rows[split:], columns[split:])
     for first in range(0, height, step):
         end = first + step if first + step < height else height
         guessed = _entries_between(predicted, first, end, rows[split:], cells[split:])
@@ -149,6 +157,19 @@ def entries_by_row(rows: Array, columns: Array, cells: Array, repeats: Array, to
 
 
 @kernel
-def mark_wrong_rows(rows: Array, cells: Array, wrong: Mask) -> None:
-    for i in range(len(cells)):
-        wrong[np.uint64(rows[i])] |= (cells[i] == 1) | (cells[i] == 2)
+def mark_wrong_rows(truth: Compressed, predicted: Compressed, wrong: Mask) -> bool:
+    """Walk each row of the two in step, past any stored zeros, up to the first difference."""
+    for row in range(len(wrong)):
+        i, true_end = np.int64(truth.starts[row]), truth.starts[row + 1]
+        j, guessed_end = np.int64(predicted.starts[row]), predicted.starts[row + 1]
+        while i < true_end or j < guessed_end:
+            if i < true_end and truth.values[np.uint64(i)] == 0:
+                i += 1
+            elif j < guessed_end and predicted.values[np.uint64(j)] == 0:
+                j += 1
+            elif i < true_end and j < guessed_end and truth.columns[np.uint64(i)] == predicted.columns[np.uint64(j)]:
+                i, j = i + 1, j + 1
+            else:
+                break
+        wrong[row] = (i < true_end) | (j < guessed_end)
+    return _is_sound(truth) and _is_sound(predicted)

@@ -94,21 +94,11 @@ def mark_top(codes: Array, scores: Array, k: int, hits: Mask) -> bool:
     return sound
 
 
-@summing_kernel
-def _sum_bin(bins: Array, marks: Mask, values: Array, chosen: int) -> tuple[int, int, float]:
-    use_widest_vectors()
-    rows, positives, total = 0, 0, 0.0
-    for i in range(len(values)):
-        inside = bins[i] == chosen
-        rows, positives, total = rows + inside, positives + (inside & marks[i]), total + inside * np.float64(values[i])
-    return rows, positives, total
-
-
 @kernel
 def bin_probabilities(positive: Mask, probabilities: Array, edges: Floats, totals: Floats, errors: Floats) -> bool:
     """Add up each bin's negatives, positives and probabilities. A value on an inner edge goes to the bin below.
 
-    False if a value is outside [0, 1].
+    A probability's 20 leading bits add up exactly, and the rest goes to `errors`. False if a value is outside [0, 1].
     """
     use_widest_vectors()
     bins, sound = stage(np.int64), 0
@@ -127,17 +117,14 @@ def bin_probabilities(positive: Mask, probabilities: Array, edges: Floats, total
             for edge in edges:
                 for i in range(len(values)):
                     bins[i] += edge < values[i]
-            for chosen in range(span + 1):  # SIMD over each bin beats additions that wait for one another
-                rows, positives, total = _sum_bin(bins, marks, values, chosen)
-                totals[3 * chosen] += rows - positives
-                totals[3 * chosen + 1] += positives
-                accumulate(totals, errors, 3 * chosen + 2, total)
-            continue
-        for i in range(len(values)):
-            for edge in edges[bins[i] : bins[i] + span]:
-                bins[i] += edge < values[i]
+        else:
+            for i in range(len(values)):
+                for edge in edges[bins[i] : bins[i] + span]:
+                    bins[i] += edge < values[i]
         for i in range(len(values)):
             prefetch(values, i + 2 * STAGE_ROWS)
             totals[np.uint64(3 * bins[i] + marks[i])] += 1
-            accumulate(totals, errors, 3 * bins[i] + 2, np.float64(values[i]))
+            leading = (np.float64(values[i]) + 2.0**32) - 2.0**32
+            totals[np.uint64(3 * bins[i] + 2)] += leading
+            errors[np.uint64(3 * bins[i] + 2)] += values[i] - leading
     return sound == len(positive)

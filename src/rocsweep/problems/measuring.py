@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from rocsweep import threads
 from rocsweep.arrays import Array, Floats
+from rocsweep.cached import cached_property
 from rocsweep.inputs.column import plain
 from rocsweep.metrics import multiclass
 from rocsweep.metrics.counts import quietly

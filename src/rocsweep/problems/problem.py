@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
 from rocsweep.arrays import Array, Floats
+from rocsweep.cached import cached_property
 from rocsweep.inputs.column import Column
 from rocsweep.inputs.factorize import factorize_numbers
 from rocsweep.inputs.labels import Encoded, PosLabel

@@ -13,16 +13,20 @@ from rocsweep.summaries.confusion import ClassCells, sum_shares
 from rocsweep.summaries.summary import Cells
 
 
+def _compressed(pair: IndicatorPair, rows: slice) -> list[indicators.Compressed]:
+    matrices: Any = pair.truth.values, pair.predicted.values
+    return [
+        indicators.Compressed(m.indptr[rows.start : rows.stop + 1], m.indices, m.data, m.shape[1]) for m in matrices
+    ]
+
+
 def _entries(pair: IndicatorPair, share: slice) -> Iterator[tuple[slice, Array, Array, Array]]:
     """For each run of sparse rows: the run, and its entries' rows within it, columns and cells."""
-    matrices: Any = pair.truth.values, pair.predicted.values
     width, step = pair.shape[1], min(tuning.BLOCK_ROWS // 4 + 1, share.stop - share.start)
     grid = np.zeros(min(tuning.BLOCK_ROWS // width + 1, step) * width, np.uint8)
     for start in range(share.start, share.stop, step):
         run = slice(start, min(start + step, share.stop))
-        truth, predicted = (
-            indicators.Compressed(m.indptr[start : run.stop + 1], m.indices, m.data, width) for m in matrices
-        )
+        truth, predicted = _compressed(pair, run)
         size = sum(m.starts.item(-1) - m.starts.item(0) for m in (truth, predicted))
         rows, columns, cells = np.empty(size + 1, np.int32), np.empty(size, np.int64), np.empty(size, np.uint8)
         if not indicators.match_entries(truth, predicted, grid, rows, columns, cells):
@@ -84,8 +88,9 @@ def wrong_rows(pair: IndicatorPair) -> Mask:
     wrong = np.zeros(pair.shape[0], bool)
 
     def mark(block: slice) -> None:
-        for run, rows, _, kinds in _entries(pair, block):
-            indicators.mark_wrong_rows(rows, kinds, wrong[run])
+        truth, predicted = _compressed(pair, block)
+        if not indicators.mark_wrong_rows(truth, predicted, wrong[block]):
+            pair.raise_not_indicators()
 
     threads.run_blocks(mark, len(wrong))
     return wrong

@@ -1,11 +1,11 @@
 """Rows in score order. Pairing, clusters and resampling need this, since a tally forgets its rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from rocsweep.arrays import Array, Floats, Mask
+from rocsweep.cached import cached_property
 from rocsweep.inputs.factorize import look_up
 from rocsweep.inputs.rows import Rows
 from rocsweep.kernels.partition import sign_masses

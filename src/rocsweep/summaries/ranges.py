@@ -7,7 +7,6 @@ through the masses above them. `order_rows` picks the cheapest of three ways to 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +14,7 @@ import numpy as np
 
 from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Floats
+from rocsweep.cached import cached_property
 from rocsweep.inputs.rows import Rows
 from rocsweep.kernels import binning, labelled, partition, sums
 from rocsweep.summaries.carrying import Parts, gather_ranges, signed_masses

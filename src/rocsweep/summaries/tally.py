@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from rocsweep.arrays import Array, Floats, Ints
+from rocsweep.cached import cached_property
 from rocsweep.kernels import carried, ranks, sums
 
 
