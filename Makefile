@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # CI pins the release whose CPU build it has; anyone may name another, as in TORCH=torch.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo test test-bounds lint bench corners
+.PHONY: demo test test-bounds lint bench corners corners-one-thread corners-no-avx512
 
 demo: $(VENV)/.demo
 	$(BIN)/python examples/demo.py
@@ -27,6 +27,14 @@ bench: $(VENV)/.bench
 
 corners: $(VENV)/.bench
 	$(BIN)/pytest bench --benchmark-quiet --corners $(ARGS)
+
+corners-one-thread: $(VENV)/.bench
+	ROCSWEEP_NUM_THREADS=1 POLARS_MAX_THREADS=1 RAYON_NUM_THREADS=1 \
+		$(BIN)/pytest bench --benchmark-quiet --corners --setting one-thread $(ARGS)
+
+corners-no-avx512: $(VENV)/.bench
+	NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR" NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES= \
+		$(BIN)/pytest bench --benchmark-quiet --corners --setting no-avx512 $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -14,11 +14,14 @@ import rapidstats
 import scors
 import torch
 from sklearn import calibration, metrics
+from sklearn.base import BaseEstimator, ClassifierMixin
 
 import rocsweep as rs
 from bench import data
 from bench.workload import Workload
 from bench.workloads import functions, ranking
+from rocsweep.integrations.sklearn import scorer
+from rocsweep.integrations.torch import Metrics
 from tests.support.catalogue import EVERY_METRIC
 
 SEED = 11
@@ -104,7 +107,9 @@ def _from_any_container(title, rows, make, pos_label=None):
         "rapidstats": lambda y, s: lambda: rapidstats.metrics.roc_auc(marks(y), np.ascontiguousarray(s)),
     }
     ours = functions.call(rs.roc_auc_score, pos_label=pos_label)
-    return Workload(f"AUC, {title}", make, ours, _peers(peers, rows) if rows < 10**7 else {"scors": peers["scors"]})
+    peers = _peers(peers, rows) if rows < 10**7 else {"scors": peers["scors"]}
+    converting = None if "lists" not in title else lambda y, s: lambda: (np.asarray(y), np.asarray(s))
+    return Workload(f"AUC, {title}", make, ours, peers, reading=converting)
 
 
 def _ranking():
@@ -165,6 +170,22 @@ def _streamed(make):
     return run
 
 
+def _in_torch(y, s):
+    metric = Metrics(["roc_auc"])
+    for batch in zip(torch.from_numpy(s).split(4096), torch.from_numpy(y).split(4096), strict=True):
+        metric.update(*batch)
+    return metric.compute()
+
+
+class _Predicting(ClassifierMixin, BaseEstimator):
+    """Its features are its probabilities."""
+
+    classes_ = np.array([0, 1])
+
+    def predict_proba(self, p):
+        return np.c_[1 - p, p]
+
+
 def _without_peers():
     calls = {f"evaluate {metric}": partial(rs.evaluate, metrics=metric) for metric in EVERY_METRIC}
     calls = {name: call for name, call in calls.items() if call.keywords["metrics"].definition.kind != "threshold"}
@@ -180,6 +201,15 @@ def _without_peers():
         "ScoreAccumulator": _streamed(rs.ScoreAccumulator),
         "bounded ScoreAccumulator": _streamed(partial(rs.ScoreAccumulator, max_bytes=1 << 20)),
         "ThresholdCounter": _streamed(partial(rs.ThresholdCounter, [0.5])),
+        "ConfusionCounter": lambda y, s: _streamed(rs.ConfusionCounter)(y, s >= 0.5),
+        "torch Metrics": _in_torch,
+        "scikit-learn scorer": lambda y, s: scorer("roc_auc")(_Predicting(), s, y),
+        "group_auc_score": lambda y, s: rs.group_auc_score(y, s, np.arange(len(y)) % 1000),
+        "metric_at_thresholds": lambda y, s: rs.metric_at_thresholds(y, s, rs.f1_score),
+        "specificity_score and npv_score": lambda y, s: (rs.specificity_score(y, s > 0.5), rs.npv_score(y, s > 0.5)),
+        "roc_curve and auc": lambda y, s: rs.auc(*rs.roc_curve(y, s)[:2]),
+        "bootstrap, 200 replicates": partial(rs.bootstrap, n_resamples=200, rng=0),
+        "curve_band, 200 replicates": partial(rs.curve_band, n_resamples=200, rng=0),
     }
     for name, call in calls.items():
         for size in ("10^5", "10^7"):

@@ -2,14 +2,16 @@
 
 import functools
 import importlib
+import re
 import statistics
+from collections import defaultdict
 from pathlib import Path
 
 from bench.workload import OURS, READING
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 HEADER = "| Work | rocsweep | Against | Its time | Ratio | Target | Met |\n|---|--:|---|--:|--:|--:|---|"
-CORNERS_SHOWN = 12
+CORNERS_SHOWN = 10
 
 _ORDER = ("ranking", "functions", "reports", "intervals", "streams", "seeing", "frameworks")
 
@@ -47,7 +49,7 @@ def _row(workload, times):
     if not met and READING in times:
         floor = ours / times[READING]
         verdict = f"{'yes' if floor <= 1.5 else '**no**'}: {floor:.1f}x {READING}"
-    scaled = f" (timed on 1/{workload.scales[peer]:g} of the work)" if peer in workload.scales else ""
+    scaled = f", times {workload.scales[peer]:g}" if workload.scales.get(peer, 1) != 1 else ""
     return (
         f"| {workload.name} | {duration(ours)} | {peer}{scaled} | {duration(theirs)} | {ratio} | {target} | {verdict} |"
     )
@@ -78,16 +80,27 @@ def target_tables(timings, keep_others):
 def corner_tables(timings, most=None):
     """The cells with the least lead first: those with peers, then those that stand against a sort."""
     ranked = sorted(_finished(timings, True), key=lambda workload: _lead(workload, timings[workload.name]))
-    with_peers = [w for w in ranked if w.at_most is None]
-    leads = [_lead(workload, timings[workload.name]) for workload in with_peers] or [float("nan")]
-    parts = [
-        f"Of {len(with_peers)} cells with a peer, {sum(lead < 2 for lead in leads)} are under 2x its speed, and the "
-        f"median is {statistics.median(leads):.1f}x. The least leads:",
-        _table(_row(w, timings[w.name]) for w in with_peers[:most]),
-        "The slowest of the calls that have no peer:",
-        _table([_row(w, timings[w.name]) for w in ranked if w.at_most is not None][:most]),
-    ]
+    with_peers, without = [w for w in ranked if w.at_most is None], [w for w in ranked if w.at_most is not None]
+    parts = []
+    if with_peers:
+        parts += [_leads_by_size(with_peers, timings), "The least leads:"]
+        parts.append(_table(_row(w, timings[w.name]) for w in with_peers[:most]))
+    if without:
+        parts += ["The slowest of the calls that have no peer:"]
+        parts.append(_table(_row(w, timings[w.name]) for w in without[:most]))
     return "\n\n".join(parts)
+
+
+def _leads_by_size(workloads, timings):
+    leads = defaultdict(list)
+    for workload in workloads:
+        leads[re.search(r", (10(\^\d)?),", workload.name)[1]].append(_lead(workload, timings[workload.name]))
+    rows = [
+        f"| {size} | {len(found)} | {sum(lead < 2 for lead in found)} | {min(found):.1f}x | "
+        f"{statistics.median(found):.1f}x |"
+        for size, found in sorted(leads.items())
+    ]
+    return "\n".join(["| Rows | Cells | Under 2x | Least lead | Median lead |", "|---|--:|--:|--:|--:|", *rows])
 
 
 def write_page(command, text):

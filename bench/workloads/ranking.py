@@ -97,7 +97,7 @@ def _area_under(curve):
 
 
 WORKLOADS = [
-    _auc("AUC, 10^7 float64", partial(data.probabilities, 10**7), 15),
+    _auc("AUC, 10^7 float64", partial(data.probabilities, 10**7), 25),
     _auc("AUC, 10^7 float32", partial(data.probabilities, 10**7, dtype=np.float32), 25),
     _auc("AUC, 10^7 float64 logits", partial(data.binary, 10**7), 15),
     _auc("AUC, 10^6", partial(data.probabilities, 10**6), 6),
