@@ -49,7 +49,7 @@ def _row(workload, times):
     if not met and READING in times:
         floor = ours / times[READING]
         verdict = f"{'yes' if floor <= 1.5 else '**no**'}: {floor:.1f}x {READING}"
-    scaled = f", times {workload.scales[peer]:g}" if workload.scales.get(peer, 1) != 1 else ""
+    scaled = ", scaled up" if workload.scales.get(peer, 1) != 1 else ""
     return (
         f"| {workload.name} | {duration(ours)} | {peer}{scaled} | {duration(theirs)} | {ratio} | {target} | {verdict} |"
     )

@@ -1,5 +1,6 @@
 """Times each contender on each workload, and checks that its answer agrees with ours."""
 
+import math
 import time
 
 import numpy as np
@@ -19,7 +20,7 @@ def _prepared(workload):
 
 
 def test_workload(benchmark, timings, pytestconfig, workload, contender):
-    name, seconds = workload.name, 0.1 if pytestconfig.option.corners else 0.5
+    name, (seconds, rounds) = workload.name, (0.02, 3) if pytestconfig.option.corners else (0.1, 5)
     arguments, our_answer = _prepared(workload)
     call = workload.contenders[contender](*arguments)
     start = time.perf_counter()
@@ -35,5 +36,26 @@ def test_workload(benchmark, timings, pytestconfig, workload, contender):
     # A peer that took twice as long as another, over a second or more, will not turn out the fastest.
     beaten = first > 1 and any(first * scale > 2 * known[peer] for peer in workload.peers if peer in known)
     if not beaten:
-        benchmark.pedantic(call, rounds=min(max(int(seconds / first), 1 if first > 0.5 else 4), 2000))
+        benchmark.pedantic(call, rounds=min(max(int(seconds / first), 1 if first > 0.1 else 4), 2000))
     known[contender] = scale * (first if beaten else min(first, benchmark.stats.stats.min))
+    if known.keys() == workload.contenders.keys():
+        timings[name] = _in_turns(workload, arguments, min(workload.peers, key=known.get), seconds, rounds)
+
+
+def _in_turns(workload, arguments, rival, seconds, rounds):
+    """The times in the round with the median ratio. A machine's speed drifts, and taking turns cancels that."""
+    calls = {name: make(*arguments) for name, make in workload.contenders.items() if name in (OURS, rival, READING)}
+    times = [
+        {name: workload.scales.get(name, 1) * _best_within(call, seconds) for name, call in calls.items()}
+        for _ in range(rounds)
+    ]
+    middle = sorted(times, key=lambda one: one[rival] / one[OURS])[rounds // 2]
+    return dict.fromkeys(workload.contenders, math.inf) | middle
+
+
+def _best_within(call, seconds):
+    best, deadline = math.inf, time.perf_counter() + seconds
+    while (start := time.perf_counter()) < deadline or best == math.inf:
+        call()
+        best = min(best, time.perf_counter() - start)
+    return best

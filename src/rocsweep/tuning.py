@@ -17,7 +17,7 @@ RANGE_ROWS = 1 << 15
 # Scattering rows to more ranges than this costs more than the smaller sorts save.
 MAX_RANGES = 1024
 # AUC counts the pairs in ranges of these sizes from a histogram, in half the time of a sort.
-BINNED_ROWS = range(1 << 11, 1 << 19)
+BINNED_ROWS = range(1 << 12, 1 << 19)
 # More bins leave fewer rows to sort, but take longer to sweep and must fit the L2 cache.
 BINS_PER_ROW = 6
 MAX_BINS = 1 << 19

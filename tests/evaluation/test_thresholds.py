@@ -1,3 +1,4 @@
+import itertools
 import math
 import pickle
 from fractions import Fraction
@@ -12,6 +13,7 @@ from tests.naive import catalogue, ranking
 from tests.support import reference
 from tests.support.catalogue import assert_same_values, of_kind, values
 from tests.support.checks import assert_close, quietly
+from tests.support.paths import tuned
 from tests.support.strategies import EVERY_DTYPE, samples, simulated
 
 AT_THRESHOLD = of_kind("threshold")
@@ -83,6 +85,20 @@ def test_at_full_size_the_choice_is_the_tables_best(goal, limits):
     )
     merits = np.where(within, -table[goal] if "cost" in str(goal) else table[goal], np.nan)
     assert rs.best_threshold(y, p, goal, **limits).threshold == table.thresholds[np.nanargmax(merits)]
+
+
+@pytest.mark.parametrize("metric", AT_THRESHOLD, ids=str)
+def test_passing_over_ranges_never_changes_the_choice(metric):
+    """A new metric whose extremes do not lie at a range's corners would fail here."""
+    for seed, (rate, separation) in enumerate(itertools.product((0.05, 0.5, 0.9), (0.1, 1, 3))):
+        y, s = simulated(400, seed, rate, separation)
+        s, options = 1 - s if seed % 2 else s, {"sample_weight": np.arange(400) % 7 / 3 if seed % 3 else None}
+        middle = np.nanmedian(rs.threshold_table(y, s, metric, **options)[metric])
+        goals = [{"metric": "f1", side: {metric: middle}} for side in ("at_least", "at_most")]
+        for goal in goals + [{"metric": metric}] * (metric.definition.better != "neither"):
+            plain = rs.best_threshold(y, s, **goal, **options)
+            with tuned(ONE_RANGE_ROWS=2, RANGE_ROWS=16):
+                assert rs.best_threshold(y, s, **goal, **options).threshold == plain.threshold
 
 
 def test_scores_of_the_other_class_keep_their_units():

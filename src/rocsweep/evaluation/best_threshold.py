@@ -13,13 +13,15 @@ from rocsweep.inputs.reading import Reading, ScoreType
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, require_threshold_metrics
 from rocsweep.problems.arguments import Missing, read_problem, require_binary
 from rocsweep.results.thresholds import OperatingPoint
-from rocsweep.summaries.cuts import cells_of_block, nobody_flagged
-from rocsweep.summaries.ranges import Surroundings, order_rows
+from rocsweep.summaries.cuts import cells_of_block, corners_of_ranges, nobody_flagged
+from rocsweep.summaries.ranges import Ranges, Surroundings, order_rows
 from rocsweep.summaries.summary import Cells
 from rocsweep.summaries.tally import Tally
 
 # Values this close, relative to their size, differ by rounding alone.
 _ROUNDING = 2.0**-49
+# Far more than rounding: what a range must fall short by to be passed over.
+_MARGIN = 1e-9
 
 Limits = Mapping[str, float] | Mapping[Metric, float] | Mapping[MetricLike, float] | None
 
@@ -90,7 +92,7 @@ def best_threshold(
         )
 
     ranges = order_rows(rows, reading.higher_is_positive)
-    found = [best for best in ranges.sweep(search) if best is not None]
+    found = [best for best in ranges.sweep(search, _promising(goal, limits, ranges, reading)) if best is not None]
     if found[0].strictest != reading.nobody:
         found.insert(0, _search(goal, limits, nobody_flagged(*ranges.totals), np.array([reading.nobody]), reading))
     winner = _first_best(goal, np.array([best.merit for best in found]))
@@ -131,6 +133,38 @@ def _ranked_values(metric: Metric, cells: Cells, thresholds: Array, reading: Rea
     if "fp" in metric.definition.divides_by:
         return np.where(np.isnan(values) & (cells.tp > 0) & (cells.tn > 0), np.inf, values)
     return values
+
+
+def _promising(goal: Metric, limits: list[_Limit], ranges: Ranges, reading: Reading) -> list[int] | None:
+    """The ranges that could hold the winner, so that the others need no sort. None stands for all of them.
+
+    With the class totals fixed, each count metric is monotone in tp and fp, or a ratio of sums of them. So its
+    extremes in a range lie at the corners, of which the last is a real threshold.
+    """
+    if len(ranges.starts) <= 3 or any(one.definition.uses_risk for one in (goal, *(each.metric for each in limits))):
+        return None
+    corners, filled = corners_of_ranges(ranges), np.sum(ranges.masses, axis=1) > 0
+
+    def signed(metric: Metric, sign: int) -> Floats:
+        return sign * metric.of_cells(corners, reading, np.nan)
+
+    def could_reach(values: Floats, level: float) -> Any:
+        return ~(values < level - _MARGIN * (1 + abs(level))).all(axis=0)  # NaN rules nothing out
+
+    feasible, possible = filled.copy(), filled.copy()
+    for limit in limits:
+        values, level = signed(limit.metric, limit.sign), limit.sign * limit.bound
+        if np.isinf(level):
+            return None
+        feasible &= values[-1] >= level + _MARGIN * (1 + abs(level))
+        possible &= could_reach(values, level)
+    merits = signed(goal, 1 if goal.definition.better == "higher" else -1)
+    attained = merits[-1, feasible & np.isfinite(merits[-1])]
+    if len(attained) == 0:
+        return None
+    possible &= could_reach(merits, attained.max())
+    possible[filled.argmax()] = True  # its first score tells whether flagging nobody is a candidate
+    return np.flatnonzero(possible).tolist()
 
 
 def _search(goal: Metric, limits: list[_Limit], cells: Cells, thresholds: Array, reading: Reading) -> _Best:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocsweep.arrays import Array, Floats
 from rocsweep.kernels import sums
-from rocsweep.summaries.ranges import Surroundings, TalliedRanges
+from rocsweep.summaries.ranges import Ranges, Surroundings, TalliedRanges
 from rocsweep.summaries.summary import Cells
 from rocsweep.summaries.tally import Tally
 
@@ -30,6 +30,13 @@ def cells_of_block(block: Tally, around: Surroundings) -> Cells:
     counts = np.empty((4, len(block.scores)))
     sums.threshold_counts(block.positive, block.negative, around.above, around.below, counts)
     return Cells(counts[0], counts[1], counts[2], counts[3])
+
+
+def corners_of_ranges(ranges: Ranges) -> Cells:
+    """By corner and range, the counts with none of the range flagged, its positives, its negatives, and all of it."""
+    above, below = np.array([(around.above, around.below) for around in ranges.surroundings]).transpose(1, 2, 0)
+    masses, flagged = np.transpose(ranges.masses)[:, None], np.array([[0, 1, 0, 1], [0, 0, 1, 1]])[..., None]
+    return Cells(*(above[:, None] + masses * flagged), *(below[:, None] + masses * (1 - flagged)))
 
 
 def nobody_flagged(positives: float, negatives: float) -> Cells:

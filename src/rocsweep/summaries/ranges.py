@@ -59,14 +59,18 @@ class Ranges(ABC):
         positives, negatives = zip(*self.masses, strict=True)
         return math.fsum(positives), math.fsum(negatives)
 
-    def sweep(self, task: Callable[[Tally, Surroundings], Result]) -> list[Result]:
-        """`task` of each block of the tally, in order. A block may be empty."""
+    @cached_property
+    def surroundings(self) -> list[Surroundings]:
         above, below = [(0.0, 0.0)], [(0.0, 0.0)]
         for early, late in zip(self.masses[:-1], self.masses[:0:-1], strict=True):
             above.append((above[-1][0] + early[0], above[-1][1] + early[1]))
             below.append((below[-1][0] + late[0], below[-1][1] + late[1]))
+        return [Surroundings(i, above[i], below[-1 - i]) for i in range(len(above))]
 
-        return self._each(lambda i: task(self._tally(i), Surroundings(i, above[i], below[-1 - i])))
+    def sweep(self, task: Callable[[Tally, Surroundings], Result], only: list[int] | None = None) -> list[Result]:
+        """`task` of each block of the tally, or `only` of some, in order. A block may be empty."""
+        chosen = self.surroundings if only is None else [self.surroundings[i] for i in only]
+        return threads.run(lambda around: task(self._tally(around.number), around), chosen, rows=self.starts[-1])
 
     def rank_sums(self, *, pairs: bool = True, precision: bool = True) -> RankSums:
         """A sum that is not asked for may be left as NaN."""
