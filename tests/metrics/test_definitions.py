@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.special import digamma, expit
 from sklearn.calibration import calibration_curve
@@ -15,7 +15,7 @@ from tests.naive.ranking import rows
 from tests.support import reference
 from tests.support.catalogue import EVERY_METRIC, assert_same_values, of_kind, values
 from tests.support.checks import assert_close
-from tests.support.strategies import EVERY_DTYPE, samples, simulated
+from tests.support.strategies import EVERY_DTYPE, Sample, samples, simulated
 
 FITTED = [metric for metric in EVERY_METRIC if metric.name.startswith("calibration_")]
 # The references for these count whole rows, or meet a floor exactly where rounded weights cannot.
@@ -42,7 +42,8 @@ def test_with_any_weights(path, sample):
 
 
 @given(samples(probabilities=True, whole=True, max_size=10))
-def test_fitted_calibration(sample):
+@example(Sample(np.array([0, 1, 0]), np.array([0.0, 0.0, 1.0]), None))
+def test_fitted_calibration(path, sample):
     _check(sample._replace(s=sample.s.round(2)), FITTED)
 
 

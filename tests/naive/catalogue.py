@@ -205,7 +205,11 @@ def _residuals(points, intercept, slope):
     def expit(z):
         return 1 / (1 + math.exp(-z)) if z > -700 else 0.0
 
-    return [(w * (expit(-intercept - slope * x) if p else -expit(intercept + slope * x)), x) for p, x, w in points]
+    terms = []
+    for p, x, w in points:  # in two terms each, so that an exact sum loses nothing of a probability near 1
+        z = intercept + slope * x
+        terms += [(w * (p - 1), x), (w * expit(-z), x)] if z > 0 else [(w * p, x), (-w * expit(z), x)]
+    return terms
 
 
 def _logit_points(data):

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from rocsweep import threads, tuning
 from rocsweep.arrays import Floats
-from rocsweep.kernels import calibration
+from rocsweep.kernels import calibration, logistic
 from rocsweep.kernels.segments import PointKernel
 from rocsweep.summaries.summary import Need, Summary
 
@@ -52,12 +53,30 @@ def ece(s: Summary, bins: int = 10, strategy: str = "uniform") -> Floats:
     return _over_entries(s, kernel, s.reading.probabilities(s.tally.scores), 2 * bins) / s.total
 
 
+def _fitted(s: Summary, *, free_slope: bool) -> Floats:
+    if s.tally.segments != 1 or len(s.tally.scores) <= tuning.ONE_RANGE_ROWS:
+        kernel = logistic.fitted_slope if free_slope else logistic.fitted_intercept
+        return _over_entries(s, kernel, s.reading.logits(s.tally.scores))
+    # One kernel call would take seconds, on one core and deaf to Ctrl-C.
+    x, positive, negative = s.reading.logits(s.tally.scores), s.tally.positive, s.tally.negative
+    fit = logistic.Fit(*logistic.first_guess(x, positive, negative, free_slope))
+
+    def sums_of(block: slice) -> tuple[float, ...]:
+        return logistic.newton_sums(x[block], positive[block], negative[block], fit)
+
+    for _ in range(0 if np.isnan(fit.level) else logistic.MAX_STEPS):
+        fit = logistic.stepped(fit, tuple(np.sum(threads.run_blocks(sums_of, len(x)), axis=0)), free_slope)
+        if fit.settled:
+            break
+    return np.array([logistic.coefficient(fit, free_slope)])
+
+
 def calibration_intercept(s: Summary) -> Floats:
-    return _over_entries(s, calibration.fitted_intercept, s.reading.logits(s.tally.scores))
+    return _fitted(s, free_slope=False)
 
 
 def calibration_slope(s: Summary) -> Floats:
-    return _over_entries(s, calibration.fitted_slope, s.reading.logits(s.tally.scores))
+    return _fitted(s, free_slope=True)
 
 
 def miscalibration(s: Summary) -> Floats:
