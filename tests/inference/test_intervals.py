@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -18,7 +18,7 @@ from tests.naive import ranking
 from tests.naive.uncertainty import auc_variance
 from tests.support.catalogue import EVERY_METRIC, of_kind, values
 from tests.support.checks import assert_close, quietly
-from tests.support.strategies import EVERY_DTYPE, samples, simulated
+from tests.support.strategies import EVERY_DTYPE, Sample, samples, simulated
 
 ANALYTIC = [metric for metric in EVERY_METRIC if is_analytic(metric)]
 
@@ -85,6 +85,7 @@ def test_large_samples_agree_with_the_percentile_bootstrap(design):
 
 
 @given(samples(probabilities=True, max_size=12), st.booleans())
+@example(Sample(np.array([0, 1, 0, 1]), np.full(4, 0.35), None), True)
 def test_every_default_interval_holds_its_value_within_the_range(sample, clustered):
     cluster = np.arange(len(sample.y)) // 2 if clustered else None
     assume(not clustered or len(set(cluster if sample.w is None else cluster[sample.w > 0])) > 1)

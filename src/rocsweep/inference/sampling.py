@@ -90,7 +90,8 @@ class Sample:
         with quietly():
             corrections = np.where(self.units > 1, self.units / (self.units - 1), np.nan)
         squares = self.squares(influence, less, centred=two_samples)
-        return float(squares @ corrections if two_samples else squares.sum() * corrections[2])
+        variance = squares @ corrections if two_samples else squares.sum() * corrections[2]
+        return float(np.maximum(variance, 0))  # a covariance that cancels the rest can round to below zero
 
     def squares(self, influence: Floats, less: Floats | None = None, *, centred: bool = False) -> Floats:
         """Uncorrected: the negatives' and the positives' sum of squares, and what their covariance adds."""
