@@ -23,7 +23,7 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture
 def timings():
-    """The time of each contender, by the name of the workload."""
+    """The best time of each contender, by the name of the workload."""
     return _TIMINGS
 
 

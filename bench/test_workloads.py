@@ -20,7 +20,7 @@ def _prepared(workload):
 
 
 def test_workload(benchmark, timings, pytestconfig, workload, contender):
-    name, (seconds, rounds) = workload.name, (0.02, 3) if pytestconfig.option.corners else (0.1, 5)
+    name, (seconds, rounds) = workload.name, (0.03, 1) if pytestconfig.option.corners else (0.15, 4)
     arguments, our_answer = _prepared(workload)
     call = workload.contenders[contender](*arguments)
     start = time.perf_counter()
@@ -39,18 +39,17 @@ def test_workload(benchmark, timings, pytestconfig, workload, contender):
         benchmark.pedantic(call, rounds=min(max(int(seconds / first), 1 if first > 0.1 else 4), 2000))
     known[contender] = scale * (first if beaten else min(first, benchmark.stats.stats.min))
     if known.keys() == workload.contenders.keys():
-        timings[name] = _in_turns(workload, arguments, min(workload.peers, key=known.get), seconds, rounds)
+        _take_turns(workload, arguments, known, seconds, rounds)
 
 
-def _in_turns(workload, arguments, rival, seconds, rounds):
-    """The times in the round with the median ratio. A machine's speed drifts, and taking turns cancels that."""
-    calls = {name: make(*arguments) for name, make in workload.contenders.items() if name in (OURS, rival, READING)}
-    times = [
-        {name: workload.scales.get(name, 1) * _best_within(call, seconds) for name, call in calls.items()}
-        for _ in range(rounds)
-    ]
-    middle = sorted(times, key=lambda one: one[rival] / one[OURS])[rounds // 2]
-    return dict.fromkeys(workload.contenders, math.inf) | middle
+def _take_turns(workload, arguments, best, seconds, rounds):
+    """Time ours and every close peer again, in turns, so that a busy spell on the machine cannot fall on one alone."""
+    fastest = min(best[peer] for peer in workload.peers)
+    close = [name for name in best if name in (OURS, READING) or best[name] < 2 * fastest]
+    calls = {name: workload.contenders[name](*arguments) for name in close}
+    for _ in range(rounds if fastest < 5 or workload.scales else 1):
+        for name, call in calls.items():
+            best[name] = min(best[name], workload.scales.get(name, 1) * _best_within(call, seconds))
 
 
 def _best_within(call, seconds):
