@@ -287,14 +287,15 @@ def test_power_and_sample_size_are_inverses():
         rs.auc_sample_size(0.5)
 
 
-@pytest.mark.parametrize("kind", ["logit", "several logits", "float32"])
+@pytest.mark.parametrize("kind", ["logit", "several logits", "float32", "float32 and float64"])
 def test_permutations_test_the_log_loss_that_is_reported(kind):
     rng = np.random.default_rng(0)
     y, (a, b) = np.arange(30) % 2, rng.random((2, 30), np.float32)
     if kind == "several logits":
         y, (a, b) = np.arange(30) % 3, rng.random((2, 30, 3))
-    a.flat[0] = 1 if kind == "float32" else 300 if kind == "logit" else -300  # a confident mistake
-    score_type = "probability" if kind == "float32" else "logit"
+    b = b.astype(np.float64) if "float64" in kind else b
+    a.flat[0] = 1 if "float32" in kind else 300 if kind == "logit" else -300  # a confident mistake
+    score_type = "probability" if "float32" in kind else "logit"
     found = rs.compare(y, a, b, "log_loss", method="permutation", score_type=score_type, n_resamples=20, rng=0)
     assert found.statistic == pytest.approx(found.difference)
 

@@ -85,9 +85,7 @@ def _joined(a: Problem, b: Problem, metric: Metric) -> Problem:
         # As they are: turned into float64 probabilities, their log loss would be clipped at another place.
         scores, reading = np.concatenate([_scores(a), _scores(b)]), a.reading
     elif kind == "probability":
-        scores = np.vstack(
-            [np.column_stack([v.reading.probabilities(v.rows.scores) for v in p.views(kind)]) for p in (a, b)]
-        )
+        scores = np.vstack([_probabilities(p, clipped="log_loss" in metric.needs) for p in (a, b)])
         reading = replace(reading, score_type="probability", higher_is_positive=True)
     else:
         scores = np.vstack([_depths(p, kind) for p in (a, b)])
@@ -104,6 +102,12 @@ def _scores(problem: Problem) -> Floats:
         problem.scores.values if isinstance(problem, MulticlassProblem) else problem.views("probability")[0].rows.scores
     )
     return np.asarray(values, np.float64)
+
+
+def _probabilities(problem: Problem, *, clipped: bool) -> Floats:
+    """By row and view. The log loss clips each model's by its own dtype."""
+    values = np.column_stack([view.reading.probabilities(view.rows.scores) for view in problem.views("probability")])
+    return np.clip(values, problem.reading.epsilon, 1 - problem.reading.epsilon) if clipped else values
 
 
 def _depths(problem: Problem, kind: Kind) -> Floats:
