@@ -6,7 +6,8 @@ them and reach every path with a dozen rows.
 
 # Up to here, setting up blocks or hash tables would cost more than tracing a curve or numbering labels plainly.
 TINY_ROWS = 400
-# Up to here, plain arrays skip the input layer on their way to AUC or average precision.
+# Up to here, plain arrays skip the input layer on their way to AUC or average precision, and weighted rows are
+# sorted without a look at whether counting would pay.
 FEW_ROWS = 1 << 14
 # The unit of work for a thread. Its scores and labels stay in the L2 cache between kernels.
 BLOCK_ROWS = 1 << 16

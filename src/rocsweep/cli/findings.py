@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
+from rocsweep.cached import cached_property
 from rocsweep.cli.classes import Classes, checked_predictions, settle_classes
 from rocsweep.cli.contrasts import Contrast, contrast
 from rocsweep.cli.reading.predictions import Predictions

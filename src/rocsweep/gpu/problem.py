@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from rocsweep.arrays import Data
+from rocsweep.cached import cached_property
 from rocsweep.gpu.gather import summarize
 from rocsweep.gpu.ranking import View
 from rocsweep.gpu.sums import totals_by

@@ -1,13 +1,13 @@
 """The order of binary rows on the device: steps for AUC and average precision, and a tally for the rest."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from rocsweep.arrays import Floats
+from rocsweep.cached import cached_property
 from rocsweep.gpu.sums import running_sums, sums_by
 from rocsweep.gpu.tensors import Weighting
 from rocsweep.inputs.reading import Reading

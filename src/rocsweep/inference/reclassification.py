@@ -1,6 +1,5 @@
 """`reclassification`: whose risk a new model moves, and whether it moves the right way."""
 
-import numbers
 from decimal import Decimal
 
 import numpy as np
@@ -13,10 +12,8 @@ from rocsweep.inference.rules import DELTA
 from rocsweep.inference.sampling import Sample, require_clusters
 from rocsweep.inference.scored import Scored, Spread
 from rocsweep.inputs import options
-from rocsweep.inputs.column import require_same_length, require_vector
 from rocsweep.inputs.labels import PosLabel
-from rocsweep.inputs.numbers import read_numbers
-from rocsweep.inputs.reading import ScoreType, read_thresholds
+from rocsweep.inputs.reading import ScoreType, read_cuts, read_thresholds
 from rocsweep.metrics.counts import quietly
 from rocsweep.problems.arguments import Missing, read_problems, require_binary
 from rocsweep.problems.outcome import point_estimate
@@ -98,9 +95,7 @@ def reclassify_problems(
 
 def _categories(problem: BinaryProblem, cutoffs: Data) -> tuple[Floats, Array]:
     reading, scores = problem.reading, problem.rows.scores
-    column = require_vector(read_numbers([cutoffs] if isinstance(cutoffs, numbers.Real) else cutoffs, "cutoffs"))
-    require_same_length(column)
-    column.refuse_missing()
+    column = read_cuts(cutoffs, "cutoffs")
     edges = column.values.astype(np.float64)
     if len(edges) > MAX_CUTOFFS or (np.diff(edges) <= 0).any() or edges[0] <= 0 or edges[-1] >= 1:
         raise ValueError(

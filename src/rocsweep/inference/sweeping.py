@@ -1,12 +1,12 @@
 """The variances of large samples of equal, independent rows, block by block. No row's influence is kept."""
 
 from collections.abc import Sequence
-from threading import Lock
 
 import numpy as np
 
 from rocsweep import threads, tuning
 from rocsweep.arrays import Floats
+from rocsweep.cached import cached_property
 from rocsweep.inference.influence import placement_lines
 from rocsweep.inference.settings import Settings
 from rocsweep.inference.spreads import Spreads, Target, is_analytic
@@ -41,9 +41,8 @@ def spreads_for(problem: Problem, measured: Sequence[Measurement], settings: Set
 class _Swept(Spreads):
     def __init__(self, problem: Problem, measured: Sequence[Measurement]) -> None:
         super().__init__(problem)
-        self._view, self._lock = problem.views("ranking")[0], Lock()
+        self._view, self._measured = problem.views("ranking")[0], measured
         self._auc = next((one.value[0] for one in measured if one.metric.name == "roc_auc"), np.nan)
-        self._moments: Floats | None = None
 
     def own_variance(self, target: Target) -> float:
         name, summary = target.metric.name, target.summary
@@ -54,9 +53,6 @@ class _Swept(Spreads):
             return np.nan
         if name in _MEANS:
             return float(self._scatter(target) / (total * (total - 1)))
-        with self._lock:  # one sweep serves both areas
-            if self._moments is None:
-                self._moments = self._sweep(*sizes[::-1])
         placed, counts, sums, squares, passed_up = self._moments
         if name == "roc_auc":
             return float((placed.sum(axis=0) / (sizes * (sizes - 1))).sum())
@@ -64,8 +60,11 @@ class _Swept(Spreads):
         scatter = max((squares + shifts * (2 * sums + shifts * counts)).sum(), 0)
         return float(scatter / sizes[1] ** 2 * total / (total - 1))
 
-    def _sweep(self, positives: float, negatives: float) -> Floats:
-        """By moment, block and class."""
+    @cached_property
+    def _moments(self) -> Floats:
+        """By moment, block and class. One sweep serves both areas."""
+        summary = next(one.summaries[0] for one in self._measured if one.metric.name in _RANKED)
+        positives, negatives = summary.positives[0], summary.negatives[0]
         view, lines = self._view, placement_lines(self._auc, positives, negatives)
 
         def visit(block: Tally, around: Surroundings) -> Floats:

@@ -136,11 +136,17 @@ def check_threshold(threshold: Any, name: str = "threshold") -> Any:
     return threshold
 
 
-def read_thresholds(thresholds: Data, reading: Reading) -> Array:
-    """A new array that compares with the scores as each of `thresholds` would on its own."""
-    given = read_numbers([thresholds] if isinstance(thresholds, numbers.Real) else thresholds, "thresholds")
+def read_cuts(cuts: Data, name: str) -> Column:
+    """One number or a vector of them, with none missing."""
+    given = read_numbers([cuts] if isinstance(cuts, numbers.Real) else cuts, name)
     require_same_length(require_vector(given))
     given.refuse_missing()
+    return given
+
+
+def read_thresholds(thresholds: Data, reading: Reading) -> Array:
+    """A new array that compares with the scores as each of `thresholds` would on its own."""
+    given = read_cuts(thresholds, "thresholds")
     if "float" in reading.dtype and isinstance(thresholds, list | tuple | range | float | int):
         each = thresholds if isinstance(thresholds, list | tuple) else given.values.tolist()
         cuts = np.array([reading.comparable(check_threshold(one, "thresholds")) for one in each])

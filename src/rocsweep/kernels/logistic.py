@@ -63,7 +63,7 @@ def newton_sums(x: Floats, positive: Floats, negative: Floats, fit: Fit) -> tupl
         likely, unlikely = 1 / (1 + tail), tail / (1 + tail)
         above = np.float64(z > 0)  # a branch on it would be mispredicted
         wrong, curvature = (1 - above) * up - above * down, (up + down) * likely * unlikely
-        softplus = math.log(1 + tail) + (tail - ((1 + tail) - 1)) * likely  # log1p, in half its time
+        softplus = math.log(1 + tail) + (tail - ((1 + tail) - 1)) * likely  # log1p, but quicker
         loss += (up + down) * softplus - wrong * z
         # Apart, since sure errors of the two kinds cancel and would round away the little that decides the fit.
         errors, residual = errors + wrong, (2 * above - 1) * (up + down) * unlikely

@@ -54,11 +54,10 @@ def ece(s: Summary, bins: int = 10, strategy: str = "uniform") -> Floats:
 
 
 def _fitted(s: Summary, *, free_slope: bool) -> Floats:
-    if s.tally.segments != 1 or len(s.tally.scores) <= tuning.ONE_RANGE_ROWS:
-        kernel = logistic.fitted_slope if free_slope else logistic.fitted_intercept
-        return _over_entries(s, kernel, s.reading.logits(s.tally.scores))
-    # One kernel call would take seconds, on one core and deaf to Ctrl-C.
     x, positive, negative = s.reading.logits(s.tally.scores), s.tally.positive, s.tally.negative
+    if s.tally.segments != 1 or len(x) <= tuning.ONE_RANGE_ROWS:
+        return _over_entries(s, logistic.fitted_slope if free_slope else logistic.fitted_intercept, x)
+    # One kernel call would take seconds, on one core and deaf to Ctrl-C.
     fit = logistic.Fit(*logistic.first_guess(x, positive, negative, free_slope))
 
     def sums_of(block: slice) -> tuple[float, ...]:

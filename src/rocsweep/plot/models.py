@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypedDict
 
 import numpy as np
 
 from rocsweep.arrays import Data
+from rocsweep.cached import cached_property
 from rocsweep.evaluation.evaluate import evaluate_problem
 from rocsweep.inference.bands import band_of_problem
 from rocsweep.inference.settings import Seed, Settings, settings_if_wanted

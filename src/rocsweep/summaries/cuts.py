@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from rocsweep.arrays import Array, Floats
+from rocsweep.arrays import Array
+from rocsweep.cached import cached_property
 from rocsweep.kernels import sums
 from rocsweep.summaries.ranges import Ranges, Surroundings, TalliedRanges
 from rocsweep.summaries.summary import Cells
@@ -15,14 +16,13 @@ Columns = Callable[[Cells, Array], Iterable[Array]]
 
 
 class _SharedMargins(Cells):
-    """Cells whose margins are added up once, for the many formulas that divide by them."""
+    """Cells whose margins are added up at most once, for the many formulas that divide by them."""
 
-    positives = negatives = flagged = unflagged = total = np.empty(0)
-
-    def __init__(self, *cells: Floats) -> None:
-        plain = Cells(*cells)
-        self.positives, self.negatives = plain.positives, plain.negatives
-        self.flagged, self.unflagged, self.total = plain.flagged, plain.unflagged, self.positives + self.negatives
+    positives = cached_property(vars(Cells)["positives"].fget)
+    negatives = cached_property(vars(Cells)["negatives"].fget)
+    flagged = cached_property(vars(Cells)["flagged"].fget)
+    unflagged = cached_property(vars(Cells)["unflagged"].fget)
+    total = cached_property(vars(Cells)["total"].fget)
 
 
 def cells_of_block(block: Tally, around: Surroundings) -> Cells:

@@ -1,11 +1,11 @@
 """The columns of one sheet, as numbers or as coded text. Each type is decided from all the rows, never a sample."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from rocsweep.arrays import Array
+from rocsweep.cached import cached_property
 from rocsweep.cli.reading.database import Database, literal, literals
 from rocsweep.cli.reading.names import SPACES, quoted
 from rocsweep.cli.reading.sheet import Sheet
