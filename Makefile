@@ -14,8 +14,8 @@ test: $(VENV)/.test
 
 # Numba does not check indices, so the tests that drive the kernels run once more with its checks on.
 test-bounds: $(VENV)/.test
-	NUMBA_BOUNDSCHECK=1 EXAMPLES=20 $(BIN)/pytest -q --ignore tests/functions/test_sklearn_suite.py \
-		tests/inputs tests/functions tests/metrics tests/evaluation tests/inference tests/streaming
+	NUMBA_BOUNDSCHECK=1 EXAMPLES=20 $(BIN)/pytest -q --ignore tests/sklearn_api/test_sklearn_suite.py \
+		tests/data tests/sklearn_api tests/metrics tests/evaluation tests/inference tests/streaming
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

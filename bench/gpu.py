@@ -16,8 +16,8 @@ from torchmetrics.wrappers import BootStrapper
 
 import rocsweep as rs
 from bench import data
-from rocsweep import gpu
-from rocsweep.gpu import tensors
+from rocsweep.engines import torch as gpu
+from rocsweep.engines.torch import tensors
 
 REPLICATES = 1000
 PEER_REPLICATES = 50  # its time is in proportion to their number, and is scaled up

@@ -21,9 +21,9 @@ def backend_for(*arguments: Data) -> ModuleType | None:
         if type(data) in _IN_MEMORY:
             continue
         if hasattr(type(data), "__dask_graph__"):
-            return importlib.import_module("rocsweep.distributed")
+            return importlib.import_module("rocsweep.engines.partitioned")
         if getattr(type(data), "is_cuda", None) is not None and data.is_cuda:
-            return importlib.import_module("rocsweep.gpu")
+            return importlib.import_module("rocsweep.engines.torch")
     return None
 
 

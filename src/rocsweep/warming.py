@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 import rocsweep as rs
 from rocsweep import tuning
 from rocsweep.arrays import Array, Floats
-from rocsweep.inputs.reading import sigmoid
+from rocsweep.data.score_spec import sigmoid
 
 _CLASSES = 3
 

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rocsweep as rs
-from rocsweep import distributed
-from rocsweep.distributed import distinct, sharded, shuffle
+from rocsweep.engines import partitioned as distributed
+from rocsweep.engines.partitioned import distinct, sharded, shuffle
 from tests.naive import ranking as naive
 from tests.streaming.reports import WITH_INTERVALS, assert_same_report
 from tests.support import strategies

@@ -128,12 +128,13 @@ def test_the_sample_size_counts_observations_not_weight():
 
 @pytest.mark.parametrize("by", [None, np.arange(200) % 3])
 def test_it_sorts_once_and_only_when_it_must(by):
-    from rocsweep.summaries import carrying, gather
+    from rocsweep.sorting import keyed
+    from rocsweep.summaries import gather
 
     def sorts(metrics):
         with (
             mock.patch.object(gather, "order_rows", wraps=gather.order_rows) as whole,
-            mock.patch.object(carrying.Parts, "sorted", autospec=True, side_effect=carrying.Parts.sorted) as groups,
+            mock.patch.object(keyed.Parts, "sorted", autospec=True, side_effect=keyed.Parts.sorted) as groups,
         ):
             quietly(rs.evaluate, Y, P, metrics, by=by)
         return whole.call_count + groups.call_count

@@ -3,7 +3,7 @@ from unittest import mock
 import pytest
 import torch
 
-from rocsweep.gpu import gather, resampling, tensors
+from rocsweep.engines.torch import gather, resampling, tensors
 from tests.gpu.pretend import Pretend
 
 

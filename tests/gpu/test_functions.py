@@ -10,8 +10,8 @@ from hypothesis import given
 from sklearn import metrics as sklearn
 
 import rocsweep as rs
-from rocsweep import gpu
-from rocsweep.gpu import tensors
+from rocsweep.engines import torch as gpu
+from rocsweep.engines.torch import tensors
 from tests.gpu.pretend import Pretend
 from tests.naive import ranking as naive
 from tests.support.checks import assert_close, quietly

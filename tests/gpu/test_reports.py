@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rocsweep as rs
-from rocsweep import gpu
+from rocsweep.engines import torch as gpu
 from tests.naive import ranking as naive
 from tests.support.checks import assert_close, quietly
 from tests.support.strategies import FLOATS, samples, simulated

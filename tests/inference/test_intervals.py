@@ -76,7 +76,7 @@ def test_large_samples_agree_with_the_percentile_bootstrap(design):
     options = {} if design == "plain" else {design: design == "stratified" or extra}
     metrics = [metric for metric in ANALYTIC if metric.name != "mann_whitney_u"]
     if design == "sample_weight":  # the default takes the total weight as given, and resampling does not
-        metrics = [metric for metric in metrics if not metric.definition.in_mass]
+        metrics = [metric for metric in metrics if not metric.definition.scales_with_n]
     ours, drawn = (report(y, s, metrics, method=m, n_resamples=4000, **options) for m in ("auto", "percentile"))
     for metric in metrics:
         error = drawn[metric].std_error
@@ -131,7 +131,7 @@ def test_counts_are_repeated_rows_and_weights_have_no_scale():
     scaled = [report(y, s, ANALYTIC, sample_weight=times * scale) for scale in (1, 1e-200, 1e200)]
     for metric in ANALYTIC:
         assert_close(figures(counted[metric]), figures(repeated[metric]), 1e-8)
-        for other in scaled[1:] * (not metric.definition.in_mass):
+        for other in scaled[1:] * (not metric.definition.scales_with_n):
             assert_close(figures(other[metric]), figures(scaled[0][metric]), 1e-6)
 
 

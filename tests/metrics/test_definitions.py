@@ -107,7 +107,7 @@ def test_products_of_counts_do_not_overflow():
 
 def test_long_sums_of_weights_do_not_drift():
     y, p = simulated(1_000_000)
-    metrics = [m for m in of_kind("ranking", "threshold", "probability") if not m.definition.in_mass]
+    metrics = [m for m in of_kind("ranking", "threshold", "probability") if not m.definition.scales_with_n]
     metrics = [m for m in metrics if m not in FITTED + OF_WHOLE_ROWS]
     assert_same_values(values(y, p, metrics, sample_weight=np.full(len(y), 0.1)), values(y, p, metrics))
 

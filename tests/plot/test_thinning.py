@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from rocsweep.inputs.rows import read_rows
+from rocsweep.data.rows import read_rows
 from rocsweep.plot.crossings import crossings
 from rocsweep.plot.thinning import STEP, thinned_curve
 

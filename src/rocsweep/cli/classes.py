@@ -9,9 +9,9 @@ import numpy as np
 from rocsweep.arrays import Array
 from rocsweep.cli.reading.cells import require_few_classes
 from rocsweep.cli.reading.labels import class_of
-from rocsweep.inputs.column import Column, listed
-from rocsweep.inputs.factorize import look_up
-from rocsweep.inputs.labels import encode
+from rocsweep.data.column import Column, listed
+from rocsweep.data.factorize import look_up
+from rocsweep.data.labels import encode
 
 _MOST_SLIPS = 100  # rows; a commoner label is easy to find, and counting the lines up to it takes time
 _DECIMAL = re.compile(r"-?\d*[.,]\d*[1-9]\d*(e-?\d+)?")

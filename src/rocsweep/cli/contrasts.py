@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from rocsweep.api.compare import compare_problems
+from rocsweep.api.reclassification import reclassify_problems
 from rocsweep.cli.wording import noting_warnings
-from rocsweep.inference.compare import compare_problems
-from rocsweep.inference.reclassification import reclassify_problems
 from rocsweep.inference.settings import Settings
 from rocsweep.metrics.metric import as_metrics
 from rocsweep.problems.problem import BinaryProblem
@@ -44,7 +44,7 @@ def _p_text(p_value: float | None) -> str:
 def contrast(new: str, old: str, problems: tuple[BinaryProblem, BinaryProblem], settings: Settings) -> Contrast:
     """Whatever the types of the two columns allow."""
     figures: list[tuple[Estimate[Any], float | None]] = []
-    readings = [problem.reading for problem in problems]
+    readings = [problem.spec for problem in problems]
     with noting_warnings() as notes:
         for metric in COMPARED:
             if not any(map(metric.unsupported, readings)):

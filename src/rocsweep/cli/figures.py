@@ -40,8 +40,8 @@ def pictures(findings: Findings) -> Iterator[Picture]:
         Model(plain(found.name) if several else None, found.problem, findings.settings, dict(found.report.entries))
         for found in findings.models[:MAX_CURVES]
     ]
-    ranking = [model for model in models if model.problem.reading.score_type != "label"]
-    risks = [model for model in ranking if model.problem.reading.has_probabilities]
+    ranking = [model for model in models if model.problem.spec.score_type != "label"]
+    risks = [model for model in ranking if model.problem.spec.has_probabilities]
     if ranking and 0 < findings.prevalence < 1:
         yield _draw(
             "ROC curve",
@@ -59,7 +59,7 @@ def pictures(findings: Findings) -> Iterator[Picture]:
             plot.pr,
             ranking,
         )
-        one_scale = all(model.problem.reading.score_type == "probability" for model in ranking) and len(ranking) <= 4
+        one_scale = all(model.problem.spec.score_type == "probability" for model in ranking) and len(ranking) <= 4
         for together in [ranking] if one_scale else [[model] for model in ranking]:
             yield _draw(
                 "Scores of each class",
@@ -90,6 +90,6 @@ def pictures(findings: Findings) -> Iterator[Picture]:
             [Model(model.name, model.problem) for model in risks],
         )
     for model in models:
-        if model.problem.reading.threshold is not None:
+        if model.problem.spec.threshold is not None:
             caption = "The counts at the threshold. Top right are the false alarms, and bottom left the misses."
             yield _draw("Confusion matrix", caption, plot.confusion, [model])

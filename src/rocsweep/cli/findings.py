@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from rocsweep.api.evaluate import evaluate_problem
 from rocsweep.cached import cached_property
 from rocsweep.cli.classes import Classes, checked_predictions, settle_classes
 from rocsweep.cli.contrasts import Contrast, contrast
 from rocsweep.cli.reading.predictions import Predictions
 from rocsweep.cli.request import Request
 from rocsweep.cli.wording import in_options, noting_warnings
-from rocsweep.evaluation.evaluate import evaluate_problem
 from rocsweep.inference.settings import Settings, read_settings
 from rocsweep.problems.arguments import read_problems, require_binary
 from rocsweep.problems.problem import BinaryProblem
 from rocsweep.results.display import Table, cell
 from rocsweep.results.report import Report
-from rocsweep.summaries.summary import Cells
+from rocsweep.summaries.summary import ConfusionCounts
 
 Chapter = tuple[str, list[str | Table]]
 
@@ -25,7 +25,9 @@ N_RESAMPLES = 2000
 
 def shown(report: Report[Any]) -> list[str | Table]:
     """The tables for people leave out the four counts, which the confusion matrix and the records give."""
-    return replace(report, entries={m: e for m, e in report.entries.items() if m.name not in Cells._fields}).sections()
+    return replace(
+        report, entries={m: e for m, e in report.entries.items() if m.name not in ConfusionCounts._fields}
+    ).sections()
 
 
 class Assessed(NamedTuple):
@@ -54,7 +56,7 @@ class Findings:
     @cached_property
     def prevalence(self) -> float:
         problem = self.models[0].problem
-        anywhere = replace(problem, reading=replace(problem.reading, threshold=0))
+        anywhere = replace(problem, spec=replace(problem.spec, threshold=0))
         return float(evaluate_problem(anywhere, "prevalence")["prevalence"])
 
     def statements(self) -> list[str]:
@@ -99,7 +101,7 @@ def analyse(request: Request, table: Predictions, announce: Callable[[str], None
         announce(f"Measuring {name}")
         whole, by_group = replace(problem, groups=None, dropped=table.dropped), None
         report = _report(whole, settings)
-        if whole.reading.threshold is None:
+        if whole.spec.threshold is None:
             note = "With no threshold there is no accuracy or recall. Pass --threshold, or --score-type logit."
             report = replace(report, notes=(*report.notes, note))
         if problem.groups is not None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rocsweep.evaluation.evaluate import evaluate
+from rocsweep.api.evaluate import evaluate
 from rocsweep.metrics.metric import as_metric
 from rocsweep.plot.style import percent
 from rocsweep.results.display import cell

@@ -7,8 +7,8 @@ import numpy as np
 
 from rocsweep import tuning
 from rocsweep.arrays import Array, Floats
-from rocsweep.inputs.column import Column
-from rocsweep.inputs.rows import Weighting, marked_rows
+from rocsweep.data.column import Column
+from rocsweep.data.rows import Weighting, marked_rows
 from rocsweep.problems.measuring import Measurement
 from rocsweep.problems.problem import BinaryProblem, Problem
 from rocsweep.summaries.summary import ORDERED
@@ -18,12 +18,12 @@ def collapsed(problem: Problem, measured: Sequence[Measurement]) -> Problem:
     """A problem with the same bootstrap distribution for these metrics, and far fewer rows if that is possible."""
     if not isinstance(problem, BinaryProblem) or problem.clusters or problem.weighting.weights is not None:
         return problem
-    reading = problem.reading
+    spec = problem.spec
     if all(one.metric.definition.kind == "threshold" for one in measured):
         cells = measured[0].summaries[0].cells
-        scores = np.array([reading.nobody, -reading.nobody])  # flagged, and not
+        scores = np.array([spec.nobody, -spec.nobody])  # flagged, and not
         masses = np.array([[cells.tp[0], cells.fn[0]], [cells.fp[0], cells.tn[0]]])
-        reading = replace(reading, dtype="float64")
+        spec = replace(spec, dtype="float64")
     elif any(one.metric.needs & ORDERED for one in measured):
         tally = problem.view.ordering.tally
         if 2 * len(tally.scores) > min(tuning.FEW_UNITS, len(problem) // tuning.MIN_REPEATS):
@@ -31,7 +31,7 @@ def collapsed(problem: Problem, measured: Sequence[Measurement]) -> Problem:
         scores, masses = tally.scores, np.array([tally.positive, tally.negative])
     else:
         return problem
-    return with_counts(replace(problem, reading=reading), scores, masses)
+    return with_counts(replace(problem, spec=spec), scores, masses)
 
 
 def with_counts(problem: BinaryProblem, scores: Array, masses: Floats) -> BinaryProblem:

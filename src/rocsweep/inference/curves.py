@@ -8,7 +8,7 @@ import numpy as np
 from rocsweep.arrays import Array, Floats
 from rocsweep.inference.influence import by_row
 from rocsweep.inference.sampling import Sample
-from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.counts import ignore_float_errors
 
 _KNOTS = 1024  # for each class; the replicates' curves run straight between them
 
@@ -28,7 +28,7 @@ def score_bins(sample: Sample, curve: str, grid: Floats) -> Binned:
 
     def heights(masses: Floats) -> Floats:
         running = np.cumsum(masses, axis=0).T.copy()
-        with quietly():
+        with ignore_float_errors():
             return np.array([read_off(hits, misses, grid) for misses, hits in running]).T
 
     ends = np.arange(len(tp))
@@ -37,7 +37,7 @@ def score_bins(sample: Sample, curve: str, grid: Floats) -> Binned:
         ends = np.concatenate([running.searchsorted(shares * running[-1]) for running in (tp, fp)])
         ends = np.unique(np.concatenate([ends, np.maximum(ends - 1, 0), [len(tp) - 1]]))  # a large tie stands alone
     bins = by_row(order, ends.searchsorted(np.arange(len(tp))))
-    with quietly():
+    with ignore_float_errors():
         y = read_off(tp, fp, grid)
         units = sample.effective_units[1] * (np.ones(len(grid)) if curve == "roc" else np.nan_to_num(grid / y))
     return Binned(grid, y, units, bins, len(ends), heights)
@@ -60,13 +60,13 @@ def _precisions(tp: Floats, fp: Floats, grid: Floats) -> Floats:
 
 
 def calibration_bins(sample: Sample, count: int, strategy: str) -> Binned:
-    reading = sample.view.reading
-    if not reading.has_probabilities:
+    spec = sample.view.spec
+    if not spec.has_probabilities:
         raise ValueError(
-            f'A calibration curve needs score_type "probability" or "logit", but it is {reading.score_type!r}.'
+            f'A calibration curve needs score_type "probability" or "logit", but it is {spec.score_type!r}.'
         )
     positive, scores, masses = sample.view.rows.whole()
-    risks, shares = reading.probabilities(scores), np.arange(1.0, count) * (1 / count)
+    risks, shares = spec.probabilities(scores), np.arange(1.0, count) * (1 / count)
     if strategy == "quantile":
         shares = np.quantile(risks, shares, method="linear" if masses is None else "inverted_cdf", weights=masses)
     bins = shares.searchsorted(risks)
@@ -74,7 +74,7 @@ def calibration_bins(sample: Sample, count: int, strategy: str) -> Binned:
     totals, weights = np.bincount(bins, masses), 1.0 if masses is None else masses
 
     def heights(by_class: Floats) -> Floats:
-        with quietly():
+        with ignore_float_errors():
             return np.asarray(by_class[:, 1] / by_class.sum(axis=1))
 
     x, y = (np.bincount(bins, weights * values) / totals for values in (risks, positive))

@@ -32,7 +32,7 @@ class Custom:
     def __init__(self, problem: Problem, function: MetricFunction) -> None:
         self.function, self.rows = function, len(problem)
         self.data = [read_only(array) for array in _arrays(problem)]
-        masses = problem.weighting.masses
+        masses = problem.weighting.total_weights
         self.value = self._call(np.ones(self.rows) if masses is None else masses.copy())
 
     def _call(self, masses: Floats) -> float:

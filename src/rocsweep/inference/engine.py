@@ -13,7 +13,7 @@ from rocsweep.inference.progress import Progress
 from rocsweep.inference.reweighting import Reweighted, Stopped, drawn_sums
 from rocsweep.inference.settings import Settings
 from rocsweep.inference.units import Units, units_of
-from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.metric import Metric
 from rocsweep.problems.measuring import measurements, needs_by_view
 from rocsweep.problems.problem import Problem
@@ -61,7 +61,7 @@ class Engine:
             v: Reweighted(v, needs, self.units, self._stop) for v, needs in needs_by_view(problem, metrics).items()
         }
         entries = sum(len(view.units) for view in views.values() if view.needs & ENTRIES)
-        feels_size = any(m.definition.in_mass or m.definition.kind == "top of the list" for m in metrics)
+        feels_size = any(m.definition.scales_with_n or m.definition.kind == "top of the list" for m in metrics)
 
         def of_lanes(draw: Draw, scale: Floats) -> Floats:
             if self._stop.is_set():
@@ -92,7 +92,7 @@ class Engine:
     def acceleration(self, statistic: Statistic) -> Floats:
         """BCa's acceleration: a sixth of the skewness of the sum of the observations' influences."""
         units = self.units
-        with quietly():
+        with ignore_float_errors():
             if units.size > tuning.FEW_UNITS:
                 values = self._run(statistic, draws.thinned, _THINNED_LANES, lambda _: None)
                 shares = np.isfinite(values) / np.isfinite(values).sum(axis=-1, keepdims=True)

@@ -35,7 +35,7 @@ def profiles_by_group(
     (weights, _, masses), size = problem.weighting, len(problem.groups.classes)
     units = np.ones((4, size))
     if weights is not None and masses is not None:
-        cells = cell_numbers(problem.reading.flagged(problem.rows.scores), problem.positive).astype(np.intp)
+        cells = cell_numbers(problem.spec.flagged(problem.rows.scores), problem.positive).astype(np.intp)
         units = cell_units(cells * size + problem.groups.codes.astype(np.intp), weights, masses, size)
     for one in counted:
-        yield one, Profiled(one.metric, problem.reading, np.array(one.summaries[0].cells), units, stratified)
+        yield one, Profiled(one.metric, problem.spec, np.array(one.summaries[0].cells), units, stratified)

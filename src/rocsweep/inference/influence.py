@@ -12,14 +12,14 @@ from rocsweep import threads
 from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.kernels.influence import count_pairs, place_rows, pull_precision
 from rocsweep.metrics import multiclass
-from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.metric import Metric
 from rocsweep.metrics.ranking import average_precision, roc_auc
 from rocsweep.problems.measuring import Measurement, measure
 from rocsweep.problems.problem import BinaryProblem, MulticlassProblem, Problem, View
-from rocsweep.summaries.ordering import Ordering
-from rocsweep.summaries.summary import Cells, Need, Summary
-from rocsweep.summaries.tally import RankSums
+from rocsweep.sorting.ordering import Ordering
+from rocsweep.sorting.tally import RankSums
+from rocsweep.summaries.summary import ConfusionCounts, Need, Summary
 from rocsweep.summaries.terms import TERMS
 
 STEP = 1e-5  # of a numerical slope, relative to the count that it moves
@@ -27,13 +27,13 @@ STEP = 1e-5  # of a numerical slope, relative to the count that it moves
 
 def measure_in_order(problem: Problem, metric: Metric) -> Measurement:
     """`measure`, leaving the order for `placements`. The plain AUC is spared the tally, which takes longer."""
-    plain = problem.groups is None and problem.weighting.masses is None and len(problem) < 1 << 31
+    plain = problem.groups is None and problem.weighting.total_weights is None and len(problem) < 1 << 31
     if not (plain and metric.name in AREAS and isinstance(problem, BinaryProblem)):
         return measure(problem, [metric], keep_order=True)[0]
     hits, twice = count_pairs(problem.view.ordering.scores, problem.view.ordering.positive)
     positives, negatives, pairs, unused = np.array([[hits], [len(problem) - hits], [twice / 2], [np.nan]])
     ranks = RankSums(pairs, positives * negatives, unused)
-    return Measurement(metric, [Summary(problem.reading, positives, negatives, ranks=ranks)])
+    return Measurement(metric, [Summary(problem.spec, positives, negatives, ranks=ranks)])
 
 
 def placement_lines(auc: float, positives: float, negatives: float) -> Floats:
@@ -47,7 +47,7 @@ def placements(view: View, summary: Summary, scale: float = 1.0) -> Floats:
     lines = placement_lines(roc_auc(summary)[0], positives, negatives)
     lines *= scale * (summary.total[0] / np.array([[negatives], [positives]]))
     order, influence = view.ordering, np.empty(len(view.rows))
-    place_rows(order.scores, order.positive, order.masses, order.rows, lines, influence)
+    place_rows(order.scores, order.positive, order.weights, order.rows, lines, influence)
     return influence
 
 
@@ -70,7 +70,7 @@ def _of_terms(view: View, need: Need, finish: Callable[[Floats, Mask], Floats]) 
 
     def fill(block: slice) -> None:
         positive, scores, _ = view.rows.block(block)
-        influence[block] = finish(TERMS[need](scores, positive, view.reading), positive)
+        influence[block] = finish(TERMS[need](scores, positive, view.spec), positive)
 
     threads.run_blocks(fill, len(influence))
     return influence
@@ -104,7 +104,7 @@ TWO_SAMPLES = (*AREAS, "discrimination_slope")  # their influences sum to zero w
 
 
 def cell_numbers(flagged: Mask, positive: Mask) -> Array:
-    """Each row's place in `Cells`."""
+    """Each row's place in `ConfusionCounts`."""
     return np.asarray(3 - 2 * flagged.view(np.uint8) - positive.view(np.uint8))
 
 
@@ -141,7 +141,7 @@ def _on_confusion(problem: MulticlassProblem, one: Measurement) -> Floats:
     for part in threads.slices(cells.size, 256):
         moves = STEP * cells.ravel()[:, None] * np.eye(cells.size, part.stop - part.start, -part.start)
         up, down = (_value_of_cells(one, cells[..., None] + sign * moves.reshape(*cells.shape, -1)) for sign in (1, -1))
-        with quietly():
+        with ignore_float_errors():
             slopes[part] = np.where(cells.ravel()[part] > 0, (up - down) / (2 * STEP) * total / cells.ravel()[part], 0)
     tp, fp, fn, tn = slopes.reshape(cells.shape)
     mean = (slopes * (cells.ravel() / total)).sum() - tn.sum()
@@ -150,6 +150,6 @@ def _on_confusion(problem: MulticlassProblem, one: Measurement) -> Floats:
 
 
 def _value_of_cells(one: Measurement, cells: Floats) -> Floats:
-    by_class = [Cells(*cells[:, k]) for k in range(cells.shape[1])]
-    reading = one.summaries[0].reading
-    return replace(one, summaries=[Summary(reading, c.positives, c.negatives, c) for c in by_class]).value
+    by_class = [ConfusionCounts(*cells[:, k]) for k in range(cells.shape[1])]
+    spec = one.summaries[0].spec
+    return replace(one, summaries=[Summary(spec, c.positives, c.negatives, c) for c in by_class]).value

@@ -20,7 +20,7 @@ from rocsweep.inference.settings import Settings
 from rocsweep.inference.spreads import Spreads, Target, is_analytic
 from rocsweep.inference.sweeping import spreads_for
 from rocsweep.metrics import multiclass
-from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.metric import Metric
 from rocsweep.problems.measuring import Measurement, measure
 from rocsweep.problems.outcome import Outcome, point_outcomes
@@ -162,7 +162,7 @@ def _of_sample(
             return Interval.of(spreads.analytic(target), level, replicates)
         return Interval.of(spreads.resampled(target, replicates), level, replicates)
 
-    @quietly()
+    @ignore_float_errors()
     def outcome(one: Measurement) -> Outcome:
         whole, classes = point_outcomes(problem, [one])[0]
         points = [whole, *(replace(whole, value=value) for value in (classes.value if classes else ()))]

@@ -6,14 +6,14 @@ import numpy as np
 
 from rocsweep import tuning
 from rocsweep.arrays import Array, Floats
+from rocsweep.data.column import Column
+from rocsweep.data.rows import marked_rows
 from rocsweep.inference import draws
 from rocsweep.inference.engine import Engine
 from rocsweep.inference.influence import by_row
 from rocsweep.inference.proportions import require_plain_rows
 from rocsweep.inference.settings import Settings
 from rocsweep.inference.units import Units
-from rocsweep.inputs.column import Column
-from rocsweep.inputs.rows import marked_rows
 from rocsweep.metrics.definition import Kind
 from rocsweep.metrics.metric import Metric
 from rocsweep.problems.problem import BinaryProblem, MulticlassProblem, Problem, View
@@ -48,7 +48,7 @@ def discordant(a: Problem, b: Problem, metric: Metric) -> tuple[int, int]:
 def _predicted(problem: Problem) -> Array:
     if isinstance(problem, MulticlassProblem):
         return problem.predicted
-    return problem.reading.flagged(problem.views("threshold")[0].rows.scores)
+    return problem.spec.flagged(problem.views("threshold")[0].rows.scores)
 
 
 def permuted_differences(a: Problem, b: Problem, metric: Metric, settings: Settings) -> tuple[float, Floats]:
@@ -76,25 +76,25 @@ def permuted_differences(a: Problem, b: Problem, metric: Metric, settings: Setti
 def _joined(a: Problem, b: Problem, metric: Metric) -> Problem:
     """The rows twice over, with the two models' scores on a scale that they share."""
     both, kind = a.take(np.tile(np.arange(len(a)), 2)), metric.definition.kind
-    reading = replace(a.reading, dtype="float64")
+    spec = replace(a.spec, dtype="float64")
     if kind == "threshold" and isinstance(both, MulticlassProblem):
         return replace(both, scores=Column("y_score", np.concatenate([_predicted(a), _predicted(b)])))
     if kind == "threshold":
-        scores = np.where(np.concatenate([_predicted(a), _predicted(b)]), reading.nobody, -reading.nobody)
-    elif kind == "probability" and (a.reading == b.reading or reading.score_type == b.reading.score_type == "logit"):
+        scores = np.where(np.concatenate([_predicted(a), _predicted(b)]), spec.nobody, -spec.nobody)
+    elif kind == "probability" and (a.spec == b.spec or spec.score_type == b.spec.score_type == "logit"):
         # As they are: turned into float64 probabilities, their log loss would be clipped at another place.
-        scores, reading = np.concatenate([_scores(a), _scores(b)]), a.reading
+        scores, spec = np.concatenate([_scores(a), _scores(b)]), a.spec
     elif kind == "probability":
         scores = np.vstack([_probabilities(p, clipped="log_loss" in metric.needs) for p in (a, b)])
-        reading = replace(reading, score_type="probability", higher_is_positive=True)
+        spec = replace(spec, score_type="probability", higher_is_positive=True)
     else:
         scores = np.vstack([_depths(p, kind) for p in (a, b)])
-        reading = replace(reading, score_type="score", higher_is_positive=False)
+        spec = replace(spec, score_type="score", higher_is_positive=False)
     if isinstance(both, BinaryProblem):
         rows = marked_rows(both.positive, Column("y_score", scores.ravel()), both.weighting)
-        return replace(both, rows=rows, reading=reading)
+        return replace(both, rows=rows, spec=spec)
     assert isinstance(both, MulticlassProblem)
-    return replace(both, scores=Column("y_score", scores), reading=reading)
+    return replace(both, scores=Column("y_score", scores), spec=spec)
 
 
 def _scores(problem: Problem) -> Floats:
@@ -106,8 +106,8 @@ def _scores(problem: Problem) -> Floats:
 
 def _probabilities(problem: Problem, *, clipped: bool) -> Floats:
     """By row and view. The log loss clips each model's by its own dtype."""
-    values = np.column_stack([view.reading.probabilities(view.rows.scores) for view in problem.views("probability")])
-    return np.clip(values, problem.reading.epsilon, 1 - problem.reading.epsilon) if clipped else values
+    values = np.column_stack([view.spec.probabilities(view.rows.scores) for view in problem.views("probability")])
+    return np.clip(values, problem.spec.epsilon, 1 - problem.spec.epsilon) if clipped else values
 
 
 def _depths(problem: Problem, kind: Kind) -> Floats:

@@ -12,12 +12,12 @@ import numpy as np
 
 from rocsweep.arrays import Floats
 from rocsweep.cached import cached_property
+from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.inference.influence import STEP
 from rocsweep.inference.scored import Spread, shrunk
-from rocsweep.inputs.reading import Reading
-from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.metric import Metric, metric
-from rocsweep.summaries.summary import Cells
+from rocsweep.summaries.summary import ConfusionCounts
 
 _CLIMBS = 6
 _NUDGE = 1e-3
@@ -34,7 +34,7 @@ class Profiled(Spread):
     """`masses` and `units` have the cells as their first axis, before any axes of classes or groups."""
 
     metric: Metric
-    reading: Reading
+    spec: ScoreSpec
     masses: Floats
     units: Floats  # the mass of one independent observation in each cell
     stratified: bool
@@ -42,8 +42,8 @@ class Profiled(Spread):
     method: str = "profile"
 
     def __post_init__(self) -> None:
-        self.value = self.metric.of_cells(Cells(*self.masses), self.reading, self.reading.threshold)
-        with quietly():
+        self.value = self.metric.of_cells(ConfusionCounts(*self.masses), self.spec, self.spec.threshold)
+        with ignore_float_errors():
             self.variance = self.cell_variances.sum(axis=0)
 
     def _at(self, masses: Floats) -> Floats:
@@ -52,15 +52,15 @@ class Profiled(Spread):
         if self.stratified:
             scales = [(seen[i] + seen[i + 2]) / (masses[i] + masses[i + 2] + 1e-300) for i in (0, 1)]
             masses = masses * np.array(scales * 2)
-        elif self.metric.definition.in_mass:
+        elif self.metric.definition.scales_with_n:
             masses = masses * (seen.sum(axis=0) / masses.sum(axis=0))
-        return self.metric.of_cells(Cells(*masses), self.reading, self.reading.threshold)
+        return self.metric.of_cells(ConfusionCounts(*masses), self.spec, self.spec.threshold)
 
     @cached_property
     def elasticities(self) -> Floats:
         """The slope of the value in the logarithm of each cell."""
         moves = STEP * np.hstack([np.eye(4), -np.eye(4)]).reshape(4, 8, *[1] * (self.masses.ndim - 1))
-        with quietly():
+        with ignore_float_errors():
             values = self._at(self.masses[:, None] * (1 + moves))
         return np.asarray((values[:4] - values[4:]) / (2 * STEP))
 
@@ -71,7 +71,7 @@ class Profiled(Spread):
     @cached_property
     def errors(self) -> Floats:
         """The observations that bear the variance: the count of one cell, if that dominates it."""
-        with quietly():
+        with ignore_float_errors():
             parts = self.cell_variances / self.cell_variances.sum(axis=0)
             return np.asarray(np.nan_to_num(1 / (parts**2 / np.maximum(self.masses / self.units, 1)).sum(axis=0)))
 
@@ -85,7 +85,7 @@ class Profiled(Spread):
         nudged = np.eye(4, 5, 1, bool).reshape(4, 5, *[1] * deviates.ndim)
         place = radius * (counts == 0) / 2
         best, heading = side * self.value, np.zeros(())
-        with quietly():
+        with ignore_float_errors():
             for _ in range(_CLIMBS + 1):
                 here, beside = units * _expected(counts, np.array([place, place + _NUDGE]))
                 heights = side * self._at(np.where(nudged, beside[:, None], here[:, None]))

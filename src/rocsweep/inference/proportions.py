@@ -6,7 +6,7 @@ from scipy.special import betaincinv, ndtri
 from rocsweep.arrays import Floats
 from rocsweep.inference.scored import wilson_shift
 from rocsweep.metrics.catalogue import CATALOGUE
-from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.problems.measuring import Measurement
 from rocsweep.problems.problem import Problem
 
@@ -41,7 +41,7 @@ def proportion_interval(
     method: str, successes: Floats, failures: Floats, level: float
 ) -> tuple[Floats, Floats, Floats]:
     """The two ends and the standard error."""
-    with quietly():
+    with ignore_float_errors():
         trials = successes + failures
         share = successes / trials
         variance = share * (1 - share) / trials

@@ -12,9 +12,9 @@ from rocsweep.inference.influence import cell_numbers
 from rocsweep.inference.units import Units
 from rocsweep.kernels import resampling
 from rocsweep.problems.problem import View
+from rocsweep.sorting.tally import RankSums, Tally
 from rocsweep.summaries.gather import summarize_tally
-from rocsweep.summaries.summary import ENTRIES, ORDERED, RANKS, Cells, Needs, Summary
-from rocsweep.summaries.tally import RankSums, Tally
+from rocsweep.summaries.summary import ENTRIES, ORDERED, RANKS, ConfusionCounts, Needs, Summary
 from rocsweep.summaries.terms import TERMS
 
 
@@ -26,7 +26,7 @@ class Reweighted:
     """A view's entries, with all that does not change between replicates worked out once."""
 
     def __init__(self, view: View, needs: Needs, units: Units, stop: Event) -> None:
-        self.reading, self.needs, self.stop = view.reading, needs, stop
+        self.spec, self.needs, self.stop = view.spec, needs, stop
         if needs & ORDERED:
             rows, scores, positive = view.ordering.rows, view.ordering.scores, view.ordering.positive
         else:
@@ -40,22 +40,22 @@ class Reweighted:
         if needs & ENTRIES:
             return
         if "cells" in needs:
-            self.cell_numbers = cell_numbers(self.reading.flagged(self.scores), self.positive)
+            self.cell_numbers = cell_numbers(self.spec.flagged(self.scores), self.positive)
         if needs & RANKS:
             self.steps = np.zeros(len(self.units), np.uint8)
             resampling.mark_steps(self.scores, self.positive, "precision" in needs, self.steps)
             self.miss_scale = 1.0 if self.masses is None else 2.0 ** -max(np.frexp(self.masses.max())[1], -1000)
-        self.terms = {need: TERMS[need](self.scores, self.positive, self.reading) for need in needs & TERMS.keys()}
+        self.terms = {need: TERMS[need](self.scores, self.positive, self.spec) for need in needs & TERMS.keys()}
         if self.masses is not None:
             self.terms = {need: values * self.masses for need, values in self.terms.items()}
 
     def summary(self, draw: Draw, scale: Floats | float = 1.0) -> Summary:
         """`scale` multiplies the masses of each replicate."""
         if self.needs & ENTRIES:
-            return summarize_tally(self._tally(draw, scale), self.reading, self.needs)
+            return summarize_tally(self._tally(draw, scale), self.spec, self.needs)
         cells = ranks = None
         if "cells" in self.needs:
-            cells = Cells(*self._sums(draw, self.cell_numbers, 4, self.masses) * scale)
+            cells = ConfusionCounts(*self._sums(draw, self.cell_numbers, 4, self.masses) * scale)
         if self.needs & RANKS:
             positives, negatives, ranks = self._ranks(draw, scale)
         elif cells is not None:
@@ -65,7 +65,7 @@ class Reweighted:
         sums = {
             need: tuple(self._sums(draw, self.classes, 2, values)[::-1] * scale) for need, values in self.terms.items()
         }
-        return Summary(self.reading, positives, negatives, cells, ranks, sums)  # type: ignore[arg-type]
+        return Summary(self.spec, positives, negatives, cells, ranks, sums)  # type: ignore[arg-type]
 
     def _sums(self, draw: Draw, categories: Array, count: int, values: Floats | None) -> Floats:
         return drawn_sums(draw, self.units, categories, count, values, self.stop)

@@ -27,7 +27,7 @@ def score_spread(
 ) -> Scored:
     """For numbers or arrays. The value rests on so many independent `units`, in a sample of `total` mass."""
     span, method = bounds[1] - bounds[0], DELONG if metric.name in AREAS else DELTA
-    unbounded = total if metric.definition.in_mass else _CONFIDENT_ERROR if "log_loss" in metric.needs else 1.0
+    unbounded = total if metric.definition.scales_with_n else _CONFIDENT_ERROR if "log_loss" in metric.needs else 1.0
     span, unit_size = np.where(span < np.inf, span, unbounded), np.maximum(observations / units, 1)
     spread = Scored(value, variance, bounds, method, units, span, unit_size)
     if metric.name != "average_precision":
@@ -47,7 +47,7 @@ def roughened(spread: Scored, replicates: Floats, metric: Metric, summaries: Seq
 def _if_calibrated(metric: Metric, summary: Summary, units: float) -> float:
     """About the most that chance alone adds to a calibration error. Resampling cannot see it in thin bins."""
     squared = summary if "squared_error" in summary.sums else None
-    noise = brier(squared or summarize_tally(summary.tally, summary.reading, frozenset({"squared_error"})))[0] / units
+    noise = brier(squared or summarize_tally(summary.tally, summary.spec, frozenset({"squared_error"})))[0] / units
     if metric.name == "miscalibration":  # an isotonic fit has about twice the cube root of n steps
         return float(2 * units ** (1 / 3) * noise)
     bins = dict(metric.parameters).get("bins", parameters_of(metric.definition)["bins"])

@@ -6,7 +6,7 @@ from rocsweep import threads
 from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.cached import cached_property
 from rocsweep.kernels.influence import class_squares
-from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.problems.problem import BinaryProblem, Problem, View
 
 
@@ -87,7 +87,7 @@ class Sample:
         Each sum of squares is corrected by n / (n - 1). With `two_samples`, n counts each class's own units,
         which is DeLong's variance, or Obuchowski's over clusters. It is NaN where n is one.
         """
-        with quietly():
+        with ignore_float_errors():
             corrections = np.where(self.units > 1, self.units / (self.units - 1), np.nan)
         squares = self.squares(influence, less, centred=two_samples)
         variance = squares @ corrections if two_samples else squares.sum() * corrections[2]
@@ -112,12 +112,12 @@ class Sample:
     def _within_classes(self, influence: Floats) -> Floats:
         codes = self.problem.class_codes()
         masses = np.ones(len(codes)) if self.masses is None else self.masses / self.total
-        with quietly():
+        with ignore_float_errors():
             return np.asarray(influence - (np.bincount(codes, masses * influence) / np.bincount(codes, masses))[codes])
 
 
 def _kish(sums: Floats, squares: Floats) -> Floats:
-    with quietly():
+    with ignore_float_errors():
         return np.where(squares > 0, sums**2 / squares, np.sign(sums))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from rocsweep.arrays import Floats
-from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.counts import ignore_float_errors
 
 # The belief that errors come whole weighs as much as this many errors, and half that once so many are seen.
 # The coverage study chose both.
@@ -65,7 +65,7 @@ class Scored(Spread):
         variance = np.where(np.isnan(self.variance), step**2, self.variance)
         far = _FAR * (np.sqrt(variance) + step)
         below, above = (np.clip(room, 0, far) for room in (self.value - self.bounds[0], self.bounds[1] - self.value))
-        with quietly():
+        with ignore_float_errors():
             seen = (np.minimum(below, above) if self.mirrored else above) * self.unit_size / step
             prior = _PRIOR_ERRORS * step / self.unit_size / (1 + seen / _PRIOR_HALVED_AT)
             dispersion = (variance + prior * step) / (below * above + prior * (below + above))

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from rocsweep.inputs import options
+from rocsweep.data import options
 
 Method = Literal["auto", "bca", "percentile", "basic", "normal", "delong", "wilson", "clopper_pearson"]
 Seed: TypeAlias = int | np.integer | np.random.Generator | np.random.SeedSequence | np.random.BitGenerator | None

@@ -11,13 +11,13 @@ from rocsweep.inference.profiled import Profiled
 from rocsweep.inference.rules import BOOTSTRAP, DELTA, roughened, score_spread
 from rocsweep.inference.sampling import Sample
 from rocsweep.inference.scored import Scored
-from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.metric import Metric
 from rocsweep.problems.measuring import Measurement
 from rocsweep.problems.problem import MulticlassProblem, Problem
+from rocsweep.sorting.tally import Tally
 from rocsweep.summaries.gather import summarize_tally
 from rocsweep.summaries.summary import Summary
-from rocsweep.summaries.tally import Tally
 
 
 def is_analytic(metric: Metric) -> bool:
@@ -54,12 +54,16 @@ class Target(NamedTuple):
     def bounds(self) -> tuple[float, float]:
         definition, summary = self.metric.definition, self.summary
         bounds = definition.range_for(not self.is_binary)
-        if definition.kind != "ranking" or np.isfinite(bounds).all() or (definition.in_mass and not self.is_binary):
+        if (
+            definition.kind != "ranking"
+            or np.isfinite(bounds).all()
+            or (definition.scales_with_n and not self.is_binary)
+        ):
             return bounds
         # The range depends on the parameters or the class sizes, and the worst and the best ranking span it.
         positive, negative = summary.positives * [0, 1, 1, 0], summary.negatives * [1, 0, 0, 1]
         extremes = Tally(np.array([1.0, 0.0, 1.0, 0.0]), positive, negative, np.array([0, 2, 4]))
-        worst, best = self.metric.of(summarize_tally(extremes, summary.reading, self.metric.needs))
+        worst, best = self.metric.of(summarize_tally(extremes, summary.spec, self.metric.needs))
         return float(worst), float(best)
 
 
@@ -95,7 +99,7 @@ class Spreads:
                 self.problem.views(one.metric.definition.kind)[label or 0], target.summary
             )
         cells = self.independent(target)
-        with quietly():
+        with ignore_float_errors():
             return np.asarray(
                 (cells.elasticities * (cells.masses.sum() / cells.masses))[self._cell_numbers(label or 0)]
             )
@@ -151,7 +155,7 @@ class Spreads:
 
     def _cell_numbers(self, label: int) -> Array:
         view = self.problem.views("threshold")[label]
-        return cell_numbers(view.reading.flagged(view.rows.scores), self.sample(label).positive)
+        return cell_numbers(view.spec.flagged(view.rows.scores), self.sample(label).positive)
 
     def _cell_units(self, label: int) -> Floats:
         weights, _, masses = self.problem.weighting
@@ -162,8 +166,8 @@ class Spreads:
         return self._units[label]
 
     def independent(self, target: Target) -> Profiled:
-        masses, reading = np.array(target.summary.cells)[:, 0], target.summary.reading
-        return Profiled(target.metric, reading, masses, self._cell_units(target.label or 0), self.stratified)
+        masses, spec = np.array(target.summary.cells)[:, 0], target.summary.spec
+        return Profiled(target.metric, spec, masses, self._cell_units(target.label or 0), self.stratified)
 
     def _clustered(self, target: Target, variance: float) -> Profiled:
         """Each cell counts for fewer observations, by the design effect.
@@ -186,7 +190,7 @@ def cell_units(slots: Array, weights: Floats, masses: Floats, groups: int = 1) -
     """
     scale = weights.max()
     sums, squares = (np.bincount(slots, x, 4 * groups).reshape(4, groups) for x in (masses, masses * (weights / scale)))
-    with quietly():
+    with ignore_float_errors():
         own, of_class = squares / sums, np.tile((squares[:2] + squares[2:]) / (sums[:2] + sums[2:]), (2, 1))
         return np.asarray(
             scale * np.where(own > 0, own, np.where(of_class > 0, of_class, squares.sum(0) / sums.sum(0)))

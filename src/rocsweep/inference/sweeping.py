@@ -14,9 +14,9 @@ from rocsweep.kernels.influence import class_squares, sweep_moments
 from rocsweep.metrics.metric import Metric
 from rocsweep.problems.measuring import Measurement
 from rocsweep.problems.problem import BinaryProblem, Problem
-from rocsweep.summaries.ranges import Surroundings, TalliedRanges, order_rows
+from rocsweep.sorting.ranges import BlockOffsets, TalliedRanges, order_rows
+from rocsweep.sorting.tally import Tally
 from rocsweep.summaries.summary import ORDERED
-from rocsweep.summaries.tally import Tally
 from rocsweep.summaries.terms import TERMS
 
 _RANKED, _MEANS = ("roc_auc", "average_precision"), ("brier", "log_loss")
@@ -67,21 +67,21 @@ class _Swept(Spreads):
         positives, negatives = summary.positives[0], summary.negatives[0]
         view, lines = self._view, placement_lines(self._auc, positives, negatives)
 
-        def visit(block: Tally, around: Surroundings) -> Floats:
+        def visit(block: Tally, around: BlockOffsets) -> Floats:
             moments, (tp, fp) = np.empty((5, 2)), np.subtract((positives, negatives), around.below)
             sweep_moments(block.positive, block.negative, tp, fp, lines, moments)
             return moments
 
         if "ordering" in vars(view):
             return np.stack(TalliedRanges(view.ordering.tally).sweep(visit), axis=1)
-        return np.stack(order_rows(view.rows, view.reading.higher_is_positive).sweep(visit), axis=1)
+        return np.stack(order_rows(view.rows, view.spec.higher_is_positive).sweep(visit), axis=1)
 
     def _scatter(self, target: Target) -> float:
         view, term, mean = self._view, TERMS[target.metric.definition.needs[0]], target.value
 
         def visit(block: slice) -> float:
             positive, scores, counts = view.rows.block(block)
-            terms = term(scores, positive, view.reading)
+            terms = term(scores, positive, view.spec)
             return sum(class_squares(np.subtract(terms, mean, out=terms), None, positive, None, counts))
 
         return sum(threads.run_blocks(visit, len(view.rows)))

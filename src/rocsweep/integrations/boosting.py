@@ -5,10 +5,10 @@ from typing import Any, Literal, Self, TypedDict, get_args
 
 import numpy as np
 
+from rocsweep.api.evaluate import evaluate
 from rocsweep.arrays import Data
-from rocsweep.evaluation.evaluate import evaluate
-from rocsweep.inputs import options
-from rocsweep.inputs.reading import ScoreType, check_threshold
+from rocsweep.data import options
+from rocsweep.data.score_spec import ScoreType, check_threshold
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric
 from rocsweep.problems.problem import Average
 
@@ -68,12 +68,12 @@ class BoosterMetric:
             y_true, predictions, sample_weight = second.get_label(), first, second.get_weight()
         if sample_weight is not None and len(sample_weight) == 0:  # XGBoost's way to say that there are none
             sample_weight = None
-        reading: dict[str, Any] = {}
+        spec: dict[str, Any] = {}
         if np.ndim(predictions) == 2:  # an evaluation set may lack some of the classes
-            reading["labels"] = np.arange(np.shape(predictions)[1])
+            spec["labels"] = np.arange(np.shape(predictions)[1])
         if self.pos_label == 0:
-            reading["pos_label"] = 0
-            reading["higher_is_positive"] = np.ndim(predictions) == 2  # a single column describes class 1
+            spec["pos_label"] = 0
+            spec["higher_is_positive"] = np.ndim(predictions) == 2  # a single column describes class 1
         report = evaluate(
             y_true,
             predictions,
@@ -82,7 +82,7 @@ class BoosterMetric:
             sample_weight=sample_weight,
             score_type=self.score_type,
             average=self.average,
-            **reading,
+            **spec,
         )
         return float(report.entries[self.metric])
 

@@ -9,12 +9,12 @@ import numpy as np
 from sklearn.metrics._scorer import _Scorer
 from sklearn.pipeline import Pipeline
 
+from rocsweep.api.evaluate import evaluate
 from rocsweep.arrays import Array, Data, Mask
-from rocsweep.evaluation.evaluate import evaluate
-from rocsweep.inputs import options
-from rocsweep.inputs.containers import read
-from rocsweep.inputs.labels import PosLabel, encode, is_label_set, read_binary_labels
-from rocsweep.inputs.reading import check_threshold
+from rocsweep.data import options
+from rocsweep.data.containers import read
+from rocsweep.data.labels import PosLabel, encode, is_label_set, read_binary_labels
+from rocsweep.data.score_spec import check_threshold
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric
 from rocsweep.problems.problem import Average
 
@@ -77,11 +77,11 @@ class Scorer(_Scorer):  # type: ignore[misc]
                 'pair of classes. Set it to "ovr".'
             )
         output = np.asarray(getattr(estimator, method)(X))
-        reading: dict[str, Any] = {"threshold": self.threshold, "score_type": _SCORE_TYPES[method]}
+        spec: dict[str, Any] = {"threshold": self.threshold, "score_type": _SCORE_TYPES[method]}
         if len(classes) > 2 and self.pos_label is None:
             # A fold may hold a class that training never saw, and that is then never predicted.
             known = np.union1d(classes, np.asarray(y_true)) if method == "predict" else classes
-            reading |= {"labels": known, "average": self.average}
+            spec |= {"labels": known, "average": self.average}
         else:
             pos_label = self._positive_label(classes)
             positive = _marks(classes, "the estimator's classes_", pos_label)
@@ -90,7 +90,7 @@ class Scorer(_Scorer):  # type: ignore[misc]
             if len(classes) == 2 and not is_label_set(pos_label):
                 _require_known(y_true, classes)
             y_true, output = _marks(y_true, "y_true", pos_label), _of_positives(output, method, classes, positive)
-        return float(self._sign * _value(self.metric, y_true, output, sample_weight=sample_weight, **reading))
+        return float(self._sign * _value(self.metric, y_true, output, sample_weight=sample_weight, **spec))
 
     def _positive_label(self, classes: Array) -> PosLabel:
         if self.pos_label is None and self.threshold is None and self.metric.name in SYMMETRIC:

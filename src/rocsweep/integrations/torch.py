@@ -10,9 +10,9 @@ from torch import Tensor
 from torchmetrics.utilities.distributed import gather_all_tensors
 from torchmetrics.utilities.exceptions import TorchMetricsUserError
 
+from rocsweep.api import evaluate
 from rocsweep.arrays import Data
-from rocsweep.evaluation import evaluate
-from rocsweep.inputs.options import one_of
+from rocsweep.data.options import one_of
 from rocsweep.metrics.metric import as_metrics
 from rocsweep.problems.problem import Average
 from rocsweep.results.report import Report

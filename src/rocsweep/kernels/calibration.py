@@ -25,7 +25,7 @@ def uniform_bin_gaps(p: Floats, positive: Floats, negative: Floats, scratch: Flo
 
 @over_points
 def quantile_bin_gaps(p: Floats, positive: Floats, negative: Floats, scratch: Floats) -> float:
-    """The same over `len(scratch) // 2` bins of equal mass. For whole masses the edges are NumPy's quantiles."""
+    """The same over `len(scratch) // 2` bins of equal weight. For whole weights the edges are NumPy's quantiles."""
     bins, span = len(scratch) // 2, total_of(positive) + total_of(negative)
     whole = True
     for i in range(len(p)):

@@ -75,13 +75,18 @@ def weigh_two(truth: Array, predicted: Array, weights: Floats, low: int, matrix:
     use_widest_vectors()
     known = 0
     for start in range(0, len(truth), 2048):
-        labels, guesses, masses = truth[start : start + 2048], predicted[start:], weights[start:]
+        labels, guesses, total_weights = truth[start : start + 2048], predicted[start:], weights[start:]
         tn = fp = fn = tp = 0.0
         for i in range(len(labels)):
-            positive, flag, mass = labels[i] == low + 1, guesses[i] == low + 1, masses[i]
+            positive, flag, weight = labels[i] == low + 1, guesses[i] == low + 1, total_weights[i]
             known += (positive | (labels[i] == low)) & (flag | (guesses[i] == low))
-            hit, alarm, both = mass if positive else 0.0, mass if flag else 0.0, mass if positive & flag else 0.0
-            tn, fp, fn, tp = tn + (0.0 if positive | flag else mass), fp + (alarm - both), fn + (hit - both), tp + both
+            hit, alarm, both = weight if positive else 0.0, weight if flag else 0.0, weight if positive & flag else 0.0
+            tn, fp, fn, tp = (
+                tn + (0.0 if positive | flag else weight),
+                fp + (alarm - both),
+                fn + (hit - both),
+                tp + both,
+            )
         matrix[0], matrix[1], matrix[2], matrix[3] = matrix[0] + tn, matrix[1] + fp, matrix[2] + fn, matrix[3] + tp
     return known == len(truth)
 
@@ -101,10 +106,10 @@ def count_equal(truth: Array, predicted: Array, weights: Floats | None, totals: 
         labels, guesses = truth[start : start + 2048], predicted[start:]
         right = wrong = 0.0
         for i in range(len(labels)):
-            mass = 1.0 if weights is None else weights[np.uint64(start + i)]
+            weight = 1.0 if weights is None else weights[np.uint64(start + i)]
             known += _is_whole(np.float64(labels[i])) & _is_whole(np.float64(guesses[i]))
-            hit = mass if labels[i] == guesses[i] else 0.0
-            right, wrong = right + hit, wrong + (mass - hit)
+            hit = weight if labels[i] == guesses[i] else 0.0
+            right, wrong = right + hit, wrong + (weight - hit)
         totals[0], totals[1] = totals[0] + right, totals[1] + wrong
     return known == len(truth)
 

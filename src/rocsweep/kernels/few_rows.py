@@ -3,8 +3,8 @@
 import numpy as np
 
 from rocsweep.arrays import Array, Floats, Ints
-from rocsweep.kernels.carried import gather_sorted, pack_places, tally_masses
 from rocsweep.kernels.jit import helper, kernel
+from rocsweep.kernels.keyed import gather_sorted, pack_places, tally_weights
 from rocsweep.kernels.labelled import sweep_pairs, sweep_precision
 from rocsweep.kernels.machine import stage
 from rocsweep.kernels.partition import split_keys
@@ -43,13 +43,13 @@ def labelled_area(keys: Array, first: int, precision: bool) -> float:
 
 
 @kernel
-def checked_places(labels: Array, scores: Array, weights: Array, masses: Floats, packed: Ints) -> bool:
-    """`pack_places`, and the signed masses in `masses[0]`. False if the rows or their weights are not plain."""
+def checked_places(labels: Array, scores: Array, weights: Array, total_weights: Floats, packed: Ints) -> bool:
+    """`pack_places`, and the signed weights in `weights[0]`. False if the rows or their weights are not plain."""
     sound = 0
     for i in range(len(scores)):
         weight = np.float64(weights[i])
         sound += 1 if 0 <= weight < 1e300 else 0
-        masses[0, i] = weight if labels[i] == 1 else -weight
+        total_weights[0, i] = weight if labels[i] == 1 else -weight
     starts = stage(np.int64)[:2]
     starts[0], starts[1] = 0, len(scores)
     pack_places(scores, -1, starts, packed)
@@ -57,14 +57,14 @@ def checked_places(labels: Array, scores: Array, weights: Array, masses: Floats,
 
 
 @kernel
-def weighted_area(packed: Ints, scores: Array, masses: Floats, ordered: Array, precision: bool) -> float:
-    """AUC or average precision from sorted places, or NaN. `masses` has four rows, and `ordered` is scratch."""
-    if not gather_sorted(packed, scores, masses[0], -1, ordered, masses[1]):
+def weighted_area(packed: Ints, scores: Array, weights: Floats, ordered: Array, precision: bool) -> float:
+    """AUC or average precision from sorted places, or NaN. `weights` has four rows, and `ordered` is scratch."""
+    if not gather_sorted(packed, scores, weights[0], -1, ordered, weights[1]):
         return np.nan
     starts, ends, sums = stage(np.int64)[:2], stage(np.int64)[:2], stage(np.float64)
     starts[0], starts[1], ends[0] = 0, len(scores), 0
-    tally_masses(ordered, masses[1], starts, ordered, masses[2], masses[3], ends[1:])
-    sums[0], sums[1] = signed_totals(masses[1])
-    found = masses[:, :1]  # the masses are spent by the time that the sums are written
-    rank_sums(masses[2], masses[3], ends, (0.0, 0.0), sums[:1], sums[1:2], precision, found)
+    tally_weights(ordered, weights[1], starts, ordered, weights[2], weights[3], ends[1:])
+    sums[0], sums[1] = signed_totals(weights[1])
+    found = weights[:, :1]  # the weights are spent by the time that the sums are written
+    rank_sums(weights[2], weights[3], ends, (0.0, 0.0), sums[:1], sums[1:2], precision, found)
     return found[2, 0] / sums[0] if precision else found[0, 0] / found[1, 0]  # type: ignore[no-any-return]

@@ -23,20 +23,20 @@ def count_pairs(scores: Array, positive: Mask) -> tuple[int, int]:
 
 @kernel
 def place_rows(
-    scores: Array, positive: Mask, masses: Floats | None, rows: Array, lines: Floats, influence: Floats
+    scores: Array, positive: Mask, weights: Floats | None, rows: Array, lines: Floats, influence: Floats
 ) -> None:
-    """For rows in score order: the other class's mass above each, with ties counting half.
+    """For rows in score order: the other class's weight above each, with ties counting half.
 
-    `influence[row]` gets that mass put through a straight line, whose slope and intercept are `lines[class]`.
+    `influence[row]` gets that weight put through a straight line, whose slope and intercept are `lines[class]`.
     """
     tp = fp = 0.0
     start, size = np.uint64(0), np.uint64(len(scores))
     while start < size:
         end, hits, misses = start, 0.0, 0.0
         while True:
-            mass = 1.0 if masses is None else masses[end]
-            hit = mass * positive[end]
-            hits, misses, end = hits + hit, misses + (mass - hit), end + np.uint64(1)
+            weight = 1.0 if weights is None else weights[end]
+            hit = weight * positive[end]
+            hits, misses, end = hits + hit, misses + (weight - hit), end + np.uint64(1)
             if end == size or scores[end] != scores[start]:
                 break
         placed = ((tp + hits / 2) * lines[0, 0] + lines[0, 1], (fp + misses / 2) * lines[1, 0] + lines[1, 1])

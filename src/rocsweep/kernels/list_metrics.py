@@ -1,4 +1,4 @@
-"""Metrics of the top of a ranked list, averaged exactly over the orders of ties. Ranks are in mass."""
+"""Metrics of the top of a ranked list, averaged exactly over the orders of ties. Ranks are in weight."""
 
 import math
 
@@ -18,9 +18,9 @@ def _before(counts: Floats, i: int) -> float:
 
 
 @over_curves
-def hits_in_top(tp: Floats, fp: Floats, mass: float, fraction: float) -> float:
-    """The positives expected in the first `mass`, plus `fraction`, of the list."""
-    depth = mass + fraction * (tp[-1] + fp[-1])
+def hits_in_top(tp: Floats, fp: Floats, weight: float, fraction: float) -> float:
+    """The positives expected in the first `weight`, plus `fraction`, of the list."""
+    depth = weight + fraction * (tp[-1] + fp[-1])
     for i in range(len(tp)):
         if tp[i] + fp[i] > depth:
             hits, start = _before(tp, i), _before(tp, i) + _before(fp, i)
@@ -49,7 +49,7 @@ def _smooth_discounts(first: float, last: float) -> float:
 
 @helper
 def _discounts(start: float, end: float) -> float:
-    """The total discount of the mass from `start` to `end`. Rank r covers the mass from r - 1 to r."""
+    """The total discount of the weight from `start` to `end`. Rank r covers the weight from r - 1 to r."""
     total = 0.0
     while start < end:
         rank = start // 1.0 + 1.0

@@ -20,7 +20,7 @@ class Fit(NamedTuple):
     level: float  # the log odds at the centre
     slope: float
     centre: float
-    unit: float  # a power of two that brings the sum of the masses near 1
+    unit: float  # a power of two that brings the sum of the weights near 1
     loss: float = np.inf  # before the latest step
     level_step: float = 0.0
     slope_step: float = 0.0

@@ -33,13 +33,13 @@ def binary_losses(
     positive, negative = classes
     sound, error, positives, negatives = 0, 0.0, 0.0, 0.0
     for i in range(len(labels)):
-        happened, mass = labels[i] == positive, 1.0 if weights is None else weights[i]
+        happened, weight = labels[i] == positive, 1.0 if weights is None else weights[i]
         sound += (happened | (labels[i] == negative)) & _is_probability(probabilities[i])
         happened &= positive != negative
-        hit = mass if happened else 0.0
-        positives, negatives = positives + hit, negatives + (mass - hit)  # a second select would not be SIMD
+        hit = weight if happened else 0.0
+        positives, negatives = positives + hit, negatives + (weight - hit)  # a second select would not be SIMD
         if given is None:
-            error += mass * squared_error(probabilities[i], happened)
+            error += weight * squared_error(probabilities[i], happened)
         else:
             given[i] = likelihood(probabilities[i], happened, epsilon)
     return sound == len(labels), error, positives, negatives

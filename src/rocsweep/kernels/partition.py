@@ -87,12 +87,12 @@ def split_keys(scores: Array, positive: Mask, flip: int, keys: Array) -> int:
 
 
 @kernel
-def sign_masses(positive: Mask, weights: Floats | None, masses: Array) -> None:
+def sign_weights(positive: Mask, weights: Floats | None, total_weights: Array) -> None:
     """Each row's weight, negated for negative rows, so that one number carries both."""
     use_widest_vectors()
     for i in range(len(positive)):
         weight = 1 if weights is None else weights[i]
-        masses[i] = weight if positive[i] else -weight
+        total_weights[i] = weight if positive[i] else -weight
 
 
 @kernel
@@ -104,19 +104,25 @@ def find_cells(scores: Array, grid: Grid, cells: Array) -> None:
 
 @kernel
 def scatter_rows(
-    codes: Array, table: Array | None, scores: Array, cargo: Array, cursors: Ints, scores_out: Array, cargo_out: Array
+    codes: Array,
+    table: Array | None,
+    scores: Array,
+    payload: Array,
+    cursors: Ints,
+    scores_out: Array,
+    payload_out: Array,
 ) -> None:
-    """Write each row's score and cargo at the cursor of its part: its code, or `table[code]` for a range."""
+    """Write each row's score and payload at the cursor of its part: its code, or `table[code]` for a range."""
     for i in range(len(scores)):
         part = np.uint64(codes[i] if table is None else table[codes[i]])
         at = cursors[part]
         cursors[part] = at + 1
-        scores_out[np.uint64(at)], cargo_out[np.uint64(at)] = scores[i], cargo[i]
+        scores_out[np.uint64(at)], payload_out[np.uint64(at)] = scores[i], payload[i]
         soon = at + _AHEAD
         if table is None:  # groups are too many for each to keep a line in the cache
             soon = cursors[np.uint64(codes[np.uint64(i + _AHEAD if i + _AHEAD < len(codes) else i)])]
         prefetch(scores_out, soon)
-        prefetch(cargo_out, soon)
+        prefetch(payload_out, soon)
 
 
 @kernel

@@ -23,7 +23,7 @@ def rank_sums(
 ) -> None:
     """For each segment: the pairs in the right order, all pairs, and the positives' summed precision.
 
-    `above` is the positive and negative mass that precedes the segment, when it is a block of a longer
+    `above` is the positive and negative weight that precedes the segment, when it is a block of a longer
     tally whose totals are `positives` and `negatives`. Pairs are scaled so that no weight overflows them.
     """
     for segment in range(len(starts) - 1):

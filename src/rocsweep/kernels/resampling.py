@@ -54,13 +54,13 @@ def draw_with_replacement(members: Ints, shares: Ints, seed: int, times: Array) 
 
 
 @helper
-def _add_draws(sums: Array, mass: float, pool: Array, offsets: Ints, i: int) -> None:
+def _add_draws(sums: Array, weight: float, pool: Array, offsets: Ints, i: int) -> None:
     if i + _AHEAD < len(offsets):
         for line in range(0, len(sums) + 1, 64 // pool.itemsize):
             prefetch(pool, offsets[np.uint64(i + _AHEAD)] + line)
     offset = np.uint64(offsets[i])
     for lane in range(np.uint64(len(sums))):
-        sums[lane] += mass * pool[offset + np.uint64(lane)]
+        sums[lane] += weight * pool[offset + np.uint64(lane)]
 
 
 @kernel
@@ -94,7 +94,7 @@ def mark_steps(scores: Array, positive: Mask, every_score: bool, steps: Array) -
 @kernel
 def sweep_ranks(
     positive: Mask,
-    masses: Floats | None,
+    weights: Floats | None,
     steps: Array,
     pool: Array,
     offsets: Ints,
@@ -111,10 +111,10 @@ def sweep_ranks(
     use_widest_vectors()
     fp, hits, saved, tp, lost, precision = counts[0], counts[1], counts[2], counts[3], sums[0], sums[1]
     for i in range(len(positive)):
-        if masses is None:
+        if weights is None:
             _add_draws(counts[np.uint64(positive[i])], 1, pool, offsets, i)
         else:
-            _add_draws(counts[np.uint64(positive[i])], masses[i], pool, offsets, i)
+            _add_draws(counts[np.uint64(positive[i])], weights[i], pool, offsets, i)
         step = steps[i]
         if step == 0:
             continue
@@ -134,9 +134,9 @@ def sweep_ranks(
 
 
 @kernel
-def signed_draws(positive: Mask, masses: Floats | None, pool: Array, offsets: Ints, signed: Floats) -> None:
-    """`signed[lane, entry]`: the entry's mass in that replicate, negated if it is negative."""
+def signed_draws(positive: Mask, weights: Floats | None, pool: Array, offsets: Ints, signed: Floats) -> None:
+    """`signed[lane, entry]`: the entry's weight in that replicate, negated if it is negative."""
     for lane in range(signed.shape[0]):
         for i in range(len(positive)):
-            mass = (1.0 if masses is None else masses[i]) * pool[np.uint64(offsets[i] + lane)]
-            signed[lane, i] = mass * (2.0 * positive[i] - 1.0)
+            weight = (1.0 if weights is None else weights[i]) * pool[np.uint64(offsets[i] + lane)]
+            signed[lane, i] = weight * (2.0 * positive[i] - 1.0)

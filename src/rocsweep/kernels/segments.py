@@ -27,7 +27,7 @@ def over_curves(metric: CurveMetric) -> CurveKernel:
 
 
 def over_points(metric: PointMetric) -> PointKernel:
-    """For `metric(x, positive, negative, scratch)`: each entry's probability or logit, and its masses."""
+    """For `metric(x, positive, negative, scratch)`: each entry's probability or logit, and its weights."""
     one = helper(metric)
 
     def each(x: Floats, positive: Floats, negative: Floats, starts: Ints, scratch: Floats, values: Floats) -> None:

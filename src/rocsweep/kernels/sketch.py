@@ -10,7 +10,7 @@ from rocsweep.arrays import Array, Floats, Ints
 from rocsweep.kernels.jit import helper, kernel
 from rocsweep.kernels.keys import LOWEST, sort_key
 
-# lows, spans (both uint64), negative masses, positive masses
+# lows, spans (both uint64), negative weights, positive weights
 Nodes = tuple[Array, Array, Floats, Floats]
 
 
@@ -25,7 +25,7 @@ def merge_nodes(old: Nodes, new: Nodes, scales: tuple[float, float], light: floa
     """The nodes of both, in order, and how many there are.
 
     A new node is absorbed by an equal one, or by a childless one around it whose share stays within `light`. A
-    share is the sum of the two masses times their `scales`.
+    share is the sum of the two weights times their `scales`.
     """
     j = size = 0
     for i in range(len(old[0]) + 1):

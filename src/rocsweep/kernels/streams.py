@@ -12,7 +12,7 @@ from rocsweep.kernels.machine import STAGE_ROWS, stage, use_widest_vectors
 
 @kernel
 def add_rows(cells: Array, weights: Floats | None, repeats: Floats | None, counts: Floats, sums: Floats | None) -> None:
-    """Add each row to its cell: its observations, and in `sums` its mass, squared weights and rounding error."""
+    """Add each row to its cell: its observations, and in `sums` its weight, squared weights and rounding error."""
     for i in range(len(cells)):
         at = np.uint64(cells[i])
         weight = 1.0 if weights is None else weights[i]

@@ -15,10 +15,10 @@ def add(total: float, error: float, term: float) -> tuple[float, float]:
 
 
 @helper
-def total_of(masses: Floats) -> float:
+def total_of(weights: Floats) -> float:
     total = error = 0.0
-    for i in range(len(masses)):
-        total, error = add(total, error, masses[i])
+    for i in range(len(weights)):
+        total, error = add(total, error, weights[i])
     return total + error
 
 
@@ -42,44 +42,44 @@ def class_sums(values: Array, positive: Mask, weights: Floats | None) -> tuple[f
 
 
 @summing_kernel
-def signed_totals(masses: Array) -> tuple[float, float]:
+def signed_totals(weights: Array) -> tuple[float, float]:
     """The sum of the positive entries of one block, and the size of the sum of the negative ones."""
     positives = negatives = 0.0
-    for i in range(len(masses)):
-        positives += masses[i] if masses[i] > 0 else 0.0
-        negatives -= masses[i] if masses[i] < 0 else 0.0
+    for i in range(len(weights)):
+        positives += weights[i] if weights[i] > 0 else 0.0
+        negatives -= weights[i] if weights[i] < 0 else 0.0
     return positives, negatives
 
 
 @summing_kernel
-def _run_sum(masses: Floats, values: Array | None) -> float:
+def _run_sum(weights: Floats, values: Array | None) -> float:
     total = 0.0
-    for i in range(len(masses)):
-        total += masses[i] if values is None else masses[i] * values[i] if masses[i] > 0 else 0.0
+    for i in range(len(weights)):
+        total += weights[i] if values is None else weights[i] * values[i] if weights[i] > 0 else 0.0
     return total
 
 
 @kernel
-def segment_sums(masses: Floats, values: Array | None, starts: Ints, sums: Floats) -> None:
-    """The sum of `masses * values` in each segment. No mass adds nothing, even to an infinite value."""
+def segment_sums(weights: Floats, values: Array | None, starts: Ints, sums: Floats) -> None:
+    """The sum of `weights * values` in each segment. No weight adds nothing, even to an infinite value."""
     for segment in range(len(sums)):
         total = error = 0.0
         for start in range(starts[segment], starts[segment + 1], 1024):
             run = slice(start, min(start + 1024, starts[segment + 1]))
             if values is None:
-                total, error = add(total, error, _run_sum(masses[run], None))
+                total, error = add(total, error, _run_sum(weights[run], None))
             else:
-                total, error = add(total, error, _run_sum(masses[run], values[run]))
+                total, error = add(total, error, _run_sum(weights[run], values[run]))
         sums[segment] = total + error if error == error else total
 
 
 @kernel
-def running_sums(masses: Floats, starts: Ints, sums: Floats) -> None:
+def running_sums(weights: Floats, starts: Ints, sums: Floats) -> None:
     """The cumulative sum within each segment."""
     for segment in range(len(starts) - 1):
         total = error = 0.0
         for i in range(np.uint64(starts[segment]), np.uint64(starts[segment + 1])):
-            total, error = add(total, error, masses[i])
+            total, error = add(total, error, weights[i])
             sums[i] = total + error
 
 

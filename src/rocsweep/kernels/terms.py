@@ -18,9 +18,9 @@ def count_cells(
     tp = fp = fn = tn = 0.0
     for i in range(len(scores)):
         flagged = scores[i] >= cut if higher_is_positive else scores[i] <= cut
-        mass = 1.0 if weights is None else weights[i]
-        hit = mass if positive[i] else 0.0
-        miss = 0.0 if positive[i] else mass
+        weight = 1.0 if weights is None else weights[i]
+        hit = weight if positive[i] else 0.0
+        miss = 0.0 if positive[i] else weight
         tp += hit if flagged else 0.0
         fp += miss if flagged else 0.0
         fn += 0.0 if flagged else hit

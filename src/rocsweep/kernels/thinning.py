@@ -11,7 +11,7 @@ EVERY_POINT, CORNERS, BESIDE_POSITIVES = range(3)
 
 @helper
 def is_kept(rule: int, positive: float, negative: float, next_positive: float, next_negative: float) -> bool:
-    """Whether to keep a point, from the masses at its score and at the next one down."""
+    """Whether to keep a point, from the weights at its score and at the next one down."""
     if rule == CORNERS:
         return (positive != next_positive) | (negative != next_negative)
     return (rule == EVERY_POINT) | (positive != 0) | (next_positive != 0)

@@ -5,9 +5,9 @@ from math import inf
 from operator import attrgetter
 from typing import Any
 
-from rocsweep.inputs import options
+from rocsweep.data import options
 from rocsweep.metrics import counts, multiclass, probability, ranking
-from rocsweep.metrics.definition import Definition as D
+from rocsweep.metrics.definition import MetricDef as D
 
 UNIT, SIGNED, POSITIVE, ANY = (0.0, 1.0), (-1.0, 1.0), (0.0, inf), (-inf, inf)
 POSITIVES, NEGATIVES, BOTH = ("positives",), ("negatives",), ("positives", "negatives")
@@ -26,7 +26,7 @@ def _span(name: str, value: Any) -> tuple[float, float]:
 
 
 def _cell(name: str, better: Any, meaning: str) -> D:
-    return D(name, "threshold", attrgetter(name), POSITIVE, better, meaning, in_mass=True)
+    return D(name, "threshold", attrgetter(name), POSITIVE, better, meaning, scales_with_n=True)
 
 
 # fmt: off
@@ -38,7 +38,7 @@ CATALOGUE = (
       "Twice the AUC less one (Somers' D), so that chance is 0.", ("pairs",), divides_by=BOTH),
     D("mann_whitney_u", "ranking", ranking.mann_whitney_u, POSITIVE, "higher",
       "The number of positive-negative pairs in the right order, with ties counting half.",
-      ("pairs",), divides_by=BOTH, in_mass=True),
+      ("pairs",), divides_by=BOTH, scales_with_n=True),
     D("partial_auc", "ranking", ranking.partial_auc, (-inf, 1.0), "higher",
       "The ROC area over a span of fpr or of tpr; standardized, chance is 0.5 and perfect is 1 (McClish).",
       ("tally",), checks={"fpr": _span, "tpr": _span, "standardized": options.flag}, divides_by=BOTH),
@@ -139,7 +139,7 @@ CATALOGUE = (
       proportion=lambda c: (c.flagged, c.unflagged)),
     D("cost", "threshold", counts.cost, POSITIVE, "lower",
       "The total cost, given the cost of one false positive and of one false negative.",
-      checks={"fp": _not_negative, "fn": _not_negative}, in_mass=True),
+      checks={"fp": _not_negative, "fn": _not_negative}, scales_with_n=True),
     D("net_benefit", "threshold", counts.net_benefit, (-inf, 1.0), "higher",
       "True positives less false positives weighed by the threshold's odds, per observation (Vickers).",
       uses_risk=True, otherwise_undefined="the threshold is not a risk below 1"),

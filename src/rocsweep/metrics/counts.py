@@ -1,6 +1,6 @@
-"""Metrics of confusion counts. Each takes `Cells` of any shape, and is NaN where it would divide by zero.
+"""Metrics of confusion counts. Each takes `ConfusionCounts` of any shape, and is NaN where it would divide by zero.
 
-Call them under `quietly`, since 0 / 0 is how that NaN arises.
+Call them under `ignore_float_errors`, since 0 / 0 is how that NaN arises.
 """
 
 from collections.abc import Callable
@@ -8,13 +8,13 @@ from collections.abc import Callable
 import numpy as np
 
 from rocsweep.arrays import Floats
-from rocsweep.summaries.summary import Cells
+from rocsweep.summaries.summary import ConfusionCounts
 
 # Sums the classes' one-against-the-rest terms, for the metrics that describe a whole confusion matrix.
 Pool = Callable[[Floats], Floats]
 
 
-def quietly() -> np.errstate:
+def ignore_float_errors() -> np.errstate:
     return np.errstate(divide="ignore", invalid="ignore", over="ignore", under="ignore")
 
 
@@ -27,68 +27,68 @@ def _unpooled(terms: Floats) -> Floats:
     return terms
 
 
-def accuracy(c: Cells) -> Floats:
+def accuracy(c: ConfusionCounts) -> Floats:
     return (c.tp + c.tn) / c.total
 
 
-def baseline_accuracy(c: Cells) -> Floats:
+def baseline_accuracy(c: ConfusionCounts) -> Floats:
     return np.maximum(c.positives, c.negatives) / c.total
 
 
-def sensitivity(c: Cells) -> Floats:
+def sensitivity(c: ConfusionCounts) -> Floats:
     return c.tp / c.positives
 
 
-def specificity(c: Cells) -> Floats:
+def specificity(c: ConfusionCounts) -> Floats:
     return c.tn / c.negatives
 
 
-def fpr(c: Cells) -> Floats:
+def fpr(c: ConfusionCounts) -> Floats:
     return c.fp / c.negatives
 
 
-def fnr(c: Cells) -> Floats:
+def fnr(c: ConfusionCounts) -> Floats:
     return c.fn / c.positives
 
 
-def balanced_accuracy(c: Cells) -> Floats:
+def balanced_accuracy(c: ConfusionCounts) -> Floats:
     return (sensitivity(c) + specificity(c)) / 2
 
 
-def _at_prevalence(c: Cells, prevalence: float | None) -> Cells:
+def _at_prevalence(c: ConfusionCounts, prevalence: float | None) -> ConfusionCounts:
     """The shares that the same sensitivity and specificity would give in another population."""
     if prevalence is None:
         return c
     rest = 1 - prevalence
-    return Cells(sensitivity(c) * prevalence, fpr(c) * rest, fnr(c) * prevalence, specificity(c) * rest)
+    return ConfusionCounts(sensitivity(c) * prevalence, fpr(c) * rest, fnr(c) * prevalence, specificity(c) * rest)
 
 
-def precision(c: Cells, prevalence: float | None = None) -> Floats:
+def precision(c: ConfusionCounts, prevalence: float | None = None) -> Floats:
     c = _at_prevalence(c, prevalence)
     return c.tp / c.flagged
 
 
-def npv(c: Cells, prevalence: float | None = None) -> Floats:
+def npv(c: ConfusionCounts, prevalence: float | None = None) -> Floats:
     c = _at_prevalence(c, prevalence)
     return c.tn / c.unflagged
 
 
-def fbeta(c: Cells, beta: float) -> Floats:
+def fbeta(c: ConfusionCounts, beta: float) -> Floats:
     if beta == np.inf:
         return sensitivity(c)
     square = beta * beta
     return (1 + square) * c.tp / ((1 + square) * c.tp + square * c.fn + c.fp)
 
 
-def f1(c: Cells) -> Floats:
+def f1(c: ConfusionCounts) -> Floats:
     return fbeta(c, 1.0)
 
 
-def jaccard(c: Cells) -> Floats:
+def jaccard(c: ConfusionCounts) -> Floats:
     return c.tp / (c.positives + c.fp)
 
 
-def _scaled(c: Cells) -> Cells:
+def _scaled(c: ConfusionCounts) -> ConfusionCounts:
     """Counts whose products neither overflow nor vanish. A power of two rounds nothing."""
     total = c.total
     if total.min(initial=1) > 1e-30 and total.max(initial=1) < 1e30:
@@ -97,12 +97,12 @@ def _scaled(c: Cells) -> Cells:
     return c.map(lambda counts: np.ldexp(counts, -exponents))
 
 
-def kappa(c: Cells, pool: Pool = _unpooled) -> Floats:
+def kappa(c: ConfusionCounts, pool: Pool = _unpooled) -> Floats:
     c = _scaled(c)
     return 2 * pool(c.tp * c.tn - c.fp * c.fn) / pool(c.positives * c.unflagged + c.flagged * c.negatives)
 
 
-def mcc(c: Cells, pool: Pool = _unpooled) -> Floats:
+def mcc(c: ConfusionCounts, pool: Pool = _unpooled) -> Floats:
     c = _scaled(c)
     of_truth, of_flags = pool(c.positives * c.negatives), pool(c.flagged * c.unflagged)
     spread = np.sqrt(of_truth * of_flags)  # one root keeps a perfect score at exactly 1
@@ -111,42 +111,42 @@ def mcc(c: Cells, pool: Pool = _unpooled) -> Floats:
     return pool(c.tp * c.tn - c.fp * c.fn) / spread
 
 
-def youden(c: Cells) -> Floats:
+def youden(c: ConfusionCounts) -> Floats:
     return sensitivity(c) - fpr(c)
 
 
-def topleft_distance(c: Cells) -> Floats:
+def topleft_distance(c: ConfusionCounts) -> Floats:
     return np.sqrt(fnr(c) ** 2 + fpr(c) ** 2)
 
 
-def lr_plus(c: Cells) -> Floats:
+def lr_plus(c: ConfusionCounts) -> Floats:
     return ratio(sensitivity(c), fpr(c))
 
 
-def lr_minus(c: Cells) -> Floats:
+def lr_minus(c: ConfusionCounts) -> Floats:
     return ratio(fnr(c), specificity(c))
 
 
-def diagnostic_odds_ratio(c: Cells) -> Floats:
+def diagnostic_odds_ratio(c: ConfusionCounts) -> Floats:
     return ratio(c.tp, c.fn) * ratio(c.tn, c.fp)
 
 
-def prevalence(c: Cells) -> Floats:
+def prevalence(c: ConfusionCounts) -> Floats:
     return c.positives / c.total
 
 
-def flagged_rate(c: Cells) -> Floats:
+def flagged_rate(c: ConfusionCounts) -> Floats:
     return c.flagged / c.total
 
 
-def cost(c: Cells, fp: float, fn: float) -> Floats:
+def cost(c: ConfusionCounts, fp: float, fn: float) -> Floats:
     return fp * c.fp + fn * c.fn
 
 
-def net_benefit(c: Cells, odds: Floats) -> Floats:
+def net_benefit(c: ConfusionCounts, odds: Floats) -> Floats:
     """The `odds` of the threshold are the harm of a false positive."""
     return (c.tp - np.where(c.fp == 0, 0.0, c.fp * odds)) / c.total
 
 
-def net_benefit_all(c: Cells, odds: Floats) -> Floats:
-    return net_benefit(Cells(c.positives, c.negatives, 0 * c.fn, 0 * c.tn), odds)
+def net_benefit_all(c: ConfusionCounts, odds: Floats) -> Floats:
+    return net_benefit(ConfusionCounts(c.positives, c.negatives, 0 * c.fn, 0 * c.tn), odds)

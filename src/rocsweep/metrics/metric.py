@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from rocsweep.arrays import Array, Floats
-from rocsweep.inputs.reading import Reading
+from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.metrics.catalogue import BY_NAME, CATALOGUE
-from rocsweep.metrics.counts import quietly
-from rocsweep.metrics.definition import Definition
-from rocsweep.summaries.summary import Cells, Needs, Summary
+from rocsweep.metrics.counts import ignore_float_errors
+from rocsweep.metrics.definition import MetricDef
+from rocsweep.summaries.summary import ConfusionCounts, Needs, Summary
 
 _ZERO_COUNTS = {
     "positives": "there are no positives",
@@ -42,7 +42,7 @@ class Metric:
     __repr__ = __str__
 
     @property
-    def definition(self) -> Definition:
+    def definition(self) -> MetricDef:
         return BY_NAME[self.name]
 
     @property
@@ -51,19 +51,19 @@ class Metric:
 
     def dtype(self, weighted: bool) -> type[np.generic]:
         """Counts are reported as integers, unless there are weights."""
-        return np.int64 if self.name in (*Cells._fields, "flagged") and not weighted else np.float64
+        return np.int64 if self.name in (*ConfusionCounts._fields, "flagged") and not weighted else np.float64
 
     def of(self, summary: Summary) -> Floats:
         """The value in each segment."""
         if self.definition.kind == "threshold":
-            return self.of_cells(summary.cells, summary.reading, summary.reading.threshold)
-        with quietly():
+            return self.of_cells(summary.cells, summary.spec, summary.spec.threshold)
+        with ignore_float_errors():
             return self.definition.formula(summary, **dict(self.parameters))
 
-    def of_cells(self, cells: Cells, reading: Reading, thresholds: Array | float) -> Floats:
+    def of_cells(self, cells: ConfusionCounts, spec: ScoreSpec, thresholds: Array | float) -> Floats:
         """The value of a threshold metric, where `cells` are the counts at `thresholds`."""
-        with quietly():
-            risk = {"odds": reading.odds(np.asarray(thresholds))} if self.definition.uses_risk else {}
+        with ignore_float_errors():
+            risk = {"odds": spec.odds(np.asarray(thresholds))} if self.definition.uses_risk else {}
             return self.definition.formula(cells, **risk, **dict(self.parameters))
 
     def why_undefined(self, summary: Summary, segment: int) -> str:
@@ -73,17 +73,17 @@ class Metric:
         zeros = [_ZERO_COUNTS[name] for name in self.definition.divides_by if getattr(counted, name)[segment] == 0]
         return " and ".join(zeros) or self.definition.otherwise_undefined or "a count that it divides by is zero"
 
-    def unsupported(self, reading: Reading) -> str | None:
+    def unsupported(self, spec: ScoreSpec) -> str | None:
         """Why scores read this way cannot give this metric, if they cannot."""
-        kind, given = self.definition.kind, f"the scores are read as score_type={reading.score_type!r}"
-        if reading.score_type == "label" and (kind != "threshold" or self.definition.uses_risk):
+        kind, given = self.definition.kind, f"the scores are read as score_type={spec.score_type!r}"
+        if spec.score_type == "label" and (kind != "threshold" or self.definition.uses_risk):
             return (
                 f"{self} needs scores or probabilities, but {given}: hard predictions. "
                 'Pass the scores behind them, or score_type="score" to rank them as they are.'
             )
-        if not reading.has_probabilities and (kind == "probability" or self.definition.uses_risk):
+        if not spec.has_probabilities and (kind == "probability" or self.definition.uses_risk):
             return f'{self} needs probabilities in [0, 1], but {given}. If they are logits, pass score_type="logit".'
-        if reading.threshold is None and kind == "threshold":
+        if spec.threshold is None and kind == "threshold":
             return (
                 f"{self} needs a threshold, but {given}, which has no default. "
                 'Pass threshold=, or score_type="logit" if they are logits.'
@@ -99,7 +99,7 @@ def _plain(value: Any) -> Any:
 
 
 @functools.cache
-def parameters_of(definition: Definition) -> dict[str, Any]:
+def parameters_of(definition: MetricDef) -> dict[str, Any]:
     """Each parameter's default, which is `inspect.Parameter.empty` if it has none."""
     return {name: inspect.signature(definition.formula).parameters[name].default for name in definition.checks}
 
@@ -147,15 +147,15 @@ def as_metrics(given: MetricLike | Iterable[MetricLike]) -> list[Metric]:
     return chosen
 
 
-def require_support(metrics: Iterable[Metric], reading: Reading, *, multiclass: bool = False) -> None:
+def require_support(metrics: Iterable[Metric], spec: ScoreSpec, *, multiclass: bool = False) -> None:
     for one in metrics:
-        if reason := one.unsupported(reading):
+        if reason := one.unsupported(spec):
             raise ValueError(reason)
         if multiclass and one.definition.uses_risk:
             raise ValueError(f"{one} is for two classes. Pass one class's column with pos_label={{that class}}.")
 
 
-def require_threshold_metrics(metrics: Iterable[Metric], reading: Reading) -> None:
+def require_threshold_metrics(metrics: Iterable[Metric], spec: ScoreSpec) -> None:
     """For the functions that try many thresholds, and so need no default one."""
     for one in metrics:
         if one.definition.kind != "threshold":
@@ -163,7 +163,7 @@ def require_threshold_metrics(metrics: Iterable[Metric], reading: Reading) -> No
                 f"A metric at a threshold is needed here, such as f1, but {one} is a {one.definition.kind} metric "
                 "and the same at all of them. Get it from evaluate."
             )
-        require_support([one], replace(reading, threshold=0))
+        require_support([one], replace(spec, threshold=0))
 
 
 def needs_of(metrics: Iterable[Metric]) -> Needs:

@@ -6,40 +6,40 @@ import numpy as np
 
 from rocsweep.arrays import Floats
 from rocsweep.metrics import counts, probability
-from rocsweep.summaries.summary import Cells, Summary
+from rocsweep.summaries.summary import ConfusionCounts, Summary
 
 
 def over_classes(terms: Floats) -> Floats:
     return terms.sum(axis=0)  # type: ignore[no-any-return]
 
 
-def class_cells(classes: Sequence[Summary]) -> Cells:
+def class_cells(classes: Sequence[Summary]) -> ConfusionCounts:
     """The cells with the classes as their first axis, as the formulas below take them."""
-    return Cells(*(np.array(cell) for cell in zip(*(summary.cells for summary in classes), strict=True)))
+    return ConfusionCounts(*(np.array(cell) for cell in zip(*(summary.cells for summary in classes), strict=True)))
 
 
-def accuracy(c: Cells) -> Floats:
+def accuracy(c: ConfusionCounts) -> Floats:
     return over_classes(c.tp) / over_classes(c.positives)
 
 
-def baseline_accuracy(c: Cells) -> Floats:
+def baseline_accuracy(c: ConfusionCounts) -> Floats:
     return c.positives.max(axis=0) / over_classes(c.positives)  # type: ignore[no-any-return]
 
 
-def balanced_accuracy(c: Cells) -> Floats:
+def balanced_accuracy(c: ConfusionCounts) -> Floats:
     """The mean recall of the classes that occur."""
     return weighted_mean(counts.sensitivity(c), np.sign(c.positives))
 
 
-def kappa(c: Cells) -> Floats:
+def kappa(c: ConfusionCounts) -> Floats:
     return counts.kappa(c, over_classes)
 
 
-def mcc(c: Cells) -> Floats:
+def mcc(c: ConfusionCounts) -> Floats:
     return counts.mcc(c, over_classes)
 
 
-def of_cells(formula: Callable[[Cells], Floats]) -> Callable[[Sequence[Summary]], Floats]:
+def of_cells(formula: Callable[[ConfusionCounts], Floats]) -> Callable[[Sequence[Summary]], Floats]:
     return lambda classes: formula(class_cells(classes))
 
 

@@ -50,11 +50,11 @@ def discrimination_slope(s: Summary) -> Floats:
 
 def ece(s: Summary, bins: int = 10, strategy: str = "uniform") -> Floats:
     kernel = calibration.uniform_bin_gaps if strategy == "uniform" else calibration.quantile_bin_gaps
-    return _over_entries(s, kernel, s.reading.probabilities(s.tally.scores), 2 * bins) / s.total
+    return _over_entries(s, kernel, s.spec.probabilities(s.tally.scores), 2 * bins) / s.total
 
 
 def _fitted(s: Summary, *, free_slope: bool) -> Floats:
-    x, positive, negative = s.reading.logits(s.tally.scores), s.tally.positive, s.tally.negative
+    x, positive, negative = s.spec.logits(s.tally.scores), s.tally.positive, s.tally.negative
     if s.tally.segments != 1 or len(x) <= tuning.ONE_RANGE_ROWS:
         return _over_entries(s, logistic.fitted_slope if free_slope else logistic.fitted_intercept, x)
     # One kernel call would take seconds, on one core and deaf to Ctrl-C.

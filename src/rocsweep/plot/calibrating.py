@@ -5,11 +5,11 @@ from typing import Literal, Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
+from rocsweep.api.bands import MAX_POINTS
 from rocsweep.arrays import Data
-from rocsweep.inference.bands import MAX_POINTS
+from rocsweep.data import options as checks
 from rocsweep.inference.curves import calibration_bins
 from rocsweep.inference.sampling import Sample
-from rocsweep.inputs import options as checks
 from rocsweep.plot import style
 from rocsweep.plot.models import Options, read_models
 
@@ -24,7 +24,7 @@ def calibration(
     simultaneous: bool = False,
     **options: Unpack[Options],
 ) -> Axes:
-    """The observed share of positives against the mean probability, in bins of equal width or of equal mass.
+    """The observed share of positives against the mean probability, in bins of equal width or of equal weight.
 
     The legend gives the Brier score. When all the risks are small, the axes close in on them.
     """

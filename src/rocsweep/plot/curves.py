@@ -9,21 +9,21 @@ from matplotlib.axes import Axes
 from scipy.special import ndtr, ndtri
 
 from rocsweep.arrays import Data, Floats
-from rocsweep.inputs import options as checks
+from rocsweep.data import options as checks
 from rocsweep.metrics import counts
 from rocsweep.metrics.metric import metric
 from rocsweep.plot import style
 from rocsweep.plot.crossings import crossings as find_crossings
 from rocsweep.plot.models import Model, Options, read_models, threshold_text
-from rocsweep.summaries.summary import Cells
+from rocsweep.summaries.summary import ConfusionCounts
 
-Rate = Callable[[Cells], Floats]
+Rate = Callable[[ConfusionCounts], Floats]
 
 FPR_LABEL, TPR_LABEL = "False positive rate (1 - specificity)", "True positive rate (sensitivity)"
 
 
-def rates(cells: Cells, across: Rate, up: Rate) -> tuple[Floats, Floats]:
-    with counts.quietly():
+def rates(cells: ConfusionCounts, across: Rate, up: Rate) -> tuple[Floats, Floats]:
+    with counts.ignore_float_errors():
         return across(cells), up(cells)
 
 
@@ -74,7 +74,7 @@ def roc(
     return style.finish_square(ax, FPR_LABEL, TPR_LABEL, "lower right")
 
 
-def _precision_from_origin(cells: Cells) -> Floats:
+def _precision_from_origin(cells: ConfusionCounts) -> Floats:
     """Flagging nobody has no precision, so the first step starts level."""
     precision = counts.precision(cells)
     return np.concatenate([precision[1:2], precision[1:]]) if len(precision) > 1 else precision
@@ -115,7 +115,7 @@ def _along_ties(rate: Rate) -> Rate:
     tail = np.geomspace(1e-6, 0.05, 12)
     shares = np.concatenate([tail, np.linspace(0.1, 0.9, 9), 1 - tail[::-1]])
 
-    def filled(cells: Cells) -> Floats:
+    def filled(cells: ConfusionCounts) -> Floats:
         points = np.arange(len(cells.tp))
         ties = np.flatnonzero((np.diff(counts.fpr(cells)) > 0) & (np.diff(counts.fnr(cells)) < 0))
         longest = ties[np.argsort(-np.diff(_deviates(counts.fpr(cells)) - _deviates(counts.fnr(cells)))[ties])]

@@ -9,14 +9,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rocsweep.arrays import Data, Floats
-from rocsweep.inputs import options as checks
-from rocsweep.inputs.reading import Reading
+from rocsweep.data import options as checks
+from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.metrics import counts
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, as_metrics, require_threshold_metrics
 from rocsweep.plot import style
 from rocsweep.plot.models import Model, Options, read_models, threshold_text
 from rocsweep.plot.scale import score_label, score_span
-from rocsweep.summaries.summary import Cells
+from rocsweep.summaries.summary import ConfusionCounts
 from rocsweep.undefined import UndefinedMetricWarning, warn
 
 _INTERVALS = 15  # thresholds that get one; each is a pass over the rows
@@ -25,10 +25,10 @@ _GRID = 1000
 
 def _values_at(model: Model, metric: Metric, thresholds: Floats) -> Floats:
     """From the thinned curve: a threshold flags what the nearest kept score on its strict side does."""
-    curve, reading = model.curve, model.problem.reading
-    sign = -1 if reading.higher_is_positive else 1
+    curve, spec = model.curve, model.problem.spec
+    sign = -1 if spec.higher_is_positive else 1
     flagged = (sign * curve.scores).searchsorted(sign * thresholds, "right")
-    return metric.of_cells(curve.cells.map(lambda cell: cell[flagged]), reading, thresholds)
+    return metric.of_cells(curve.cells.map(lambda cell: cell[flagged]), spec, thresholds)
 
 
 def _intervals(model: Model, thresholds: Floats, metrics: Sequence[Metric]) -> Floats:
@@ -49,7 +49,7 @@ def thresholds(
     """Threshold metrics against the threshold, with a colour for each metric and dashes for each model."""
     models, chosen = read_models(y_true, y_score, options), as_metrics(metrics)
     for model in models:
-        require_threshold_metrics(chosen, model.problem.reading)
+        require_threshold_metrics(chosen, model.problem.spec)
     if len(chosen) > 1 and len(models) > 1 and (len(models) > len(style.DASHES) or len(chosen) > len(style.COLOURS)):
         raise ValueError(
             f"thresholds can tell apart {len(style.COLOURS)} metrics of {len(style.DASHES)} models or classes, but has "
@@ -57,7 +57,7 @@ def thresholds(
         )
     ax, span = style.axes(ax, style.WIDE), score_span(models)
     for number, model in enumerate(models):
-        reading, scores = model.problem.reading, model.curve.scores
+        spec, scores = model.problem.spec, model.curve.scores
         inside = scores[(scores >= span.low) & (scores <= span.high)]
         grid = np.union1d(inside, np.linspace(span.low, span.high, _GRID))
         some = np.linspace(span.low, span.high, 2 * _INTERVALS + 1)[1::2]
@@ -69,15 +69,15 @@ def thresholds(
             values = _values_at(model, metric, grid)
             if np.isnan(values).all():
                 warn(f"Undefined at every threshold, and so not drawn: {metric}.")
-            where = "pre" if reading.higher_is_positive else "post"
+            where = "pre" if spec.higher_is_positive else "post"
             label = model.label(str(metric)) if 1 in (len(chosen), len(models)) else str(metric)
             ax.plot(grid, values, drawstyle=f"steps-{where}", label=label, **look)
             if ends is not None:
                 ax.vlines(some, *ends[:, i], color=look["color"], linewidth=1, alpha=0.6)
         if 1 not in (len(chosen), len(models)):
             ax.plot([], [], color="black", linestyle=look["linestyle"], label=model.name)
-        if checks.flag("operating_point", operating_point) and reading.threshold is not None:
-            ax.axvline(reading.threshold, label=threshold_text(model), **style.GUIDE)
+        if checks.flag("operating_point", operating_point) and spec.threshold is not None:
+            ax.axvline(spec.threshold, label=threshold_text(model), **style.GUIDE)
     ax.set(xlim=span.padded())
     if all(metric.definition.range_for(False) == (0, 1) for metric in chosen):
         ax.set(ylim=style.UNIT)
@@ -85,11 +85,11 @@ def thresholds(
     return style.finish(ax, x_label, str(chosen[0]) if len(chosen) == 1 else "Value")
 
 
-def _as_scores(risks: Floats, reading: Reading) -> Floats:
+def _as_scores(risks: Floats, spec: ScoreSpec) -> Floats:
     """The thresholds, in the scores' own units, that stand for these risks."""
-    if reading.score_type == "logit":
-        return replace(reading, score_type="probability", dtype="float64").logits(risks)
-    return reading.probabilities(risks)  # 1 - p is its own inverse
+    if spec.score_type == "logit":
+        return replace(spec, score_type="probability", dtype="float64").logits(risks)
+    return spec.probabilities(risks)  # 1 - p is its own inverse
 
 
 def decision_curve(
@@ -102,23 +102,23 @@ def decision_curve(
     models, benefit = read_models(y_true, y_score, options, "brier"), as_metric("net_benefit")
     ax = style.axes(ax, style.WIDE)
     # Past the highest risk that any model gives, nobody is flagged and every curve is zero.
-    highest = max(float(model.problem.reading.probabilities(model.curve.scores[:1])[0]) for model in models)
+    highest = max(float(model.problem.spec.probabilities(model.curve.scores[:1])[0]) for model in models)
     reach = min(1.1 * highest, 1.0) or 1.0
     risks = np.linspace(0, reach, _GRID + 1)[1:-1]
     some = np.linspace(0, reach, 2 * _INTERVALS + 1)[1::2]
     top = 0.0
     for model in models:
-        reading, look = model.problem.reading, style.next_look(ax)
-        ax.plot(risks, _values_at(model, benefit, _as_scores(risks, reading)), label=model.name or "Model", **look)
+        spec, look = model.problem.spec, style.next_look(ax)
+        ax.plot(risks, _values_at(model, benefit, _as_scores(risks, spec)), label=model.name or "Model", **look)
         if model.settings is not None:
             ax.vlines(
-                some, *_intervals(model, _as_scores(some, reading), [benefit])[:, 0], color=look["color"], linewidth=1
+                some, *_intervals(model, _as_scores(some, spec), [benefit])[:, 0], color=look["color"], linewidth=1
             )
         if checks.flag("operating_point", operating_point) and (point := model.operating_point) is not None:
-            risk = reading.probabilities(np.array([reading.threshold]))
-            ax.plot(risk, benefit.of_cells(point, reading, reading.threshold), color=look["color"], **style.POINT)
+            risk = spec.probabilities(np.array([spec.threshold]))
+            ax.plot(risk, benefit.of_cells(point, spec, spec.threshold), color=look["color"], **style.POINT)
             ax.plot([], [], color=style.GREY, label=threshold_text(model), **style.POINT)
-        whole: Cells = model.curve.cells.map(lambda cell: cell[:1])
+        whole: ConfusionCounts = model.curve.cells.map(lambda cell: cell[:1])
         ax.plot(risks, counts.net_benefit_all(whole, risks / (1 - risks)), label="Flag everyone", **style.GUIDE)
         top = max(top, counts.prevalence(whole)[0])
     ax.axhline(0, label="Flag nobody", **style.DOTTED)

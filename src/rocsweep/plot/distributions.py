@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rocsweep.arrays import Array, Data, Floats
-from rocsweep.inputs import options as checks
+from rocsweep.data import options as checks
 from rocsweep.metrics import counts
 from rocsweep.plot import style
 from rocsweep.plot.curves import draw_curve, rates, roc
@@ -55,7 +55,7 @@ def risk_distributions(
 
 
 def _mark_threshold(ax: Axes, model: Model, edges: Floats, bottom: float, top: float) -> None:
-    threshold = model.problem.reading.threshold
+    threshold = model.problem.spec.threshold
     if threshold is not None and edges[0] <= threshold <= edges[-1]:
         ax.plot([threshold] * 2, [bottom, top], label=threshold_text(model), **style.GUIDE)
 
@@ -100,8 +100,8 @@ def _cumulative_shares(ax: Axes, models: Models, marked: bool) -> None:
     span = score_span(models)
     ends = np.array(span.padded())
     for number, model in enumerate(models):
-        reading, dashes = model.problem.reading, style.DASHES[number % len(style.DASHES)]
-        strictest, laxest = ends[::-1] if reading.higher_is_positive else ends
+        spec, dashes = model.problem.spec, style.DASHES[number % len(style.DASHES)]
+        strictest, laxest = ends[::-1] if spec.higher_is_positive else ends
         scores = np.concatenate([[strictest], model.curve.scores.clip(*ends), [laxest]])
         for i, (name, colour) in enumerate(_CLASSES):
             # Between two scores, a threshold flags what the stricter of them does.
@@ -109,9 +109,9 @@ def _cumulative_shares(ax: Axes, models: Models, marked: bool) -> None:
             ax.step(
                 scores, [*shares, shares[-1]], where="post", color=colour, linestyle=dashes, label=model.label(name)
             )
-            if marked and model.operating_point is not None and ends[0] <= reading.threshold <= ends[1]:
+            if marked and model.operating_point is not None and ends[0] <= spec.threshold <= ends[1]:
                 share = rates(model.operating_point, counts.specificity, counts.fnr)[i]
-                ax.plot([reading.threshold], share, color=colour, **style.POINT)
-                ax.axvline(reading.threshold, **style.GUIDE)
+                ax.plot([spec.threshold], share, color=colour, **style.POINT)
+                ax.axvline(spec.threshold, **style.GUIDE)
     ax.set(xlim=span.padded(), ylim=style.UNIT)
     style.finish(ax, score_label(models), "Share not flagged at this threshold", "best")

@@ -6,18 +6,18 @@ from typing import Any, Literal, Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
+from rocsweep.api.evaluate import evaluate_problem
 from rocsweep.arrays import Data
-from rocsweep.evaluation.evaluate import evaluate_problem
-from rocsweep.inputs import options as checks
-from rocsweep.inputs.containers import read
-from rocsweep.inputs.labels import is_label_set
-from rocsweep.metrics.counts import quietly
+from rocsweep.data import options as checks
+from rocsweep.data.containers import read
+from rocsweep.data.labels import is_label_set
+from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.plot import style
 from rocsweep.plot.models import DataOptions, Models, read_named
 from rocsweep.problems.problem import Problem
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.results.display import cell
-from rocsweep.summaries.summary import Cells
+from rocsweep.summaries.summary import ConfusionCounts
 
 _MOST_WRITTEN = 15  # classes whose cells have room for a number
 _MOST_TICKS = 40
@@ -68,7 +68,7 @@ def _are_classes(y_score: Data) -> bool:
 
 
 def _count(problem: Problem) -> ConfusionMatrix:
-    report = evaluate_problem(problem, Cells._fields)
+    report = evaluate_problem(problem, ConfusionCounts._fields)
     if report.confusion is None:
         raise ValueError(f"A confusion matrix of {len(report.labels):,} classes is too large to draw. Merge some.")
     if report.labels is not None or report.pos_label is None:
@@ -81,7 +81,7 @@ def _count(problem: Problem) -> ConfusionMatrix:
 
 def _draw(ax: Axes, confusion: ConfusionMatrix, normalize: str) -> None:
     matrix, size = confusion.matrix, len(confusion.labels)
-    with quietly():
+    with ignore_float_errors():
         shares = matrix / matrix.sum(axis=_AXIS_OF[normalize], keepdims=True)
     edges = np.arange(size + 1) - 0.5
     mesh = ax.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1, rasterized=size > _MOST_WRITTEN)

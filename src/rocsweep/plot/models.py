@@ -6,14 +6,14 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from rocsweep.api.bands import band_of_problem
+from rocsweep.api.evaluate import evaluate_problem
 from rocsweep.arrays import Data
 from rocsweep.cached import cached_property
-from rocsweep.evaluation.evaluate import evaluate_problem
-from rocsweep.inference.bands import band_of_problem
+from rocsweep.data.labels import PosLabel
+from rocsweep.data.options import flag
+from rocsweep.data.score_spec import ScoreType
 from rocsweep.inference.settings import Seed, Settings, settings_if_wanted
-from rocsweep.inputs.labels import PosLabel
-from rocsweep.inputs.options import flag
-from rocsweep.inputs.reading import ScoreType
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, as_metrics, require_support
 from rocsweep.plot import style
 from rocsweep.plot.thinning import Curve, thinned_curve
@@ -22,7 +22,7 @@ from rocsweep.problems.problem import BinaryProblem, MulticlassProblem, Problem
 from rocsweep.results.band import CurveBand
 from rocsweep.results.estimate import Estimate
 from rocsweep.summaries.gather import summarize_rows
-from rocsweep.summaries.summary import Cells
+from rocsweep.summaries.summary import ConfusionCounts
 
 MAX_CURVES = len(style.COLOURS) * len(style.DASHES)
 
@@ -59,17 +59,13 @@ class Model:
 
     @cached_property
     def curve(self) -> Curve:
-        return thinned_curve(self.problem.rows, self.problem.reading.higher_is_positive)
+        return thinned_curve(self.problem.rows, self.problem.spec.higher_is_positive)
 
     @cached_property
-    def operating_point(self) -> Cells | None:
+    def operating_point(self) -> ConfusionCounts | None:
         """The counts at the threshold, if there is one."""
-        reading = self.problem.reading
-        return (
-            None
-            if reading.threshold is None
-            else summarize_rows(self.problem.rows, reading, frozenset({"cells"})).cells
-        )
+        spec = self.problem.spec
+        return None if spec.threshold is None else summarize_rows(self.problem.rows, spec, frozenset({"cells"})).cells
 
     def estimates(self, metrics: Iterable[MetricLike]) -> list[Estimate[Any]]:
         chosen = as_metrics(metrics)
@@ -81,7 +77,7 @@ class Model:
         """The low and the high ends, each by metric and threshold."""
         ends = []
         for threshold in thresholds:
-            problem = replace(self.problem, reading=replace(self.problem.reading, threshold=threshold))
+            problem = replace(self.problem, spec=replace(self.problem.spec, threshold=threshold))
             ends.append([(e.low, e.high) for e in evaluate_problem(problem, metrics, self.settings).entries.values()])
         return np.array(ends).T
 
@@ -132,20 +128,18 @@ def read_models(y_true: Data, y_score: Data, options: Mapping[str, Any], shows: 
         raise ValueError(f"A plot can tell {MAX_CURVES} curves apart, but y_score gives {count:,}. Pass fewer at once.")
     models = []
     for name, problem in named:
-        require_support([metric], problem.reading)
+        require_support([metric], problem.spec)
         if isinstance(problem, BinaryProblem):
             models.append(Model(name, problem, settings))
         elif isinstance(problem, MulticlassProblem):
             views = problem.views("ranking" if metric.definition.kind == "ranking" else "probability")
             for label, view in zip(map(style.plain, problem.classes.tolist()), views, strict=True):
-                reading = replace(view.reading, threshold=None)  # the highest score is the prediction
-                one = BinaryProblem(
-                    rows=view.rows, reading=reading, weighting=problem.weighting, clusters=problem.clusters
-                )
+                spec = replace(view.spec, threshold=None)  # the highest score is the prediction
+                one = BinaryProblem(rows=view.rows, spec=spec, weighting=problem.weighting, clusters=problem.clusters)
                 models.append(Model(label if name is None else f"{name}, {label}", one, settings))
     return Models(models)
 
 
 def threshold_text(model: Model) -> str:
-    reading = model.problem.reading
-    return f"score {'≥' if reading.higher_is_positive else '≤'} {style.plain(reading.threshold)}"
+    spec = model.problem.spec
+    return f"score {'≥' if spec.higher_is_positive else '≤'} {style.plain(spec.threshold)}"

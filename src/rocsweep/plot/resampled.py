@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from rocsweep.inputs import options as checks
+from rocsweep.data import options as checks
 from rocsweep.plot import style
 from rocsweep.plot.distributions import MAX_BINS
 from rocsweep.results.comparison import Comparison

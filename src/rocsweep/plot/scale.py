@@ -27,13 +27,13 @@ class Span(NamedTuple):
 
 
 def score_label(models: Sequence[Model]) -> str:
-    types = {model.problem.reading.score_type for model in models}
+    types = {model.problem.spec.score_type for model in models}
     label = (
         {"probability": "Predicted probability", "logit": "Logit"}.get(types.pop(), "Score")
         if len(types) == 1
         else "Score"
     )
-    return label if models[0].problem.reading.higher_is_positive else f"{label} (lower is more positive)"
+    return label if models[0].problem.spec.higher_is_positive else f"{label} (lower is more positive)"
 
 
 def score_span(models: Sequence[Model]) -> Span:
@@ -63,7 +63,7 @@ def bin_edges(models: Sequence[Model], span: Span, bins: int | None) -> Floats:
     """Even bins. By default a rating scale gets one for each rating, and other scores more as the rows grow."""
     if bins is None:
         cells = models[0].curve.cells
-        with counts.quietly():
+        with counts.ignore_float_errors():
             rarer = models[0].problem.sample_sizes[0] * (1 - counts.baseline_accuracy(cells)[0])
         bins = int(np.clip(2.5 * rarer ** (1 / 3), 10, 80))
         if steps := _even_steps(models, span):
@@ -89,10 +89,10 @@ def class_shares(model: Model, edges: Floats) -> Floats:
     scale = bins / (edges[-1] - edges[0])
 
     def count(block: slice) -> Floats:
-        positive, scores, masses = rows.block(block)
+        positive, scores, weights = rows.block(block)
         places = (np.clip(scores.astype(np.float64, copy=False), edges[0], edges[-1]) - edges[0]) * scale
-        return np.bincount(np.minimum(places.astype(np.intp), bins - 1) * 2 + positive, masses, 2 * bins).astype(float)
+        return np.bincount(np.minimum(places.astype(np.intp), bins - 1) * 2 + positive, weights, 2 * bins).astype(float)
 
-    masses = np.sum(threads.run_blocks(count, len(rows)), axis=0).reshape(bins, 2).T
-    with counts.quietly():
-        return np.nan_to_num(masses / masses.sum(axis=1, keepdims=True))  # type: ignore[no-any-return]
+    weights = np.sum(threads.run_blocks(count, len(rows)), axis=0).reshape(bins, 2).T
+    with counts.ignore_float_errors():
+        return np.nan_to_num(weights / weights.sum(axis=1, keepdims=True))  # type: ignore[no-any-return]

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rocsweep.arrays import Array, Floats
-from rocsweep.inputs.rows import Rows
-from rocsweep.summaries.cuts import cells_of_block, nobody_flagged
-from rocsweep.summaries.ranges import Surroundings, order_rows
-from rocsweep.summaries.summary import Cells
-from rocsweep.summaries.tally import Tally
+from rocsweep.data.rows import Rows
+from rocsweep.sorting.ranges import BlockOffsets, order_rows
+from rocsweep.sorting.tally import Tally
+from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.threshold_counts import cells_of_block, nobody_flagged
 
-STEP = 1e-3  # of a class's mass
+STEP = 1e-3  # of a class's weight
 RATIO = 1.01  # in the tails, where precision and the normal-deviate axes magnify small counts
 
 _TAIL = RATIO ** np.arange(np.log(1e-12) / np.log(RATIO), np.log(STEP / (RATIO - 1)) / np.log(RATIO))
@@ -22,7 +22,7 @@ class Curve(NamedTuple):
     """Exact counts at some of the scores, from the strictest. `cells` starts with one more, for flagging nobody."""
 
     scores: Floats
-    cells: Cells
+    cells: ConfusionCounts
 
 
 def thinned_curve(rows: Rows, higher_is_positive: bool) -> Curve:
@@ -35,7 +35,7 @@ def thinned_curve(rows: Rows, higher_is_positive: bool) -> Curve:
     # The levels just inside the ends mark where a class starts and where it is used up.
     levels = [np.concatenate([[0], _LEVELS * total, [np.nextafter(total, 0)]]) for total in totals]
 
-    def visit(block: Tally, around: Surroundings) -> Array:
+    def visit(block: Tally, around: BlockOffsets) -> Array:
         if len(block.scores) == 0:
             return np.empty((5, 0))
         cells, last = cells_of_block(block, around), len(block.scores) - 1
@@ -47,4 +47,4 @@ def thinned_curve(rows: Rows, higher_is_positive: bool) -> Curve:
         return np.array([block.scores[kept], *(counts[kept] for counts in cells)], float)
 
     table = np.concatenate(ranges.sweep(visit), axis=1)
-    return Curve(table[0], Cells(*np.concatenate([nobody_flagged(*totals), table[1:]], axis=1)))
+    return Curve(table[0], ConfusionCounts(*np.concatenate([nobody_flagged(*totals), table[1:]], axis=1)))

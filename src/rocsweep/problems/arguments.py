@@ -6,17 +6,17 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from rocsweep.arrays import Data
-from rocsweep.inputs import options
-from rocsweep.inputs.column import Column, require_same_length, require_vector
-from rocsweep.inputs.containers import read
-from rocsweep.inputs.labels import (
+from rocsweep.data import options
+from rocsweep.data.column import Column, require_same_length, require_vector
+from rocsweep.data.containers import read
+from rocsweep.data.labels import (
     PosLabel,
     check_pos_label,
     encode,
 )
-from rocsweep.inputs.numbers import read_weights
-from rocsweep.inputs.reading import ScoreType
-from rocsweep.inputs.rows import read_weighting
+from rocsweep.data.numbers import read_weights
+from rocsweep.data.rows import read_weighting
+from rocsweep.data.score_spec import ScoreType
 from rocsweep.problems.predictions import Predictions
 from rocsweep.problems.problem import Average, BinaryProblem, Problem
 
@@ -57,10 +57,10 @@ def read_problems(
         columns = _without_missing(columns)
     every_label = require_vector(columns["y_true"], "Pass each row's class, as y_true.argmax(axis=1) if it is one-hot.")
     weighting = read_weighting(every_label, columns.get("sample_weight"), columns.get("counts"))
-    if weighting.masses is not None and weighting.masses.min() == 0:
+    if weighting.total_weights is not None and weighting.total_weights.min() == 0:
         for column in columns.values():
             column.refuse_missing()
-        kept = np.flatnonzero(weighting.masses)
+        kept = np.flatnonzero(weighting.total_weights)
         columns, weighting = {name: column.take(kept) for name, column in columns.items()}, weighting.take(kept)
     shared: dict[str, Any] = {
         "weighting": weighting,

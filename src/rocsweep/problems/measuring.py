@@ -8,9 +8,9 @@ import numpy as np
 from rocsweep import threads
 from rocsweep.arrays import Array, Floats
 from rocsweep.cached import cached_property
-from rocsweep.inputs.column import plain
+from rocsweep.data.column import plain
 from rocsweep.metrics import multiclass
-from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.metric import Metric
 from rocsweep.problems.problem import Average, Decision, MulticlassProblem, Problem, View
 from rocsweep.summaries.gather import summarize_groups, summarize_rows, summarize_tally
@@ -35,7 +35,7 @@ class Measurement:
     def per_class(self) -> Floats:
         """By class and segment."""
         if self.is_multiclass and self.metric.definition.kind == "threshold":
-            return self.metric.of_cells(multiclass.class_cells(self.summaries), self.summaries[0].reading, np.nan)
+            return self.metric.of_cells(multiclass.class_cells(self.summaries), self.summaries[0].spec, np.nan)
         return np.array([self.metric.of(summary) for summary in self.summaries])
 
     @cached_property
@@ -44,14 +44,14 @@ class Measurement:
         definition = self.metric.definition
         if not self.is_multiclass:
             return self.metric.of(self.summaries[0])
-        with quietly():
+        with ignore_float_errors():
             if definition.multiclass is not None:
                 return definition.multiclass(self.summaries)
             if self.pooled is not None:
                 return self.metric.of(self.pooled)
             if self.average == "micro":
                 cells = multiclass.class_cells(self.summaries).map(multiclass.over_classes)
-                return self.metric.of_cells(cells, self.summaries[0].reading, np.nan)
+                return self.metric.of_cells(cells, self.summaries[0].spec, np.nan)
             support = np.array([summary.positives for summary in self.summaries])
             return multiclass.weighted_mean(self.per_class, support if self.average == "weighted" else 0 * support + 1)
 
@@ -91,13 +91,13 @@ def measure(problem: Problem, metrics: Sequence[Metric], *, keep_order: bool = F
     def summarize(request: tuple[View, Needs]) -> Summary:
         view, needs = request
         if groups is not None:
-            return summarize_groups(view.rows, view.reading, needs, view.spread(groups.codes), len(groups.classes))
+            return summarize_groups(view.rows, view.spec, needs, view.spread(groups.codes), len(groups.classes))
         if isinstance(view, Decision) and isinstance(problem, MulticlassProblem):
             cells = problem.class_cells.map(lambda counts: counts[view.label : view.label + 1])
-            return Summary(view.reading, cells.positives, cells.negatives, cells)
+            return Summary(view.spec, cells.positives, cells.negatives, cells)
         if keep_order and needs & ORDERED:
-            return summarize_tally(view.ordering.tally, view.reading, needs)
-        return summarize_rows(view.rows, view.reading, needs)
+            return summarize_tally(view.ordering.tally, view.spec, needs)
+        return summarize_rows(view.rows, view.spec, needs)
 
     needs = needs_by_view(problem, metrics)
     summaries = threads.run(summarize, list(needs.items()), rows=len(problem) * len(needs))

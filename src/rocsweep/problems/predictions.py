@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from rocsweep.arrays import Array, Data
-from rocsweep.inputs.column import Column, listed, require_vector
-from rocsweep.inputs.containers import read
-from rocsweep.inputs.factorize import look_up
-from rocsweep.inputs.labels import (
+from rocsweep.data.column import Column, listed, require_vector
+from rocsweep.data.containers import read
+from rocsweep.data.factorize import look_up
+from rocsweep.data.labels import (
     Encoded,
     PosLabel,
     encode,
@@ -17,9 +17,9 @@ from rocsweep.inputs.labels import (
     looks_continuous,
     read_binary_labels,
 )
-from rocsweep.inputs.numbers import read_numbers
-from rocsweep.inputs.reading import ScoreType, dtype_name, make_reading, settle_score_type
-from rocsweep.inputs.rows import rows_of
+from rocsweep.data.numbers import read_numbers
+from rocsweep.data.rows import rows_of
+from rocsweep.data.score_spec import ScoreType, dtype_name, make_spec, settle_score_type
 from rocsweep.problems.problem import BinaryProblem, MulticlassProblem, Problem
 
 
@@ -61,9 +61,9 @@ class Predictions:
         return self._multiclass(classes, truth)
 
     def _binary(self) -> Problem:
-        reading = make_reading(self.score_type, self.higher_is_positive, self.threshold, dtype_name(self.scores))
+        spec = make_spec(self.score_type, self.higher_is_positive, self.threshold, dtype_name(self.scores))
         rows = rows_of(read_binary_labels(self.truth, self.pos_label), self.scores, self.shared["weighting"])
-        return BinaryProblem(rows=rows, reading=reading, pos_label=self.pos_label, **self.shared)
+        return BinaryProblem(rows=rows, spec=spec, pos_label=self.pos_label, **self.shared)
 
     def _multiclass(self, classes: Array, truth: Encoded) -> Problem:
         for name, value in (("threshold", self.threshold), ("pos_label", self.pos_label)):
@@ -72,9 +72,9 @@ class Predictions:
                     f"{name} is for two classes, but there are {len(classes)}, and the highest score is the "
                     "prediction. Leave it out, or pass one class's column with pos_label={that class}."
                 )
-        reading = make_reading(self.score_type, self.higher_is_positive, 0.5, dtype_name(self.scores))
+        spec = make_spec(self.score_type, self.higher_is_positive, 0.5, dtype_name(self.scores))
         codes = _indices(truth, classes, "y_true")
-        return MulticlassProblem(classes=classes, truth=codes, scores=self.scores, reading=reading, **self.shared)
+        return MulticlassProblem(classes=classes, truth=codes, scores=self.scores, spec=spec, **self.shared)
 
     def _choose_positive_column(self, classes: Array) -> None:
         marks = read_binary_labels(read(classes, "y_true"), self.pos_label).mask(slice(None))

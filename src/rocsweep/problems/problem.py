@@ -8,20 +8,20 @@ import numpy as np
 
 from rocsweep.arrays import Array, Floats
 from rocsweep.cached import cached_property
-from rocsweep.inputs.column import Column
-from rocsweep.inputs.factorize import factorize_numbers
-from rocsweep.inputs.labels import Encoded, PosLabel
-from rocsweep.inputs.matrix import split_columns
-from rocsweep.inputs.reading import Reading
-from rocsweep.inputs.rows import Rows, Weighting, marked_rows
-from rocsweep.inputs.targets import LabelPair
+from rocsweep.data.column import Column
+from rocsweep.data.factorize import factorize_numbers
+from rocsweep.data.labels import Encoded, PosLabel
+from rocsweep.data.matrix import split_columns
+from rocsweep.data.rows import Rows, Weighting, marked_rows
+from rocsweep.data.score_spec import ScoreSpec
+from rocsweep.data.targets import LabelPair
 from rocsweep.metrics.definition import Kind
+from rocsweep.sorting.ordering import Ordering
 from rocsweep.summaries.confusion import count_classes
-from rocsweep.summaries.ordering import Ordering
-from rocsweep.summaries.summary import Cells
+from rocsweep.summaries.summary import ConfusionCounts
 
 Average = Literal["macro", "weighted", "micro"]
-HARD_PREDICTIONS = Reading("label", True, 0.5, "bool")
+HARD_PREDICTIONS = ScoreSpec("label", True, 0.5, "bool")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +29,12 @@ class View:
     """Binary rows and how to read their scores. A pooled view holds the problem's rows `repeats` times over."""
 
     rows: Rows
-    reading: Reading
+    spec: ScoreSpec
     repeats: int = 1
 
     @cached_property
     def ordering(self) -> Ordering:
-        return Ordering.of(self.rows, self.reading.higher_is_positive)
+        return Ordering.of(self.rows, self.spec.higher_is_positive)
 
     def spread(self, by_row: Array) -> Array:
         """A value for each of the problem's rows, as one for each of this view's."""
@@ -45,7 +45,7 @@ class View:
 class Problem(ABC):
     """Every row has some mass."""
 
-    reading: Reading
+    spec: ScoreSpec
     weighting: Weighting
     groups: Encoded | None = None
     clusters: Encoded | None = None
@@ -101,7 +101,7 @@ class BinaryProblem(Problem):
 
     @cached_property
     def view(self) -> View:
-        return View(self.rows, self.reading)
+        return View(self.rows, self.spec)
 
     def views(self, kind: Kind) -> list[View]:
         return [self.view]
@@ -139,11 +139,11 @@ class MulticlassProblem(Problem):
         values = self.scores.values
         if values.ndim == 1:
             return values
-        return np.asarray(values.argmax(axis=1) if self.reading.higher_is_positive else values.argmin(axis=1))
+        return np.asarray(values.argmax(axis=1) if self.spec.higher_is_positive else values.argmin(axis=1))
 
-    def _against_rest(self, columns: list[Column], reading: Reading) -> list[View]:
+    def _against_rest(self, columns: list[Column], spec: ScoreSpec) -> list[View]:
         marks = self._class_marks
-        return [View(marked_rows(marks[k], column, self.weighting), reading) for k, column in enumerate(columns)]
+        return [View(marked_rows(marks[k], column, self.weighting), spec) for k, column in enumerate(columns)]
 
     @cached_property
     def _class_marks(self) -> Array:
@@ -156,27 +156,27 @@ class MulticlassProblem(Problem):
 
     @property
     def label_pair(self) -> LabelPair:
-        return LabelPair(Column("y_true", self.truth), Column("y_score", self.predicted), self.weighting.masses)
+        return LabelPair(Column("y_true", self.truth), Column("y_score", self.predicted), self.weighting.total_weights)
 
     @cached_property
-    def class_cells(self) -> Cells:
+    def class_cells(self) -> ConfusionCounts:
         """The cells of every class, from one pass."""
         present, cells = count_classes(self.label_pair)
         every = np.zeros((4, len(self.classes)))
         every[3] = cells.total[0]
         every[:, present] = cells
-        return Cells(*every)
+        return ConfusionCounts(*every)
 
     @cached_property
     def _rankings(self) -> list[View]:
-        return self._against_rest(split_columns(self.scores), self.reading)
+        return self._against_rest(split_columns(self.scores), self.spec)
 
     @cached_property
     def _probabilities(self) -> list[View]:
-        if self.reading.score_type != "logit":
+        if self.spec.score_type != "logit":
             return self._rankings
         logits = Column(self.scores.name, _logits_against_rest(self.scores.values))
-        return self._against_rest(split_columns(logits), replace(self.reading, dtype="float64"))
+        return self._against_rest(split_columns(logits), replace(self.spec, dtype="float64"))
 
     def views(self, kind: Kind) -> list[View]:
         return (
@@ -195,7 +195,7 @@ class MulticlassProblem(Problem):
             scores = replace(views[0].rows.source, values=np.concatenate([view.rows.scores for view in views]))
             weighting = self.weighting.take(np.tile(np.arange(len(self)), len(views)))
             rows = marked_rows(self._class_marks.ravel(), scores, weighting)
-            self._pooled[views[0]] = View(rows, views[0].reading, len(views))
+            self._pooled[views[0]] = View(rows, views[0].spec, len(views))
         return self._pooled[views[0]]
 
 
@@ -205,7 +205,7 @@ class Decision(View):
     """
 
     def __init__(self, problem: MulticlassProblem, label: int) -> None:
-        vars(self).update(reading=HARD_PREDICTIONS, repeats=1, label=label)
+        vars(self).update(spec=HARD_PREDICTIONS, repeats=1, label=label)
         vars(self).update(_arrays=(problem.truth, problem.predicted, problem.weighting))
 
     label: int

@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from rocsweep.arrays import Floats
-from rocsweep.inputs import options
-from rocsweep.metrics.counts import quietly
+from rocsweep.data import options
+from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.metric import Metric
 from rocsweep.results.estimate import Estimate
 from rocsweep.summaries.summary import Summary
@@ -25,7 +25,7 @@ def weighted_mean(values: Floats, weights: Floats) -> tuple[Floats, Floats, Floa
     Each residual is corrected for its group's own pull on the mean, and the degrees of freedom shrink as the
     weights grow uneven. With equal weights this is Student's interval.
     """
-    with quietly():
+    with ignore_float_errors():
         shares = np.where(np.isnan(values), 0.0, weights)
         shares /= shares.sum(axis=-1, keepdims=True)
         known = np.where(shares > 0, values, 0.0)

@@ -7,14 +7,14 @@ from typing import Any, TypeVar, get_args
 import numpy as np
 
 from rocsweep.arrays import Array, Floats
-from rocsweep.inputs import options
-from rocsweep.inputs.column import plain
+from rocsweep.data import options
+from rocsweep.data.column import plain
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.results.display import MAX_COLUMNS, MAX_ROWS, Result, Table, abridged, cell, counted, key
 from rocsweep.results.estimate import Estimate, Value
 from rocsweep.results.means import GroupWeighting, mean_over_groups
-from rocsweep.summaries.summary import Cells
+from rocsweep.summaries.summary import ConfusionCounts
 
 Entry = TypeVar("Entry")
 
@@ -130,7 +130,9 @@ class Report(Result, ByMetric[Estimate[Value]]):
 
     def sections(self) -> list[str | Table]:
         shown = {
-            m: e for m, e in self.entries.items() if self.confusion is None or m.name not in Cells._fields or e.method
+            m: e
+            for m, e in self.entries.items()
+            if self.confusion is None or m.name not in ConfusionCounts._fields or e.method
         }
         tables: list[str | Table] = [*self._tables_by_key()] if self._axes() else []
         if shown and not tables:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from rocsweep.arrays import Array
-from rocsweep.inputs.reading import Reading
+from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, require_threshold_metrics
 from rocsweep.results.display import MAX_ROWS, Result, Table, abridged, cell, key
 from rocsweep.results.report import ByMetric
-from rocsweep.summaries.summary import Cells
+from rocsweep.summaries.summary import ConfusionCounts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,23 +45,23 @@ class OperatingPoint(Result, ByMetric[float]):
     threshold: Any
     goal: str
     counts: tuple[float, float, float, float]  # tp, fp, fn, tn
-    reading: Reading
+    spec: ScoreSpec
 
     def __getitem__(self, name: MetricLike) -> float:
         with contextlib.suppress(KeyError):
             return super().__getitem__(name)
         try:
             metric = as_metric(name)
-            require_threshold_metrics([metric], self.reading)
+            require_threshold_metrics([metric], self.spec)
         except ValueError as error:
             raise KeyError(str(error)) from None
-        return float(metric.of_cells(Cells(*np.array(self.counts)[:, None]), self.reading, self.threshold)[0])
+        return float(metric.of_cells(ConfusionCounts(*np.array(self.counts)[:, None]), self.spec, self.threshold)[0])
 
     def to_dict(self) -> dict[str, Any]:
         return {"threshold": self.threshold, **self}  # type: ignore[dict-item]
 
     def sections(self) -> list[str | Table]:
-        rule = f"score {'>=' if self.reading.higher_is_positive else '<='} {key(self.threshold)}"
+        rule = f"score {'>=' if self.spec.higher_is_positive else '<='} {key(self.threshold)}"
         return [
             f"Flag {'nobody' if self['flagged'] == 0 else f'when {rule}'}: the {self.goal}.",
             Table(["metric", "value"], [[str(metric), cell(value)] for metric, value in self.entries.items()]),

@@ -7,8 +7,8 @@ from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Self, TypedDict
 
 from rocsweep.arrays import Array, Data
+from rocsweep.data.numbers import MAX_OBSERVATIONS
 from rocsweep.inference.settings import Method, Seed, Settings, settings_if_wanted
-from rocsweep.inputs.numbers import MAX_OBSERVATIONS
 from rocsweep.results.display import counted
 from rocsweep.streaming import container
 from rocsweep.streaming.batches import Batch, read_batch

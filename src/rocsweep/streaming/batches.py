@@ -7,13 +7,13 @@ import numpy as np
 
 from rocsweep.arrays import Array, Data, Ints, Mask
 from rocsweep.backends import backend_for
-from rocsweep.inputs.column import KERNEL_DTYPES, Column, listed, require_same_length, require_vector
-from rocsweep.inputs.containers import read
-from rocsweep.inputs.labels import is_label_set, read_binary_labels
-from rocsweep.inputs.numbers import read_numbers
-from rocsweep.inputs.reading import dtype_name, outside_unit, settle_score_type
-from rocsweep.inputs.rows import UNWEIGHTED, Weighting, read_weighting
-from rocsweep.inputs.targets import merge_classes
+from rocsweep.data.column import KERNEL_DTYPES, Column, listed, require_same_length, require_vector
+from rocsweep.data.containers import read
+from rocsweep.data.labels import is_label_set, read_binary_labels
+from rocsweep.data.numbers import read_numbers
+from rocsweep.data.rows import UNWEIGHTED, Weighting, read_weighting
+from rocsweep.data.score_spec import dtype_name, outside_unit, settle_score_type
+from rocsweep.data.targets import merge_classes
 from rocsweep.kernels.confusion import FARTHEST
 from rocsweep.streaming.description import Description
 
@@ -49,22 +49,22 @@ class Batch(NamedTuple):
         weights, counts, _ = self.weighting
         if counts is None:
             return len(self.truth) if weights is None else int(np.count_nonzero(weights))
-        return int(counts.sum() if weights is None else counts[self.weighting.masses != 0].sum())
+        return int(counts.sum() if weights is None else counts[self.weighting.total_weights != 0].sum())
 
     @property
     def mass(self) -> float:
-        return float(len(self.truth) if self.weighting.masses is None else self.weighting.masses.sum())
+        return float(len(self.truth) if self.weighting.total_weights is None else self.weighting.total_weights.sum())
 
     def plain_vectors(self) -> tuple[Array, Array]:
         """The labels and the scores, if the quick kernels can take them as they are. Otherwise empty vectors."""
         coded = self.truth.categories is not None or self.scores.categories is not None
-        if coded or self.dropped or self.weighting.masses is not None or self.scores.values.ndim > 1:
+        if coded or self.dropped or self.weighting.total_weights is not None or self.scores.values.ndim > 1:
             return _NO_VECTOR, _NO_VECTOR
         return self.truth.values, self.scores.values
 
     def with_mass(self) -> "Batch":
         """Without the rows that a weight or a count of zero removes."""
-        masses = self.weighting.masses
+        masses = self.weighting.total_weights
         if masses is None or masses.all():
             return self
         kept = np.flatnonzero(masses)
@@ -160,7 +160,7 @@ def _marks(truth: Column, description: Description) -> Mask:
 
 def check_scores(batch: Batch, description: Description) -> Seen:
     """What the scores of a batch bring, if they are of the type described."""
-    scores, masses = read_numbers(batch.scores, batch.scores.name), batch.weighting.masses
+    scores, masses = read_numbers(batch.scores, batch.scores.name), batch.weighting.total_weights
     values = scores.values if masses is None else scores.values[masses > 0]
     if description.score_type == "probability":
         settle_score_type(scores, "probability", masses)

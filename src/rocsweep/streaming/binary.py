@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from rocsweep.arrays import Floats
+from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.inference.settings import Settings
-from rocsweep.inputs.reading import Reading
 from rocsweep.metrics.metric import Metric, needs_of
 from rocsweep.problems.measuring import Measurement
 from rocsweep.problems.outcome import Outcome
 from rocsweep.results.estimate import Estimate
+from rocsweep.sorting.tally import RankSums
 from rocsweep.streaming import decisions
 from rocsweep.streaming.moments import Moments
 from rocsweep.streaming.runs import Run
@@ -21,7 +22,6 @@ from rocsweep.streaming.store import Coarse, Exact, Store
 from rocsweep.streaming.sums import SUMMED
 from rocsweep.summaries.gather import summarize_tally
 from rocsweep.summaries.summary import RANKS, Needs, Summary
-from rocsweep.summaries.tally import RankSums
 
 # What the bounds allow for rounding: in their own sums, and in weights that were added up batch by batch.
 _ROUNDING = {False: 1e-12, True: 1e-9}
@@ -41,15 +41,15 @@ def require_available(metrics: Sequence[Metric]) -> None:
         )
 
 
-def summaries_of(store: Store, reading: Reading, needs: Needs) -> tuple[Summary, Summary, Summary]:
+def summaries_of(store: Store, spec: ScoreSpec, needs: Needs) -> tuple[Summary, Summary, Summary]:
     """The summary, and those that give each ranking metric its least and its greatest possible value."""
     if isinstance(store, Exact):
-        summary = summarize_tally(store.run.tally(reading.higher_is_positive), reading, needs)
+        summary = summarize_tally(store.run.tally(spec.higher_is_positive), spec, needs)
         return summary, summary, summary
-    summary = store.sums.summary(reading)
+    summary = store.sums.summary(spec)
     if not needs & RANKS:
         return summary, summary, summary
-    bounds, margin = store.sketch.bounds(reading.higher_is_positive), _ROUNDING[store.sums.table.weighted]
+    bounds, margin = store.sketch.bounds(spec.higher_is_positive), _ROUNDING[store.sums.table.weighted]
     pairs, precision = (np.clip(bounds[need] + [-margin, margin], 0, 1) for need in ("pairs", "precision"))
 
     def at(end: Floats) -> Summary:
@@ -64,10 +64,10 @@ def with_bounds(estimate: Estimate[Any], low: Any, high: Any) -> Estimate[Any]:
 
 
 def results(
-    store: Store, metrics: Sequence[Metric], reading: Reading, settings: Settings | None, bounded: bool
+    store: Store, metrics: Sequence[Metric], spec: ScoreSpec, settings: Settings | None, bounded: bool
 ) -> decisions.Results:
     """If `bounded`, the ranking metrics that can have `bounds` get them, even while they are exact."""
-    summary, least, greatest = summaries_of(store, reading, needs_of(metrics))
+    summary, least, greatest = summaries_of(store, spec, needs_of(metrics))
     measured = [Measurement(metric, [summary]) for metric in metrics]
     outcomes = decisions.points(measured, table_of(store))
     for i, metric in enumerate(metrics):
@@ -76,40 +76,40 @@ def results(
     if settings is None or not summary.total[0]:
         return measured, outcomes
     if isinstance(store, Exact):
-        return measured, _intervals_of_run(store.run, (measured, outcomes), reading, settings)
-    return measured, _coarse_intervals(store, (measured, outcomes), reading, settings)
+        return measured, _intervals_of_run(store.run, (measured, outcomes), spec, settings)
+    return measured, _coarse_intervals(store, (measured, outcomes), spec, settings)
 
 
-def _intervals_of_run(run: Run, exact: decisions.Results, reading: Reading, settings: Settings) -> list[Outcome]:
-    return decisions.intervals_from(decisions.binary_problem(*run.stand_ins(), reading), exact, settings)
+def _intervals_of_run(run: Run, exact: decisions.Results, spec: ScoreSpec, settings: Settings) -> list[Outcome]:
+    return decisions.intervals_from(decisions.binary_problem(*run.stand_ins(), spec), exact, settings)
 
 
-def _coarse_intervals(store: Coarse, exact: decisions.Results, reading: Reading, settings: Settings) -> list[Outcome]:
+def _coarse_intervals(store: Coarse, exact: decisions.Results, spec: ScoreSpec, settings: Settings) -> list[Outcome]:
     metrics, sums = [one.metric for one in exact[0]], store.sums
     counted = [metric for metric in metrics if metric.definition.kind == "threshold"]
-    found = dict(zip(counted, decisions.of_binary_table(sums.table, counted, reading, settings)[1], strict=True))
+    found = dict(zip(counted, decisions.of_binary_table(sums.table, counted, spec, settings)[1], strict=True))
     for one, point in zip(*exact, strict=True):
         if one.metric.needs <= RANKS:
-            found[one.metric] = _widened(store, one.metric, point.estimate, reading, settings)
+            found[one.metric] = _widened(store, one.metric, point.estimate, spec, settings)
         elif one.metric not in found:
             if settings.method != "auto":
                 raise ValueError(
                     f"method={settings.method!r} needs the scores for {one.metric}, but they were coarsened to fit "
                     'max_bytes. Pass method="auto".'
                 )
-            variances = sums.class_variances(one.metric, reading, settings.stratified)
+            variances = sums.class_variances(one.metric, spec, settings.stratified)
             found[one.metric] = Outcome(with_variance(point.estimate, one, variances, sums.classes, settings))
     return [found[metric] for metric in metrics]
 
 
-def _widened(store: Coarse, metric: Metric, point: Estimate[Any], reading: Reading, settings: Settings) -> Outcome:
+def _widened(store: Coarse, metric: Metric, point: Estimate[Any], spec: ScoreSpec, settings: Settings) -> Outcome:
     """The interval of scores at the centres of their ranges, moved out to where each bound would put it."""
     if store.sums.table.weighted:
         raise ValueError(
             f"An interval for {metric} needs the squared weights at each score, which are not kept once weighted "
             "scores are coarsened. Raise max_bytes, leave out confidence_level, or pass whole weights as counts."
         )
-    centres, keyed = Exact((store.sketch.centres(),)), Reading("score", reading.higher_is_positive, None, "uint64")
+    centres, keyed = Exact((store.sketch.centres(),)), ScoreSpec("score", spec.higher_is_positive, None, "uint64")
     found = results(centres, [metric], keyed, settings, bounded=False)[1][0].estimate
     least, greatest = point.bounds or (point.value, point.value)
     ends = np.clip([found.low + least - found.value, found.high + greatest - found.value], *metric.definition.range)

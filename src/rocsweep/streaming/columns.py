@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from rocsweep.arrays import Array
-from rocsweep.inputs.column import Column, listed
-from rocsweep.inputs.containers import read
-from rocsweep.inputs.labels import encode
-from rocsweep.inputs.targets import refuse_continuous
+from rocsweep.data.column import Column, listed
+from rocsweep.data.containers import read
+from rocsweep.data.labels import encode
+from rocsweep.data.targets import refuse_continuous
 from rocsweep.problems.arguments import read_problem
 from rocsweep.problems.predictions import column_classes, spelling
 from rocsweep.problems.problem import Problem

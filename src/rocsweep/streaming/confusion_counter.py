@@ -5,14 +5,14 @@ from typing import Any, Unpack, get_args
 
 import numpy as np
 
+from rocsweep.api.evaluate import Metrics
+from rocsweep.api.reporting import choose_metrics, make_report
 from rocsweep.arrays import Array, Data, Ints, Mask
-from rocsweep.evaluation.evaluate import Metrics
-from rocsweep.evaluation.reporting import choose_metrics, make_report
-from rocsweep.inputs import options
-from rocsweep.inputs.column import listed
-from rocsweep.inputs.containers import read
-from rocsweep.inputs.labels import PosLabel, encode, is_label_set, read_binary_labels
-from rocsweep.inputs.targets import merge_classes, pair_labels, places_of
+from rocsweep.data import options
+from rocsweep.data.column import listed
+from rocsweep.data.containers import read
+from rocsweep.data.labels import PosLabel, encode, is_label_set, read_binary_labels
+from rocsweep.data.targets import merge_classes, pair_labels, places_of
 from rocsweep.kernels.confusion import FARTHEST
 from rocsweep.kernels.streams import add_pairs
 from rocsweep.problems.arguments import Missing
@@ -104,8 +104,8 @@ class ConfusionCounter(Accumulator):
             found, ranks = coded.classes[present], np.cumsum(present) - 1
             truth, predicted = ranks[truth], ranks[predicted]
         weighting = batch.weighting
-        if weighting.masses is not None and not weighting.masses.all():
-            kept = np.flatnonzero(weighting.masses)
+        if weighting.total_weights is not None and not weighting.total_weights.all():
+            kept = np.flatnonzero(weighting.total_weights)
             truth, predicted, weighting = truth[kept], predicted[kept], weighting.take(kept)
         with self._lock:
             totals, (classes, table, places) = self._totals_with(batch), self._with_classes(found)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from rocsweep.arrays import Array, Floats, Mask
+from rocsweep.data.column import Column
+from rocsweep.data.labels import Encoded
+from rocsweep.data.rows import Weighting, marked_rows
+from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.inference.intervals import with_intervals
 from rocsweep.inference.settings import Settings
-from rocsweep.inputs.column import Column
-from rocsweep.inputs.labels import Encoded
-from rocsweep.inputs.reading import Reading
-from rocsweep.inputs.rows import Weighting, marked_rows
 from rocsweep.metrics.metric import Metric
 from rocsweep.problems.measuring import Measurement, measure
 from rocsweep.problems.outcome import Outcome, point_outcome
@@ -20,19 +20,19 @@ from rocsweep.problems.problem import HARD_PREDICTIONS, Average, BinaryProblem, 
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.streaming.moments import Moments
 from rocsweep.summaries.confusion import Confusion
-from rocsweep.summaries.summary import Cells, Summary
+from rocsweep.summaries.summary import ConfusionCounts, Summary
 
 Results = tuple[list[Measurement], list[Outcome]]
 
 
-def cells_of(masses: Floats) -> Cells:
+def cells_of(masses: Floats) -> ConfusionCounts:
     """From a table by class (negative, positive) and decision (unflagged, flagged), and then perhaps by segment."""
     (tn, fp), (fn, tp) = masses.reshape(2, 2, -1)
-    return Cells(tp, fp, fn, tn)
+    return ConfusionCounts(tp, fp, fn, tn)
 
 
-def summary_of(cells: Cells, reading: Reading) -> Summary:
-    return Summary(reading, cells.positives, cells.negatives, cells)
+def summary_of(cells: ConfusionCounts, spec: ScoreSpec) -> Summary:
+    return Summary(spec, cells.positives, cells.negatives, cells)
 
 
 def points(measured: Sequence[Measurement], table: Moments, *, grouped: bool = False) -> list[Outcome]:
@@ -41,9 +41,9 @@ def points(measured: Sequence[Measurement], table: Moments, *, grouped: bool = F
     return [point_outcome(one, sizes, weighted=table.weighted, grouped=grouped) for one in measured]
 
 
-def binary_problem(positive: Mask, scores: Array, weighting: Weighting, reading: Reading) -> BinaryProblem:
+def binary_problem(positive: Mask, scores: Array, weighting: Weighting, spec: ScoreSpec) -> BinaryProblem:
     rows = marked_rows(positive, Column("y_score", scores), weighting)
-    return BinaryProblem(rows=rows, weighting=weighting, reading=reading)
+    return BinaryProblem(rows=rows, weighting=weighting, spec=spec)
 
 
 def intervals_from(problem: Problem, exact: Results, settings: Settings) -> list[Outcome]:
@@ -58,19 +58,19 @@ def intervals_from(problem: Problem, exact: Results, settings: Settings) -> list
 
 
 def of_binary_table(
-    table: Moments, metrics: Sequence[Metric], reading: Reading, settings: Settings | None, groups: Array | None = None
+    table: Moments, metrics: Sequence[Metric], spec: ScoreSpec, settings: Settings | None, groups: Array | None = None
 ) -> Results:
     """From a table as `cells_of` takes it, with a segment for each of `groups` if there are any."""
-    summary = summary_of(cells_of(table.masses), reading)
+    summary = summary_of(cells_of(table.masses), spec)
     measured = [Measurement(metric, [summary]) for metric in metrics]
     outcomes = points(measured, table, grouped=groups is not None)
     if settings is None or not metrics or not table.observations:
         return measured, outcomes
     slots, weighting = table.stand_ins()
     cells, segments = np.divmod(slots, len(summary.positives))
-    scores = np.where(cells & 1, reading.nobody, -reading.nobody)
-    reading = replace(reading, dtype="float64", threshold=np.clip(float(reading.threshold), -1e308, 1e308))
-    problem = binary_problem(cells > 1, scores, weighting, reading)
+    scores = np.where(cells & 1, spec.nobody, -spec.nobody)
+    spec = replace(spec, dtype="float64", threshold=np.clip(float(spec.threshold), -1e308, 1e308))
+    problem = binary_problem(cells > 1, scores, weighting, spec)
     problem = problem if groups is None else replace(problem, groups=Encoded(segments, groups))
     return measured, intervals_from(problem, (measured, outcomes), settings)
 
@@ -80,14 +80,14 @@ def of_matrix(
 ) -> Results:
     """From a table by true and predicted class, with three classes or more."""
     by_class = Confusion(classes, table.masses).per_class().cells
-    summaries = [summary_of(Cells(*cells[:, None]), HARD_PREDICTIONS) for cells in np.transpose(by_class)]
+    summaries = [summary_of(ConfusionCounts(*cells[:, None]), HARD_PREDICTIONS) for cells in np.transpose(by_class)]
     measured = [Measurement(metric, summaries, average) for metric in metrics]
     outcomes = points(measured, table)
     if settings is None or not metrics or not table.observations:
         return measured, outcomes
     cells, weighting = table.stand_ins()
     truth, predicted = np.divmod(cells, len(classes))
-    shared: dict[str, Any] = {"reading": HARD_PREDICTIONS, "weighting": weighting, "average": average}
+    shared: dict[str, Any] = {"spec": HARD_PREDICTIONS, "weighting": weighting, "average": average}
     problem = MulticlassProblem(classes=classes, truth=truth, scores=Column("y_pred", predicted), **shared)
     return measured, intervals_from(problem, (measured, outcomes), settings)
 

@@ -6,10 +6,10 @@ from typing import Any, get_args
 import numpy as np
 
 from rocsweep.arrays import Data
-from rocsweep.inputs import options
-from rocsweep.inputs.labels import PosLabel, check_pos_label, is_label_set
-from rocsweep.inputs.reading import Reading, ScoreType, check_threshold, detect_score_type, make_reading
-from rocsweep.inputs.targets import read_label_list
+from rocsweep.data import options
+from rocsweep.data.labels import PosLabel, check_pos_label, is_label_set
+from rocsweep.data.score_spec import ScoreSpec, ScoreType, check_threshold, detect_score_type, make_spec
+from rocsweep.data.targets import read_label_list
 from rocsweep.problems.arguments import Missing
 
 
@@ -58,12 +58,12 @@ class Description:
         """Whether it matters if a score lies outside [0, 1]."""
         return self.score_type not in ("logit", "score")
 
-    def reading(self, dtype: str | None, within_unit: bool, threshold: Any = None) -> Reading:
+    def spec(self, dtype: str | None, within_unit: bool, threshold: Any = None) -> ScoreSpec:
         """How all the scores so far are read, as `evaluate` would read them. `dtype` is None if there are none."""
         dtype = dtype or "float64"
         score_type = detect_score_type(dtype, within_unit) if self.score_type == "auto" else self.score_type
         threshold = self.threshold if threshold is None else threshold
-        return make_reading(score_type, self.higher_is_positive, threshold, dtype)
+        return make_spec(score_type, self.higher_is_positive, threshold, dtype)
 
     def for_zeros_and_ones(self, classes: list[Any], guessed: list[Any], dtype: str) -> "Description":
         """For a vector of hard predictions with no threshold, which may be flags or may name `classes`.

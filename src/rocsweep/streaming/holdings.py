@@ -8,10 +8,10 @@ import numpy as np
 
 from rocsweep import tuning
 from rocsweep.arrays import Array
-from rocsweep.inputs.column import Column
-from rocsweep.inputs.containers import read
-from rocsweep.inputs.reading import Reading
-from rocsweep.inputs.rows import Weighting
+from rocsweep.data.column import Column
+from rocsweep.data.containers import read
+from rocsweep.data.rows import Weighting
+from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.problems.problem import MulticlassProblem
 from rocsweep.streaming import columns, store
 from rocsweep.streaming.batches import Batch, Seen, converted, read_batch, stored_dtype
@@ -56,15 +56,15 @@ class Holdings:
         row_bytes = 1 + self.width * stored_dtype(self.seen.dtype or "float64").itemsize
         return max(min(tuning.BLOCK_ROWS * row_bytes, 1 << 25), min(self.stored_bytes // 4, 1 << 25))
 
-    def reading(self, threshold: Any = None, *, of_odds: bool = False) -> Reading:
+    def spec(self, threshold: Any = None, *, of_odds: bool = False) -> ScoreSpec:
         """The log odds that come from a matrix of logits are float64, whatever the logits were."""
         derived = self.description.score_type == "logit" and (of_odds or self.width == 2)
-        return self.description.reading("float64" if derived else self.seen.dtype, self.seen.within_unit, threshold)
+        return self.description.spec("float64" if derived else self.seen.dtype, self.seen.within_unit, threshold)
 
     def holds_predictions(self, threshold: Any) -> bool:
         """Whether the scores are a vector of 0 and 1 that no threshold marks as flags."""
         unasked = threshold is None and self.description.threshold is None
-        return unasked and self.width == 1 and self.reading().score_type == "label"
+        return unasked and self.width == 1 and self.spec().score_type == "label"
 
     def expecting(self, width: int, seen: Seen) -> "Holdings":
         """Ready for more data like this, if it fits what is here."""
@@ -83,7 +83,7 @@ class Holdings:
         return replace(holdings, stores=tuple(holdings._widened(self.stores))).flushed()
 
     def _widened(self, stores: Iterable[Store]) -> list[Store]:
-        dtypes = [stored_dtype(self.reading(of_odds=of_odds).dtype) for of_odds in (False, True)]
+        dtypes = [stored_dtype(self.spec(of_odds=of_odds).dtype) for of_odds in (False, True)]
         return [store.widened(one, dtypes[i >= self.width]) for i, one in enumerate(stores)]
 
     def _empty_stores(self, width: int) -> dict[str, Any]:
@@ -163,7 +163,7 @@ class Holdings:
         budget, decisions = self.budget, self.decisions.plus(decisions) if self.decisions and decisions else None
         if budget is not None:
             budget = (budget - (32 * self.width**2 if decisions else 0)) // len(stores)
-        readings = self.reading(), self.reading(of_odds=True)
+        readings = self.spec(), self.spec(of_odds=True)
         pairs = enumerate(zip(self.stores, stores, strict=True))
         combined = [store.combined(mine, more, readings[i >= self.width], budget) for i, (mine, more) in pairs]
         return replace(self, stores=tuple(combined), decisions=decisions)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rocsweep.arrays import Array, Ints
-from rocsweep.inputs.column import Column
+from rocsweep.data.column import Column
 from rocsweep.kernels.streams import append_rows
 from rocsweep.streaming.batches import Batch
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsweep.arrays import Array, Floats, Ints
-from rocsweep.inputs.rows import Weighting
+from rocsweep.data.rows import Weighting
 from rocsweep.kernels import streams
 from rocsweep.kernels.sums import add
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsweep.evaluation.evaluate import Metrics, evaluate_problem
-from rocsweep.evaluation.reporting import choose_metrics, make_report
+from rocsweep.api.evaluate import Metrics, evaluate_problem
+from rocsweep.api.reporting import choose_metrics, make_report
+from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.inference.settings import Settings
-from rocsweep.inputs.reading import Reading
 from rocsweep.metrics.metric import Metric, needs_of
 from rocsweep.problems.measuring import Measurement
 from rocsweep.problems.outcome import Outcome
@@ -38,8 +38,8 @@ class Request(NamedTuple):
 
 def of_rows(holdings: Holdings, rows: Batch, request: Request) -> Report[Any]:
     """For rows that were never sorted, which the batch route does fastest."""
-    reading = holdings.reading(request.threshold)
-    problem = decisions.binary_problem(rows.truth.values, rows.scores.values, rows.weighting, reading)
+    spec = holdings.spec(request.threshold)
+    problem = decisions.binary_problem(rows.truth.values, rows.scores.values, rows.weighting, spec)
     problem = replace(problem, pos_label=holdings.description.pos_label, dropped=request.dropped)
     return evaluate_problem(problem, request.metrics)
 
@@ -47,23 +47,23 @@ def of_rows(holdings: Holdings, rows: Batch, request: Request) -> Report[Any]:
 def of_stores(holdings: Holdings, request: Request) -> Report[Any]:
     """For holdings that are compacted."""
     if holdings.holds_predictions(request.threshold) and isinstance(flags := holdings.stores[0], Exact):
-        found = holdings.seen.classes.tolist(), flags.run.scores.tolist(), holdings.reading().dtype
+        found = holdings.seen.classes.tolist(), flags.run.scores.tolist(), holdings.spec().dtype
         holdings = replace(holdings, description=holdings.description.for_zeros_and_ones(*found))
     several = holdings.width > 2  # then the highest score is the prediction, so no score type lacks a threshold
-    reading = holdings.reading(0.5 if several else request.threshold)
-    chosen = choose_metrics(request.metrics, reading, multiclass=several)
+    spec = holdings.spec(0.5 if several else request.threshold)
+    chosen = choose_metrics(request.metrics, spec, multiclass=several)
     if coarse := any(isinstance(one, Coarse) for one in holdings.stores):
         binary.require_available(chosen)
     if several:
         return _multiclass(holdings, chosen, request)
-    if coarse and reading.threshold != holdings.reading().threshold and "cells" in needs_of(chosen):
+    if coarse and spec.threshold != holdings.spec().threshold and "cells" in needs_of(chosen):
         raise ValueError(
-            f"threshold must be {holdings.reading().threshold!r}, the one that was counted before the scores were "
+            f"threshold must be {holdings.spec().threshold!r}, the one that was counted before the scores were "
             f"coarsened, but is {request.threshold!r}. Give it when making the accumulator, or use ThresholdCounter."
         )
     store = holdings.stores[0] if holdings.stores else Exact()
-    results = binary.results(store, chosen, reading, request.settings, holdings.max_bytes is not None)
-    return make_report(*results, reading, pos_label=holdings.description.pos_label, dropped=request.dropped)
+    results = binary.results(store, chosen, spec, request.settings, holdings.max_bytes is not None)
+    return make_report(*results, spec, pos_label=holdings.description.pos_label, dropped=request.dropped)
 
 
 def _multiclass(holdings: Holdings, chosen: list[Metric], request: Request) -> Report[Any]:
@@ -81,26 +81,24 @@ def _multiclass(holdings: Holdings, chosen: list[Metric], request: Request) -> R
     results = decisions.in_order(
         chosen,
         decisions.of_matrix(table, classes, counted, request.average, request.settings),
-        _against_rest(holdings.stores[:width], ranked, holdings.reading(), request, bounded),
-        _against_rest(holdings.stores[-width:], of_odds, holdings.reading(of_odds=True), request, bounded),
+        _against_rest(holdings.stores[:width], ranked, holdings.spec(), request, bounded),
+        _against_rest(holdings.stores[-width:], of_odds, holdings.spec(of_odds=True), request, bounded),
     )
     confusion = decisions.confusion_for(table, classes, chosen)
-    return make_report(
-        *results, holdings.reading(), labels=classes.copy(), confusion=confusion, dropped=request.dropped
-    )
+    return make_report(*results, holdings.spec(), labels=classes.copy(), confusion=confusion, dropped=request.dropped)
 
 
 def _against_rest(
-    stores: Sequence[Store], metrics: list[Metric], reading: Reading, request: Request, bounded: bool
+    stores: Sequence[Store], metrics: list[Metric], spec: ScoreSpec, request: Request, bounded: bool
 ) -> decisions.Results:
     if not metrics:
         return [], []
     needs = needs_of(metrics)
-    by_class = zip(*(binary.summaries_of(one, reading, needs) for one in stores), strict=True)
+    by_class = zip(*(binary.summaries_of(one, spec, needs) for one in stores), strict=True)
     pooled: Any = [None] * 3
     if request.average == "micro":
-        everything = functools.reduce(lambda first, second: combined(first, second, reading, _UNLIMITED), stores)
-        pooled = binary.summaries_of(compacted(everything), reading, needs)
+        everything = functools.reduce(lambda first, second: combined(first, second, spec, _UNLIMITED), stores)
+        pooled = binary.summaries_of(compacted(everything), spec, needs)
     measured, least, greatest = (
         [Measurement(m, summaries, request.average, None if m.definition.multiclass else whole) for m in metrics]
         for summaries, whole in zip(by_class, pooled, strict=True)
@@ -109,12 +107,12 @@ def _against_rest(
     if request.settings is not None:
         for metric in metrics:
             _require_separable(metric, request.average)
-        each = [binary.results(one, metrics, reading, request.settings, bounded)[1] for one in stores]
+        each = [binary.results(one, metrics, spec, request.settings, bounded)[1] for one in stores]
         for i, metric in enumerate(metrics):
             classes = Estimate.stack([found[i].estimate for found in each])
             outcomes[i] = Outcome(_conservative(outcomes[i].estimate, classes, metric), classes)
             if metric.name == "log_loss":
-                outcomes[i] = Outcome(_of_true_classes(outcomes[i].estimate, stores, metric, reading, request), classes)
+                outcomes[i] = Outcome(_of_true_classes(outcomes[i].estimate, stores, metric, spec, request), classes)
     for i, (low, high) in enumerate(zip(least, greatest, strict=True)):
         if bounded and low.metric.needs <= RANKS and (classes := outcomes[i].per_class):  # type: ignore[assignment]
             outcomes[i] = Outcome(
@@ -142,11 +140,11 @@ def _conservative(point: Estimate[Any], classes: Estimate[Any], metric: Metric) 
 
 
 def _of_true_classes(
-    point: Estimate[Any], stores: Sequence[Store], metric: Metric, reading: Reading, request: Request
+    point: Estimate[Any], stores: Sequence[Store], metric: Metric, spec: ScoreSpec, request: Request
 ) -> Estimate[Any]:
     """Log loss reads only the true class's score, so the positives of all the stores are the sample itself."""
     assert request.settings is not None
-    sums = functools.reduce(Sums.plus, [Coarse.of(one, reading).sums for one in stores]).of_positives()
-    measured = Measurement(metric, [sums.summary(reading)])
-    variances = sums.class_variances(metric, reading, stratified=False)
+    sums = functools.reduce(Sums.plus, [Coarse.of(one, spec).sums for one in stores]).of_positives()
+    measured = Measurement(metric, [sums.summary(spec)])
+    variances = sums.class_variances(metric, spec, stratified=False)
     return with_variance(point, measured, variances, sums.classes, request.settings)

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsweep.arrays import Array, Mask
-from rocsweep.inputs.column import KERNEL_DTYPES, Column
-from rocsweep.inputs.rows import Weighting, marked_rows
+from rocsweep.data.column import KERNEL_DTYPES, Column
+from rocsweep.data.rows import Weighting, marked_rows
 from rocsweep.kernels.streams import add_cells, merge_places
+from rocsweep.sorting.keyed import score_order
+from rocsweep.sorting.ranges import order_rows
+from rocsweep.sorting.tally import Tally
 from rocsweep.streaming.batches import converted
 from rocsweep.streaming.moments import Moments
-from rocsweep.summaries.carrying import score_order
-from rocsweep.summaries.ranges import order_rows
-from rocsweep.summaries.tally import Tally
 
 
 class Run(NamedTuple):

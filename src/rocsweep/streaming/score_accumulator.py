@@ -5,11 +5,11 @@ from typing import Any, Unpack, get_args
 import numpy as np
 
 from rocsweep import tuning
+from rocsweep.api.evaluate import Metrics
 from rocsweep.arrays import Array, Data
-from rocsweep.evaluation.evaluate import Metrics
-from rocsweep.inputs import options
-from rocsweep.inputs.labels import PosLabel
-from rocsweep.inputs.reading import ScoreType
+from rocsweep.data import options
+from rocsweep.data.labels import PosLabel
+from rocsweep.data.score_spec import ScoreType
 from rocsweep.problems.arguments import Missing
 from rocsweep.problems.problem import Average
 from rocsweep.results.report import Report
@@ -88,7 +88,7 @@ class ScoreAccumulator(Accumulator):
 
     def _with_vector(self, batch: Batch) -> tuple[Holdings, Inlet]:
         batch, seen = check_binary(batch, self._description)
-        plain = batch.weighting.masses is None
+        plain = batch.weighting.total_weights is None
         holdings, inlet = self._holdings, self._inlet
         if not plain or seen.dtype != holdings.seen.dtype:
             holdings, inlet = self._drained()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsweep.inputs.reading import Reading
+from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.streaming.batches import converted
 from rocsweep.streaming.runs import Run
 from rocsweep.streaming.sketch import NODE_BYTES, Sketch
@@ -40,11 +40,11 @@ class Coarse(NamedTuple):
     sums: Sums
 
     @classmethod
-    def of(cls, store: "Store", reading: Reading, keyed_as: str | None = None) -> "Coarse":
+    def of(cls, store: "Store", spec: ScoreSpec, keyed_as: str | None = None) -> "Coarse":
         if isinstance(store, Coarse):
             return store
         run = store.run
-        return cls(Sketch.of_run(run, keyed_as), Sums.of(*run, reading))
+        return cls(Sketch.of_run(run, keyed_as), Sums.of(*run, spec))
 
     @property
     def nbytes(self) -> int:
@@ -54,13 +54,13 @@ class Coarse(NamedTuple):
 Store = Exact | Coarse
 
 
-def combined(first: Store, second: Store, reading: Reading, budget: int | None) -> Store:
+def combined(first: Store, second: Store, spec: ScoreSpec, budget: int | None) -> Store:
     """The rows of both in at most `budget` bytes. A sketch takes two thirds, to leave room for rows that wait."""
     if isinstance(first, Exact) and isinstance(second, Exact):
         exact = functools.reduce(Exact.with_run, second.runs, first)
         if budget is None or exact.nbytes <= budget or (exact := Exact((exact.run,))).nbytes <= budget:
             return exact
-        first, second = Exact(), Coarse.of(exact, reading)
+        first, second = Exact(), Coarse.of(exact, spec)
     if budget is None:
         raise ValueError(
             "other has been coarsened, so merging it would make this exact accumulator inexact. "
@@ -69,11 +69,11 @@ def combined(first: Store, second: Store, reading: Reading, budget: int | None) 
     most = 2 * budget // (3 * NODE_BYTES)
     if isinstance(first, Exact):
         first, second = second, first
-    coarse = Coarse.of(first, reading)
+    coarse = Coarse.of(first, spec)
     if isinstance(second, Exact) and not second.runs:
         fits = len(coarse.sketch.lows) <= most
         return coarse if fits else Coarse(coarse.sketch.emptied().merged(coarse.sketch, most), coarse.sums)
-    other = Coarse.of(second, reading, coarse.sketch.keyed_as)
+    other = Coarse.of(second, spec, coarse.sketch.keyed_as)
     return Coarse(coarse.sketch.merged(other.sketch, most), coarse.sums.plus(other.sums))
 
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsweep.arrays import Array, Floats, Ints
-from rocsweep.inputs.reading import Reading
+from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.kernels.sums import add
-from rocsweep.metrics.counts import quietly
+from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.metric import Metric
 from rocsweep.streaming import decisions
 from rocsweep.streaming.moments import Moments
@@ -30,18 +30,18 @@ class Sums(NamedTuple):
 
     @classmethod
     def of(
-        cls, scores: Array, table: Moments, reading: Reading, starts: Ints | None = None, needs: Needs = SUMMED
+        cls, scores: Array, table: Moments, spec: ScoreSpec, starts: Ints | None = None, needs: Needs = SUMMED
     ) -> "Sums":
         """From a table by class and score. `starts` holds the first entry of each segment, none of which is empty."""
         starts = np.zeros(1, np.int64) if starts is None else starts
-        flagged = np.zeros(len(scores), bool) if reading.threshold is None else reading.flagged(scores)
+        flagged = np.zeros(len(scores), bool) if spec.threshold is None else spec.flagged(scores)
 
         stretches = np.union1d(starts, np.flatnonzero(flagged[1:] != flagged[:-1]) + 1)  # of one segment and decision
         slots = flagged[stretches] * len(starts) + starts.searchsorted(stretches, "right") - 1
         decided = table.map(lambda cells: np.add.reduceat(cells, stretches, axis=1, dtype=np.float64))
         decided = decided.gathered(slots, 2 * len(starts)).map(lambda cells: cells.reshape(2, 2, -1))
         terms = np.zeros((4, len(TERMS), 2, len(starts)))
-        wanted = [(i, TERMS[need]) for i, need in enumerate(TERMS) if need in needs and reading.has_probabilities]
+        wanted = [(i, TERMS[need]) for i, need in enumerate(TERMS) if need in needs and spec.has_probabilities]
         for label in range(2 if wanted else 0):
             present = np.flatnonzero(table.counts[label] != 0)
             own = table.map(lambda cells: cells[label].take(present))  # noqa: B023
@@ -49,8 +49,8 @@ class Sums(NamedTuple):
             filled = np.flatnonzero(np.diff(edges, append=len(present)))
             taken, positive, masses = scores.take(present), np.full(len(present), label == 1), own.masses
             for i, term in wanted if len(present) else ():
-                values = term(taken, positive, reading)
-                with quietly():
+                values = term(taken, positive, spec)
+                with ignore_float_errors():
                     weighted = values * masses
                     cross = values * own.squares if own.weighted else weighted
                     for kind, addends in enumerate((weighted, cross, cross * values)):
@@ -73,7 +73,7 @@ class Sums(NamedTuple):
 
     def plus(self, other: "Sums") -> "Sums":
         first: Any = self.terms
-        with quietly():  # an infinite logit makes the log loss infinite
+        with ignore_float_errors():  # an infinite logit makes the log loss infinite
             terms = first + other.terms
             terms[_ERROR] = np.nan_to_num(add(first[_SUM], terms[_ERROR], other.terms[_SUM])[1])
         return Sums(self.table.plus(other.table), terms)
@@ -87,11 +87,11 @@ class Sums(NamedTuple):
         """By class and segment."""
         return self.table.map(lambda cells: cells.sum(axis=1))
 
-    def summary(self, reading: Reading) -> Summary:
-        summary = decisions.summary_of(decisions.cells_of(self.table.masses), reading)
+    def summary(self, spec: ScoreSpec) -> Summary:
+        summary = decisions.summary_of(decisions.cells_of(self.table.masses), spec)
         return replace(summary, sums=_by_need(self.terms[_SUM] + self.terms[_ERROR]))
 
-    def class_variances(self, metric: Metric, reading: Reading, stratified: bool) -> Floats:
+    def class_variances(self, metric: Metric, spec: ScoreSpec, stratified: bool) -> Floats:
         """What each class's rows add to the variance of a probability metric, by the delta method.
 
         A row moves its class's mass by its weight, and its class's sum by its weight times its term.
@@ -101,10 +101,10 @@ class Sums(NamedTuple):
 
         def value(of_masses: Any, of_sums: Any) -> Floats:
             negatives, positives = masses * (1 + of_masses)
-            return metric.of(Summary(reading, positives, negatives, sums=_by_need(totals * (1 + of_sums))))
+            return metric.of(Summary(spec, positives, negatives, sums=_by_need(totals * (1 + of_sums))))
 
         moves = _STEP * np.eye(2)[..., None]
-        with quietly():
+        with ignore_float_errors():
             by_mass = np.array([value(move, 0) - value(-move, 0) for move in moves]) / (2 * _STEP * masses)
             by_sum = np.array([value(0, move) - value(0, -move) for move in moves]) / (2 * _STEP * totals[term])
             by_sum = np.where(totals[term] > 0, by_sum, 0)

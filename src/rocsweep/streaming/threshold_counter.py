@@ -6,13 +6,13 @@ from typing import Any, NoReturn, Self, Unpack
 
 import numpy as np
 
+from rocsweep.api.evaluate import Metrics
+from rocsweep.api.reporting import DEFAULT_METRICS, make_report
+from rocsweep.api.thresholds import DEFAULT_COLUMNS, table_of_cells
 from rocsweep.arrays import Array, Data, Floats, Ints
-from rocsweep.evaluation.evaluate import Metrics
-from rocsweep.evaluation.reporting import DEFAULT_METRICS, make_report
-from rocsweep.evaluation.thresholds import DEFAULT_COLUMNS, table_of_cells
-from rocsweep.inputs.column import listed
-from rocsweep.inputs.labels import PosLabel
-from rocsweep.inputs.reading import Reading, ScoreType, check_threshold, dtype_name, read_thresholds
+from rocsweep.data.column import listed
+from rocsweep.data.labels import PosLabel
+from rocsweep.data.score_spec import ScoreSpec, ScoreType, check_threshold, dtype_name, read_thresholds
 from rocsweep.kernels import streams, sums
 from rocsweep.metrics.metric import Metric, as_metrics, require_threshold_metrics
 from rocsweep.problems.arguments import Missing
@@ -56,7 +56,7 @@ class ThresholdCounter(Accumulator):
         score_type: ScoreType = "auto",
         missing: Missing = "raise",
     ) -> None:
-        self._values = read_thresholds(thresholds, Reading(dtype="int64"))
+        self._values = read_thresholds(thresholds, ScoreSpec(dtype="int64"))
         # Python's numbers take the precision of the scores, and NumPy's keep their own.
         loose = [thresholds] if isinstance(thresholds, numbers.Real) else thresholds
         self._given = [*map(check_threshold, loose)] if isinstance(loose, list | tuple | range) else self._values
@@ -99,7 +99,7 @@ class ThresholdCounter(Accumulator):
 
     def _cuts_for(self, dtype: str) -> tuple[Array, Floats]:
         if dtype not in self._cuts:
-            cuts = read_thresholds(self._given, Reading(dtype=dtype))[self._order]
+            cuts = read_thresholds(self._given, ScoreSpec(dtype=dtype))[self._order]
             cuts = np.maximum.accumulate(cuts.view(np.uint8) if cuts.dtype == bool else cuts)
             self._cuts[dtype] = cuts, streams.guide_to(cuts)
         return self._cuts[dtype]
@@ -138,12 +138,12 @@ class ThresholdCounter(Accumulator):
         """In the order that they were given."""
         return self._values.copy()
 
-    def _counted(self, metrics: Metrics, default: list[Metric]) -> tuple[list[Metric], Reading, Moments]:
+    def _counted(self, metrics: Metrics, default: list[Metric]) -> tuple[list[Metric], ScoreSpec, Moments]:
         """The metrics, the reading, and a table by class, decision and threshold."""
         with self._lock:
             seen, bins = self._seen, self._table.map(np.copy)
-        reading = self._description.reading(seen.dtype, seen.within_unit)
-        if reading.score_type == "label" and reading.higher_is_positive and self._description.positives == {0}:
+        spec = self._description.spec(seen.dtype, seen.within_unit)
+        if spec.score_type == "label" and spec.higher_is_positive and self._description.positives == {0}:
             _raise_flags_zero()
         chosen = default if metrics is None else as_metrics(metrics)
         for metric in chosen:
@@ -152,19 +152,19 @@ class ThresholdCounter(Accumulator):
                     f"{metric} needs the scores, but a ThresholdCounter keeps only the counts at its thresholds. "
                     "Use a ScoreAccumulator, with max_bytes if its memory must be fixed."
                 )
-        require_threshold_metrics(chosen, reading)
+        require_threshold_metrics(chosen, spec)
         ranks = np.argsort(self._order)
 
         def at_thresholds(by_bin: Floats) -> Floats:
             sides = np.stack([_running(by_bin)[:, :-1], _running(by_bin[:, ::-1])[:, -2::-1]], axis=1)
-            return (sides if reading.higher_is_positive else sides[:, ::-1])[..., ranks]
+            return (sides if spec.higher_is_positive else sides[:, ::-1])[..., ranks]
 
-        return chosen, reading, bins.map(at_thresholds)
+        return chosen, spec, bins.map(at_thresholds)
 
     def table(self, metrics: Metrics = None) -> ThresholdTable:
         """What `threshold_table` gives for all the data at these thresholds."""
-        chosen, reading, table = self._counted(metrics, DEFAULT_COLUMNS)
-        return table_of_cells(chosen, decisions.cells_of(table.masses), self.thresholds, reading, table.weighted)
+        chosen, spec, table = self._counted(metrics, DEFAULT_COLUMNS)
+        return table_of_cells(chosen, decisions.cells_of(table.masses), self.thresholds, spec, table.weighted)
 
     def evaluate(
         self, metrics: Metrics = None, *, threshold: float | None = None, **intervals: Unpack[Intervals]
@@ -172,11 +172,11 @@ class ThresholdCounter(Accumulator):
         """A report of threshold metrics: arrays that run with `thresholds`, or numbers at the one `threshold`."""
         settings, values = read_intervals(intervals), self._values.tolist()
         default = [metric for metric in DEFAULT_METRICS if metric.definition.kind == "threshold"]
-        chosen, reading, table = self._counted(metrics, default)
+        chosen, spec, table = self._counted(metrics, default)
 
         def at(i: int) -> decisions.Results:
             one = table.map(lambda cells: cells[..., i])
-            return decisions.of_binary_table(one, chosen, replace(reading, threshold=values[i]), settings)
+            return decisions.of_binary_table(one, chosen, replace(spec, threshold=values[i]), settings)
 
         pos_label, dropped = self._description.pos_label, self._totals.dropped
         if threshold is not None:
@@ -186,14 +186,14 @@ class ThresholdCounter(Accumulator):
                     "Pick it from counter.thresholds, or leave it out to get them all."
                 )
             results = at(values.index(threshold))
-            return make_report(*results, replace(reading, threshold=threshold), pos_label=pos_label, dropped=dropped)
+            return make_report(*results, replace(spec, threshold=threshold), pos_label=pos_label, dropped=dropped)
         n = int(table.counts[..., 0].sum())
-        columns = table_of_cells(chosen, decisions.cells_of(table.masses), self._values, reading, table.weighted)
+        columns = table_of_cells(chosen, decisions.cells_of(table.masses), self._values, spec, table.weighted)
         estimates = [Estimate.point(columns[metric], n, str(metric)) for metric in chosen]
         if settings is not None:
             by_metric = zip(*(at(i)[1] for i in range(len(values))), strict=True)
             estimates = [Estimate.stack([outcome.estimate for outcome in outcomes]) for outcomes in by_metric]
-        shown = n, reading.score_type, None, reading.higher_is_positive, pos_label, dropped
+        shown = n, spec.score_type, None, spec.higher_is_positive, pos_label, dropped
         return ThresholdReport(dict(zip(chosen, estimates, strict=True)), *shown, thresholds=self.thresholds)
 
 

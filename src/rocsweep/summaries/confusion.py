@@ -10,9 +10,9 @@ import numpy as np
 
 from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Floats, Mask
-from rocsweep.inputs.targets import Coded, LabelPair, places_of
+from rocsweep.data.targets import Coded, LabelPair, places_of
 from rocsweep.kernels import confusion
-from rocsweep.summaries.summary import Cells
+from rocsweep.summaries.summary import ConfusionCounts
 
 # The matrix then takes 2 GiB.
 MAX_MATRIX_CLASSES = 1 << 14
@@ -26,7 +26,7 @@ class ClassCells(NamedTuple):
     """The counts of each class against the rest. The classes are the first axis of the cells."""
 
     classes: Array
-    cells: Cells
+    cells: ConfusionCounts
 
 
 class Confusion(NamedTuple):
@@ -44,7 +44,7 @@ class Confusion(NamedTuple):
         else:
             cells = np.zeros((4, len(self.classes)))
             confusion.matrix_cells(self.matrix, cells)
-        return ClassCells(self.classes, Cells(cells[0], cells[1], cells[2], cells[3]))
+        return ClassCells(self.classes, ConfusionCounts(cells[0], cells[1], cells[2], cells[3]))
 
     def among(self, labels: list[Any]) -> Array:
         """The matrix in the order of `labels`, with a last row and column for all other classes."""
@@ -92,12 +92,12 @@ def _count(coded: Coded, weights: Floats | None, *, dense: bool) -> Any:
 
     def count(share: slice, totals: Array, errors: Floats | None) -> bool:
         truth, predicted = coded.truth[share], coded.predicted[share]
-        masses = None if weights is None else weights[share]
+        total_weights = None if weights is None else weights[share]
         if size != 2 or not dense:
-            return confusion.count_pairs(truth, predicted, masses, low, size, dense, totals, errors)
-        if masses is None:
+            return confusion.count_pairs(truth, predicted, total_weights, low, size, dense, totals, errors)
+        if total_weights is None:
             return confusion.count_two(truth, predicted, low, totals)
-        return confusion.weigh_two(truth, predicted, masses, low, totals)
+        return confusion.weigh_two(truth, predicted, total_weights, low, totals)
 
     height = size if dense else 4
     totals = sum_shares(count, len(coded.truth), height * size, weights is not None)
@@ -158,7 +158,7 @@ def count_classes(pair: LabelPair) -> ClassCells:
         counted, classes = counted.compress(present, axis=1), classes[present]
     cells = counted.astype(np.float64, copy=False)
     confusion.true_negatives(cells, np.zeros((2, len(classes))))
-    return ClassCells(classes, Cells(cells[0], cells[1], cells[2], cells[3]))
+    return ClassCells(classes, ConfusionCounts(cells[0], cells[1], cells[2], cells[3]))
 
 
 def count_agreement(pair: LabelPair) -> tuple[float, float]:

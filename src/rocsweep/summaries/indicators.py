@@ -7,10 +7,10 @@ import numpy as np
 
 from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Floats, Mask
-from rocsweep.inputs.indicators import IndicatorPair
+from rocsweep.data.indicators import IndicatorPair
 from rocsweep.kernels import indicators
 from rocsweep.summaries.confusion import ClassCells, sum_shares
-from rocsweep.summaries.summary import Cells
+from rocsweep.summaries.summary import ConfusionCounts
 
 
 def _compressed(pair: IndicatorPair, rows: slice) -> list[indicators.Compressed]:
@@ -45,8 +45,8 @@ def count_labels(pair: IndicatorPair) -> ClassCells:
                 truth, predicted, None if weights is None else weights[share], totals, errors
             )
         for run, entry_rows, columns, kinds in _entries(pair, share):
-            masses = None if weights is None else weights[run]
-            indicators.entries_by_label(entry_rows, columns, kinds, masses, totals, errors)
+            total_weights = None if weights is None else weights[run]
+            indicators.entries_by_label(entry_rows, columns, kinds, total_weights, totals, errors)
         return True
 
     totals = sum_shares(count, rows, 4 * labels, weights is not None)
@@ -58,10 +58,10 @@ def count_labels(pair: IndicatorPair) -> ClassCells:
         tn = rows - tp - fp - fn
     elif pair.sparse and weights is not None:  # rounding must leave nothing to a label that every row holds
         tn = np.where(tn == np.count_nonzero(weights), 0.0, np.maximum(weights.sum() - tp - fp - fn, 0.0))
-    return ClassCells(np.arange(labels), Cells(tp, fp, fn, tn))
+    return ClassCells(np.arange(labels), ConfusionCounts(tp, fp, fn, tn))
 
 
-def count_rows(pair: IndicatorPair, columns: list[int] | None = None) -> Cells:
+def count_rows(pair: IndicatorPair, columns: list[int] | None = None) -> ConfusionCounts:
     """The unweighted cells of each row, over all the columns or some."""
     rows, labels = pair.shape
     repeats = np.ones(labels, np.int64) if columns is None else np.bincount(columns, minlength=labels)
@@ -77,7 +77,7 @@ def count_rows(pair: IndicatorPair, columns: list[int] | None = None) -> Cells:
         part[3] = chosen - part[0] - part[1] - part[2]
 
     threads.run_blocks(count, rows)
-    return Cells(cells[0], cells[1], cells[2], cells[3])
+    return ConfusionCounts(cells[0], cells[1], cells[2], cells[3])
 
 
 def wrong_rows(pair: IndicatorPair) -> Mask:

@@ -4,31 +4,34 @@ import numpy as np
 
 from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Floats, Mask
-from rocsweep.inputs.reading import Reading
+from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.kernels.one_vs_one import sweep_rivals
-from rocsweep.summaries.carrying import Parts, gather_ranges
-from rocsweep.summaries.cutting import flip_for
+from rocsweep.sorting.keyed import Parts, gather_ranges
+from rocsweep.sorting.partition import flip_for
+from rocsweep.sorting.tally import Tally
 from rocsweep.summaries.gather import summarize_tally
 from rocsweep.summaries.summary import Needs, Summary
-from rocsweep.summaries.tally import Tally
 
 
 def _numeric(scores: Array) -> Array:
     return scores.view(np.uint8) if scores.dtype == bool else scores
 
 
-def summarize_lines(scores: Array, positive: Mask, weights: Floats | None, reading: Reading, needs: Needs) -> Summary:
+def summarize_lines(scores: Array, positive: Mask, weights: Floats | None, spec: ScoreSpec, needs: Needs) -> Summary:
     """One segment for each line of a matrix with no NaN. `weights` has one value for each place in a line.
 
     Lines are groups that lie together already, so unlike `summarize_groups` this moves no rows.
     """
     length = scores.shape[1]
-    masses = np.int8(1) if weights is None else weights
+    total_weights = np.int8(1) if weights is None else weights
 
     def visit(lines: slice) -> Summary:
-        values, signed = _numeric(scores[lines].ravel()), np.where(positive[lines], masses, -masses).ravel()
+        values, signed = (
+            _numeric(scores[lines].ravel()),
+            np.where(positive[lines], total_weights, -total_weights).ravel(),
+        )
         run = Parts(values, signed, np.arange(0, len(values) + 1, length))
-        return summarize_tally(Tally.collapse(*run.sorted(flip_for(reading.higher_is_positive))), reading, needs)
+        return summarize_tally(Tally.collapse(*run.sorted(flip_for(spec.higher_is_positive))), spec, needs)
 
     runs = threads.slices(len(scores), max(tuning.RANGE_ROWS // length, 1))
     return Summary.concatenate(threads.run(visit, runs, rows=scores.size))
@@ -41,5 +44,5 @@ def pairs_won(scores: Array, codes: Array, own: int, classes: int) -> Floats:
     twice = np.zeros(classes, np.int64 if len(scores) < 1 << 31 else np.float64)
     for i in range(len(ranges.starts) - 1):
         ordered = ranges.span(i, i + 1).sorted(flip)
-        above = sweep_rivals(ordered.scores, ordered.cargo, own, above, twice)
+        above = sweep_rivals(ordered.scores, ordered.payload, own, above, twice)
     return twice.astype(np.float64) / 2

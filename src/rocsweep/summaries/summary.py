@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from rocsweep.arrays import Floats
-from rocsweep.inputs.reading import Reading
-from rocsweep.summaries.tally import RankSums, Tally
+from rocsweep.data.score_spec import ScoreSpec
+from rocsweep.sorting.tally import RankSums, Tally
 
 # "points" is a tally in any order, whose scores may repeat; "tally" is one in order.
 Need: TypeAlias = Literal["cells", "pairs", "precision", "squared_error", "log_loss", "probability", "points", "tally"]
@@ -18,7 +18,7 @@ ENTRIES: Needs = frozenset({"points", "tally"})
 ORDERED: Needs = RANKS | {"tally"}
 
 
-class Cells(NamedTuple):
+class ConfusionCounts(NamedTuple):
     """Confusion counts, as arrays of one shape: over thresholds, classes, groups or replicates."""
 
     tp: Floats
@@ -46,18 +46,18 @@ class Cells(NamedTuple):
     def total(self) -> Floats:
         return self.positives + self.negatives
 
-    def map(self, function: Callable[[Floats], Any]) -> "Cells":
-        return Cells(function(self.tp), function(self.fp), function(self.fn), function(self.tn))
+    def map(self, function: Callable[[Floats], Any]) -> "ConfusionCounts":
+        return ConfusionCounts(function(self.tp), function(self.fp), function(self.fn), function(self.tn))
 
 
 @dataclass(frozen=True)
 class Summary:
     """Arrays over segments. Only the parts that some metric needs are gathered."""
 
-    reading: Reading
+    spec: ScoreSpec
     positives: Floats
     negatives: Floats
-    cells: Cells = None  # type: ignore[assignment]
+    cells: ConfusionCounts = None  # type: ignore[assignment]
     ranks: RankSums = None  # type: ignore[assignment]
     sums: Mapping[Need, tuple[Floats, Floats]] = field(default_factory=dict)  # over positives, over negatives
     tally: Tally = None  # type: ignore[assignment]
@@ -77,10 +77,10 @@ class Summary:
             return tuple(np.concatenate(arrays) for arrays in zip(*map(arrays_of, parts), strict=True))
 
         return cls(
-            first.reading,
+            first.spec,
             np.concatenate([part.positives for part in parts]),
             np.concatenate([part.negatives for part in parts]),
-            first.cells and Cells(*joined(lambda part: part.cells)),
+            first.cells and ConfusionCounts(*joined(lambda part: part.cells)),
             first.ranks and RankSums(*joined(lambda part: part.ranks)),
             {need: joined(lambda part: part.sums[need]) for need in first.sums},  # noqa: B023
             first.tally and Tally.stack([part.tally for part in parts]),

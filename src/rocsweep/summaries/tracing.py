@@ -11,16 +11,16 @@ import numpy as np
 
 from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Floats
-from rocsweep.inputs.rows import Rows
-from rocsweep.kernels import carried, partition, sums
+from rocsweep.data.rows import Rows
+from rocsweep.kernels import keyed, partition, sums
 from rocsweep.kernels.thinning import EVERY_POINT, is_kept, straighten, thin
-from rocsweep.summaries.cuts import Columns
-from rocsweep.summaries.ranges import Ranges, Surroundings, order_rows
-from rocsweep.summaries.summary import Cells
-from rocsweep.summaries.tally import Tally
+from rocsweep.sorting.ranges import BlockOffsets, Ranges, order_rows
+from rocsweep.sorting.tally import Tally
+from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.threshold_counts import Columns
 
 _NOTHING = (0.0, 0.0)
-_ALONE = Surroundings(0, _NOTHING, _NOTHING)
+_ALONE = BlockOffsets(0, _NOTHING, _NOTHING)
 
 
 class Curve(NamedTuple):
@@ -34,18 +34,18 @@ class Curve(NamedTuple):
     reverse: bool = False  # start from the lowest score
     float_thresholds: bool = True
 
-    def points(self, scores: Array, positive: Floats, negative: Floats, around: Surroundings) -> Sequence[Array]:
+    def points(self, scores: Array, positive: Floats, negative: Floats, around: BlockOffsets) -> Sequence[Array]:
         counts = np.empty((4, len(scores)))
         sums.threshold_counts(positive, negative, around.above, around.below, counts)
         if self.rule != EVERY_POINT:
             kept, first = np.empty_like(scores), self.keep_first and around.above == _NOTHING
             size = thin(self.rule, first, positive, negative, scores, counts, kept)
             counts, scores = counts[:, :size], kept[:size]
-        return tuple(self.columns(Cells(counts[0], counts[1], counts[2], counts[3]), scores))
+        return tuple(self.columns(ConfusionCounts(counts[0], counts[1], counts[2], counts[3]), scores))
 
 
 class _Stretch(NamedTuple):
-    """Where a range put its points, and the masses at its highest and its lowest score."""
+    """Where a range put its points, and the weights at its highest and its lowest score."""
 
     start: int
     size: int
@@ -60,7 +60,7 @@ def trace(rows: Rows, curve: Curve) -> tuple[list[Array], bool, bool]:
         table, (positives, negatives) = _trace_ranges(ranges, curve), ranges.totals
     else:
         table, positives, negatives = _trace_few(rows, curve)
-    if rows.weighting.masses is not None:  # `auc` would refuse a curve that steps back by one bit
+    if rows.weighting.total_weights is not None:  # `auc` would refuse a curve that steps back by one bit
         points = slice(0, len(table[0]) - curve.origin) if curve.reverse else slice(curve.origin, None)
         ordered = [(column[points], trend) for column, trend in zip(table, curve.trends, strict=False) if trend]
         threads.run(lambda job: straighten(*job), ordered, rows=len(table[0]))
@@ -86,10 +86,10 @@ def _tally_few(rows: Rows) -> tuple[Array, Floats, Floats]:
     """With so few rows, setting up score ranges would take several times as long as this."""
     marks, scores, weights = rows.block(slice(None))
     size, order = len(scores), scores.argsort()[::-1]
-    masses, positive, negative, ends = np.empty(size), np.empty(size), np.empty(size), np.array((size,))
-    partition.sign_masses(marks, weights, masses)
+    total_weights, positive, negative, ends = np.empty(size), np.empty(size), np.empty(size), np.array((size,))
+    partition.sign_weights(marks, weights, total_weights)
     ordered = scores[order]
-    carried.tally_masses(ordered, masses[order], np.array((0, size)), ordered, positive, negative, ends)
+    keyed.tally_weights(ordered, total_weights[order], np.array((0, size)), ordered, positive, negative, ends)
     size = ends.item()
     return ordered[:size], positive[:size], negative[:size]
 
@@ -99,7 +99,7 @@ def _trace_ranges(ranges: Ranges, curve: Curve) -> list[Array]:
     room = ranges.starts[-1]
     table = _blank(curve, len(curve.trends) + 1, room, ranges.dtype)
 
-    def fill(block: Tally, around: Surroundings) -> _Stretch | None:
+    def fill(block: Tally, around: BlockOffsets) -> _Stretch | None:
         positive, negative = block.positive, block.negative
         if len(positive) == 0:
             return None

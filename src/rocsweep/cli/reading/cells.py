@@ -9,7 +9,7 @@ from rocsweep.cached import cached_property
 from rocsweep.cli.reading.database import Database, literal, literals
 from rocsweep.cli.reading.names import SPACES, quoted
 from rocsweep.cli.reading.sheet import Sheet
-from rocsweep.inputs.column import Column
+from rocsweep.data.column import Column
 
 # How R, pandas, databases and spreadsheets write a missing value, in lower case.
 MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})

@@ -12,8 +12,8 @@ import numpy as np
 from rocsweep.arrays import Array
 from rocsweep.cli.reading.cells import MISSING_MARKS
 from rocsweep.cli.reading.names import SPACES, folded
-from rocsweep.inputs.column import Column
-from rocsweep.inputs.factorize import factorize_numbers, look_up
+from rocsweep.data.column import Column
+from rocsweep.data.factorize import factorize_numbers, look_up
 
 _WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0{1,2}|\.0+)?(?:e[+-]?0+)?")  # numpy.savetxt writes 1.000e+00
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")

@@ -17,7 +17,7 @@ from rocsweep.cli.reading.database import Database
 from rocsweep.cli.reading.files import open_sheet
 from rocsweep.cli.reading.sheet import Sheet
 from rocsweep.cli.request import Request
-from rocsweep.inputs.column import Column
+from rocsweep.data.column import Column
 
 _Unifier = Callable[[Sequence[Column]], tuple[list[Column], list[str]]]
 

@@ -1,0 +1,156 @@
+"""`curve_band`: how sure a ROC, precision-recall or calibration curve is."""
+
+from typing import Literal, get_args
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from rocsweep.arrays import Data, Floats
+from rocsweep.data import options
+from rocsweep.data.column import require_same_length, require_vector
+from rocsweep.data.labels import PosLabel
+from rocsweep.data.numbers import read_numbers
+from rocsweep.data.score_spec import ScoreType
+from rocsweep.inference.collapsing import with_counts
+from rocsweep.inference.curves import Binned, calibration_bins, score_bins
+from rocsweep.inference.engine import Engine
+from rocsweep.inference.rules import BOOTSTRAP
+from rocsweep.inference.sampling import Sample, require_clusters
+from rocsweep.inference.scored import Scored
+from rocsweep.inference.settings import Seed, Settings, read_settings
+from rocsweep.metrics.counts import ignore_float_errors
+from rocsweep.problems.arguments import Missing, read_problem, require_binary
+from rocsweep.problems.problem import BinaryProblem
+from rocsweep.results.band import CurveBand
+from rocsweep.undefined import warn
+
+Curve = Literal["roc", "pr", "calibration"]
+MAX_POINTS = 10_000
+
+
+def curve_band(
+    y_true: Data,
+    y_score: Data,
+    curve: Curve = "roc",
+    *,
+    simultaneous: bool = False,
+    confidence_level: float = 0.95,
+    grid: Data = None,
+    bins: int = 10,
+    strategy: Literal["uniform", "quantile"] = "uniform",
+    cluster: Data = None,
+    pos_label: PosLabel = None,
+    higher_is_positive: bool = True,
+    sample_weight: Data = None,
+    counts: Data = None,
+    missing: Missing = "raise",
+    score_type: ScoreType = "auto",
+    n_resamples: int = 2000,
+    stratified: bool = False,
+    rng: Seed = None,
+    progress: bool | None = None,
+) -> CurveBand:
+    """A curve with a bootstrap band that holds at each point, or if `simultaneous` at all of them at once.
+
+    `"roc"` gives the true positive rate at each false positive rate of `grid`, and `"pr"` the precision where each
+    recall of `grid` is first reached. The grid defaults to steps of 0.01. `"calibration"` gives the observed rate
+    against the mean probability in each of `bins` bins that holds a row.
+
+    >>> band = curve_band([0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6], grid=[0.1, 0.5], rng=0)
+    >>> band.y.round(3), bool((band.low < band.y).all())
+    (array([0.667, 1.   ]), True)
+    """
+    options.one_of("curve", curve, get_args(Curve))
+    options.flag("simultaneous", simultaneous)
+    settings = read_settings(confidence_level, "auto", n_resamples, stratified, rng, progress)
+    if score_type == "auto":
+        score_type = "probability" if curve == "calibration" else "score"
+    read = read_problem(
+        y_true,
+        y_score,
+        cluster=cluster,
+        pos_label=pos_label,
+        higher_is_positive=higher_is_positive,
+        sample_weight=sample_weight,
+        counts=counts,
+        missing=missing,
+        score_type=score_type,
+    )
+    problem = require_binary(read, "curve_band")
+    return band_of_problem(problem, curve, settings, simultaneous=simultaneous, grid=grid, bins=bins, strategy=strategy)
+
+
+def band_of_problem(
+    problem: BinaryProblem,
+    curve: Curve,
+    settings: Settings,
+    *,
+    simultaneous: bool = False,
+    grid: Data = None,
+    bins: int = 10,
+    strategy: Literal["uniform", "quantile"] = "uniform",
+) -> CurveBand:
+    require_clusters(problem)
+    sample = Sample(problem, problem.view)
+    if curve != "calibration":
+        binned = score_bins(sample, curve, _read_grid(grid, curve))
+    elif grid is not None:
+        raise ValueError("grid is for ROC and precision-recall curves. A calibration curve takes bins and strategy.")
+    else:
+        options.one_of("strategy", strategy, ("uniform", "quantile"))
+        binned = calibration_bins(sample, options.whole_number("bins", bins, 1, MAX_POINTS), strategy)
+    if np.isnan(binned.y).any():
+        absent = "negatives" if sample.units[1] else "positives"
+        warn(f"The curve is undefined, and so NaN, because there are no {absent}.")
+        low, high, undefined = binned.y, binned.y, np.full(len(binned.x), settings.n_resamples)
+    else:
+        replicates = _replicates(problem, binned, settings)
+        low, high = _band(binned, replicates, sample, curve, simultaneous, settings.level)
+        undefined = np.isnan(replicates).sum(axis=1)
+    return CurveBand(binned.x, binned.y, low, high, curve, simultaneous, settings.level, undefined)
+
+
+def _read_grid(grid: Data, curve: Curve) -> Floats:
+    if grid is None:
+        return np.arange(int(curve == "pr"), 101) / 100
+    column = require_vector(read_numbers(grid, "grid"))
+    require_same_length(column)
+    points = column.values.astype(np.float64)
+    if len(points) > MAX_POINTS or not ((points >= 0) & (points <= 1)).all():
+        raise ValueError(
+            f"grid must be at most {MAX_POINTS:,} rates from 0 to 1, but is {np.array2string(points, threshold=8)}."
+        )
+    return points
+
+
+def _replicates(problem: BinaryProblem, binned: Binned, settings: Settings) -> Floats:
+    """By point and replicate."""
+    categories = 2 * binned.bins + problem.positive
+    if problem.clusters is None and problem.weighting.weights is None:  # rows in one category are all alike
+        total_weights = np.bincount(categories, problem.weighting.counts, 2 * binned.size).reshape(-1, 2).T[::-1]
+        problem = with_counts(problem, np.arange(binned.size), total_weights.astype(np.float64))
+        categories = 2 * problem.rows.scores + problem.positive
+    engine = Engine.of(problem, settings)
+    sums = engine.sums(categories, 2 * binned.size)
+    return engine.replicates(lambda draw: binned.heights(sums(draw).reshape(binned.size, 2, -1)))
+
+
+def _band(binned: Binned, replicates: Floats, sample: Sample, curve: Curve, simultaneous: bool, level: float) -> Floats:
+    with ignore_float_errors():
+        defined = ~np.isnan(replicates)
+        gaps = np.where(defined, replicates - binned.y[:, None], 0.0)
+        variance = (gaps**2).sum(axis=1) / defined.sum(axis=1)
+    freedom = max(sample.effective_units[2 if curve == "calibration" else 1] - 1, 1)
+    spread = Scored(binned.y, variance, (0.0, 1.0), BOOTSTRAP, np.maximum(binned.units, 1))
+    tail = (1 - level) / 2
+    if simultaneous:
+        with ignore_float_errors():
+            worst = np.nan_to_num(np.abs(gaps) / np.sqrt(variance + spread.units**-2.0)[:, None]).max(axis=0)
+        tail = min(tail, float(stdtr(np.inf, -np.quantile(worst, level))))
+    deviate = -stdtrit(freedom, tail)
+    ends = spread.end(np.array([[-deviate], [deviate]]))
+    if curve == "roc":  # near either edge, no negative need have been seen beyond the true threshold
+        unseen = -np.log(tail) / sample.effective_units[0]
+        ends[0, binned.x < unseen], ends[1, 1 - binned.x < unseen] = 0.0, 1.0
+        ends[0, binned.x == 1] = 1.0
+    return ends

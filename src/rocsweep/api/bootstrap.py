@@ -1,0 +1,110 @@
+"""`bootstrap`: one metric's interval, with its replicates."""
+
+from typing import Any, TypedDict, Unpack, overload
+
+from rocsweep.arrays import Data, Floats, Keys
+from rocsweep.backends import offloadable
+from rocsweep.data.labels import PosLabel
+from rocsweep.data.score_spec import ScoreType
+from rocsweep.inference.custom import MetricFunction, bootstrap_function, require_no_reading
+from rocsweep.inference.intervals import with_intervals
+from rocsweep.inference.settings import Method, Seed, read_settings
+from rocsweep.metrics.metric import MetricLike, as_metric, require_support
+from rocsweep.problems.arguments import Missing, read_problem
+from rocsweep.problems.measuring import measure, warn_undefined
+from rocsweep.problems.problem import Average, MulticlassProblem
+from rocsweep.results.estimate import Estimate
+
+AnyMetric = MetricLike | MetricFunction
+
+
+class _Options(TypedDict, total=False):
+    n_resamples: int
+    confidence_level: float
+    method: Method
+    stratified: bool
+    cluster: Data
+    threshold: float | None
+    pos_label: PosLabel
+    higher_is_positive: bool
+    sample_weight: Data
+    counts: Data
+    missing: Missing
+    score_type: ScoreType
+    labels: Data
+    average: Average
+    rng: Seed
+    progress: bool | None
+
+
+@overload
+def bootstrap(
+    y_true: Data, y_score: Data, metric: AnyMetric = "roc_auc", *, by: None = None, **options: Unpack[_Options]
+) -> Estimate[float]: ...
+@overload
+def bootstrap(
+    y_true: Data, y_score: Data, metric: AnyMetric = "roc_auc", *, by: Keys, **options: Unpack[_Options]
+) -> Estimate[Floats]: ...
+@offloadable
+def bootstrap(
+    y_true: Data,
+    y_score: Data,
+    metric: AnyMetric = "roc_auc",
+    *,
+    n_resamples: int = 2000,
+    confidence_level: float = 0.95,
+    method: Method = "auto",
+    stratified: bool = False,
+    cluster: Data = None,
+    by: Data = None,
+    threshold: float | None = None,
+    pos_label: PosLabel = None,
+    higher_is_positive: bool = True,
+    sample_weight: Data = None,
+    counts: Data = None,
+    missing: Missing = "raise",
+    score_type: ScoreType = "auto",
+    labels: Data = None,
+    average: Average = "macro",
+    rng: Seed = None,
+    progress: bool | None = None,
+) -> Estimate[Any]:
+    """A metric with its bootstrap interval and `replicates`. The rows are sorted once, and then only reweighted.
+
+    It draws rows, whole clusters, or with `stratified` each class apart. From 10,000 of them up, Poisson weights
+    stand in for the multinomial ones. `"auto"` is a score interval on the replicates' variance, except that a
+    threshold metric with a small cell is profiled; `.method` says which. Replicates with no value are NaN, are left
+    out of the interval, and are counted in `n_undefined`.
+
+    `metric` may be a function `f(y_true, y_score, sample_weight=...)`, which gets two classes as 0 and 1, and the
+    scores as given, so `threshold` and `higher_is_positive=False` are refused. `"auto"` is then BCa.
+
+    >>> estimate = bootstrap([0, 0, 1, 1] * 10, [1, 3, 2, 4] * 10, rng=0)
+    >>> estimate.value, estimate.low < 0.75 < estimate.high, estimate.replicates.shape
+    (0.75, True, (2000,))
+    """
+    settings = read_settings(confidence_level, method, n_resamples, stratified, rng, progress)
+    problem = read_problem(
+        y_true,
+        y_score,
+        cluster=cluster,
+        by=by,
+        threshold=threshold,
+        pos_label=pos_label,
+        higher_is_positive=higher_is_positive,
+        sample_weight=sample_weight,
+        counts=counts,
+        missing=missing,
+        score_type=score_type,
+        labels=labels,
+        average=average,
+    )
+    if callable(metric):
+        require_no_reading(higher_is_positive, threshold)
+        return bootstrap_function(problem, metric, settings)
+    chosen, several = [as_metric(metric)], problem if isinstance(problem, MulticlassProblem) else None
+    require_support(chosen, problem.spec, multiclass=several is not None)
+    measured = measure(problem, chosen, keep_order=True)
+    estimate = with_intervals(problem, measured, settings, resample=True)[0].estimate
+    warn_undefined(measured, problem.groups and problem.groups.classes, several.classes if several else None)
+    return estimate

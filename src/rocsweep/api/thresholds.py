@@ -1,0 +1,93 @@
+"""Threshold metrics at every threshold, from one sweep."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from rocsweep.arrays import Array, Data
+from rocsweep.data.labels import PosLabel
+from rocsweep.data.score_spec import ScoreSpec, ScoreType, read_thresholds
+from rocsweep.metrics.metric import Metric, MetricLike, as_metrics, require_threshold_metrics
+from rocsweep.problems.arguments import Missing, read_problem, require_binary
+from rocsweep.results.display import read_only
+from rocsweep.results.thresholds import ThresholdTable
+from rocsweep.sorting.ranges import TalliedRanges, order_rows
+from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.threshold_counts import cells_at, tabulate
+from rocsweep.undefined import warn
+
+DEFAULT_COLUMNS = as_metrics(
+    ["tp", "fp", "fn", "tn", "flagged", "sensitivity", "specificity", "precision", "npv", "accuracy", "f1", "mcc"]
+)
+
+
+def threshold_table(
+    y_true: Data,
+    y_score: Data,
+    metrics: MetricLike | Iterable[MetricLike] | None = None,
+    *,
+    thresholds: Data = None,
+    pos_label: PosLabel = None,
+    higher_is_positive: bool = True,
+    sample_weight: Data = None,
+    counts: Data = None,
+    missing: Missing = "raise",
+    score_type: ScoreType = "auto",
+    labels: Data = None,
+) -> ThresholdTable:
+    """Threshold metrics at the `thresholds` given, in their order, or at each distinct score from the strictest.
+
+    >>> table = threshold_table([0, 1, 0, 1], [0.1, 0.4, 0.4, 0.8], ["recall", "fp"])
+    >>> table.thresholds, table["recall"], table["fp"]
+    (array([0.8, 0.4, 0.1]), array([0.5, 1. , 1. ]), array([0, 1, 2]))
+    """
+    problem = read_problem(
+        y_true,
+        y_score,
+        pos_label=pos_label,
+        higher_is_positive=higher_is_positive,
+        sample_weight=sample_weight,
+        counts=counts,
+        missing=missing,
+        score_type=score_type,
+        labels=labels,
+    )
+    rows, spec = require_binary(problem, "threshold_table").rows, problem.spec
+    chosen = DEFAULT_COLUMNS if metrics is None else as_metrics(metrics)
+    require_threshold_metrics(chosen, spec)
+    weighted = problem.weighting.weights is not None
+    cuts = None if thresholds is None else read_thresholds(thresholds, spec)
+    ranges = TalliedRanges(order_rows(rows, spec.higher_is_positive).tally())
+    if cuts is not None:
+        return table_of_cells(chosen, cells_at(ranges, cuts, spec.higher_is_positive), cuts, spec, weighted)
+    columns = tabulate(ranges, lambda cells, scores: columns_of(chosen, cells, scores, spec, weighted))
+    return _table(chosen, columns, rows.source.restored(ranges.whole.scores), spec, ranges.totals)
+
+
+def columns_of(
+    metrics: Sequence[Metric], cells: ConfusionCounts, thresholds: Array, spec: ScoreSpec, weighted: bool
+) -> Iterator[Array]:
+    """One at a time, so that each can be used while it is in the cache."""
+    return (m.of_cells(cells, spec, thresholds).astype(m.dtype(weighted), copy=False) for m in metrics)
+
+
+def table_of_cells(
+    metrics: Sequence[Metric], cells: ConfusionCounts, thresholds: Array, spec: ScoreSpec, weighted: bool
+) -> ThresholdTable:
+    """The table for counts that are already known at `thresholds`."""
+    totals = float(cells.positives[0]), float(cells.negatives[0])
+    columns = list(columns_of(metrics, cells, thresholds, spec, weighted))
+    return _table(metrics, columns, thresholds, spec, totals)
+
+
+def _table(
+    metrics: Sequence[Metric], columns: list[Array], thresholds: Array, spec: ScoreSpec, totals: tuple[float, float]
+) -> ThresholdTable:
+    # NaN at an end of the table, where nobody or everybody is flagged, is in every table and no news.
+    if 0 in totals and (
+        empty := [str(m) for m, values in zip(metrics, columns, strict=True) if np.isnan(values).all()]
+    ):
+        absent = "positives" if totals[0] == 0 else "negatives"
+        warn(f"Undefined, and so NaN: {', '.join(empty)} because there are no {absent}.")
+    entries = dict(zip(metrics, map(read_only, columns), strict=True))
+    return ThresholdTable(entries, thresholds, spec.higher_is_positive)

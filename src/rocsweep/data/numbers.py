@@ -1,0 +1,69 @@
+"""Arguments that must be numbers: scores, weights and counts."""
+
+import numpy as np
+
+from rocsweep import threads
+from rocsweep.arrays import Data, Floats
+from rocsweep.data.column import Column, listed, require_vector
+from rocsweep.data.containers import read
+from rocsweep.kernels import checks
+
+# Masses are held as float64, which counts exactly up to here.
+MAX_OBSERVATIONS = 2**53
+
+
+def read_numbers(data: Data, name: str) -> Column:
+    """A vector or matrix of numbers. NaN is left for the caller's own pass to find."""
+    column = read(data, name)
+    if column.categories is not None:
+        raise TypeError(
+            f"{name} must hold numbers, but holds {listed(column.categories, 4)}. "
+            "Convert them to numbers, or check the order of the arguments."
+        )
+    return column
+
+
+def read_weights(data: Data, name: str = "sample_weight", *, allow_empty: bool = False) -> Column | None:
+    """Checked float64 weights: finite, not negative and, unless `allow_empty`, not all zero."""
+    if data is None:
+        return None
+    column = require_vector(read_numbers(data, name))
+    weights = column.values.astype(np.float64, copy=False)
+    total = total_weight(weights)
+    if not np.isfinite(total):
+        column.refuse_missing()
+        bad = np.flatnonzero((weights < 0) | np.isinf(weights))
+        if len(bad) == 0:
+            raise ValueError(f"{name} must have a finite sum, but its sum overflows. Scale the weights down.")
+        raise ValueError(
+            f"{name} must be finite and not negative, but is not in {len(bad):,} of {len(weights):,} rows, "
+            f"first at row {bad[0]} ({weights[bad[0]]}). Use 0 to leave a row out."
+        )
+    if total == 0 and len(weights) and not allow_empty:
+        raise ValueError(f"{name} must contain at least one non-zero number, as zero removes the row.")
+    return Column(name, weights)
+
+
+def read_counts(data: Data, *, allow_empty: bool = False) -> Column | None:
+    """Checked whole numbers of observations, as float64."""
+    column = read_weights(data, "counts", allow_empty=allow_empty)
+    if column is None:
+        return None
+    counts = column.values
+    if (fractional := counts != np.floor(counts)).any():
+        row = fractional.argmax()
+        raise ValueError(
+            f"counts must be whole numbers of observations, but row {row} is {counts[row]}. "
+            "Pass fractional weights as sample_weight."
+        )
+    if (total := total_weight(counts)) >= MAX_OBSERVATIONS:
+        raise ValueError(
+            f"counts must sum to less than 2**53 to be exact, but sum to {total:.3g}. "
+            "Pass larger weights as sample_weight."
+        )
+    return column
+
+
+def total_weight(weights: Floats) -> float:
+    """The sum of the weights, or NaN if one is negative or NaN."""
+    return sum(threads.run_blocks(lambda block: checks.checked_total(weights[block]), len(weights)))

@@ -1,0 +1,71 @@
+"""Read arrays of Python objects, which may hold text, numbers, missing values or a mixture."""
+
+import numbers
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from rocsweep.arrays import Array
+from rocsweep.data.column import Column, any_in_row
+from rocsweep.data.factorize import factorize_objects, look_up
+
+_NUMBERS = (numbers.Real, np.bool_, Decimal)
+
+
+def read_objects(values: Array, name: str) -> Column:
+    try:
+        codes, distinct = factorize_objects(values.ravel())
+    except TypeError:
+        raise ValueError(f"{name} must hold single values, but holds sequences. Stack them into a matrix.") from None
+    codes = codes.reshape(values.shape)
+    if set(map(type, distinct)) == {str}:
+        return Column(name, codes, np.array(distinct, object))
+    absent = np.array([not isinstance(value, str) and is_missing(value) for value in distinct], bool)
+    missing = None
+    if absent.any():
+        missing = any_in_row(absent[codes])
+        codes = np.maximum(np.cumsum(~absent, dtype=np.int32) - 1, 0)[codes]
+        distinct = [value for value, gone in zip(distinct, absent, strict=True) if not gone] or [0]
+    kinds = {_kind(kind) for kind in set(map(type, distinct))}
+    if len(kinds) > 1:
+        examples = {_kind(type(value)): value for value in reversed(distinct)}
+        raise TypeError(
+            f"{name} must hold values of one type, but has a mix of types such as "
+            f"{' and '.join(map(repr, reversed(examples.values())))}. Convert them all to text or all to numbers."
+        )
+    if kinds <= {numbers.Real}:
+        return Column(name, look_up(_exact_array(distinct, name), codes.ravel()).reshape(codes.shape), None, missing)
+    return Column(name, codes, np.fromiter(distinct, object, len(distinct)), missing)
+
+
+def is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ in ("NAType", "MaskedConstant") or bool(value != value)
+
+
+def _kind(kind: type) -> type:
+    if issubclass(kind, _NUMBERS):
+        return numbers.Real
+    return str if issubclass(kind, str) else kind
+
+
+def _exact_array(values: list[Any], name: str) -> Array:
+    """The numbers in a dtype that keeps every integer among them exact."""
+    kinds = set(map(type, values))
+    if kinds <= {bool, np.bool_}:
+        return np.array(values, bool)
+    if kinds == {np.float32}:
+        return np.array(values, np.float32)
+    values = [int(v) if isinstance(v, Decimal) and v.is_finite() and v == int(v) else v for v in values]
+    integers = [int(value) for value in values if isinstance(value, numbers.Integral | np.bool_)]
+    if len(integers) == len(values):
+        for dtype in (np.int64, np.uint64):
+            if np.iinfo(dtype).min <= min(integers) and max(integers) <= np.iinfo(dtype).max:
+                return np.array(integers, dtype)
+    for integer in integers:
+        if integer.bit_length() > 1023 or float(integer) != integer:
+            raise ValueError(
+                f"{name} must fit one 64-bit type, but {integer} beside its other values would be rounded. "
+                "Convert the values to floats, or replace them by their ranks."
+            )
+    return np.array(values, np.float64)

@@ -1,0 +1,1 @@
+"""Engines scan data and summarize it: in memory, partition by partition, or on a device."""

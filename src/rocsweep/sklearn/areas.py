@@ -1,0 +1,141 @@
+"""The areas under the ROC and precision-recall curves."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from rocsweep import tuning
+from rocsweep.arrays import Data
+from rocsweep.backends import offloadable
+from rocsweep.data import options
+from rocsweep.data.classes import read_sorted_labels
+from rocsweep.data.column import Column
+from rocsweep.data.containers import library_of, read
+from rocsweep.data.labels import PosLabel, is_label_set, read_binary_labels
+from rocsweep.data.numbers import read_numbers
+from rocsweep.data.rows import read_rows
+from rocsweep.metrics.metric import Metric, metric
+from rocsweep.sklearn.several_areas import RANKED, ROC_AUC, Average, of_indicators, one_vs_one, one_vs_rest
+from rocsweep.sklearn.signatures import area_score, roc_score
+from rocsweep.sorting.few_rows import few_rows_area
+from rocsweep.summaries.gather import summarize_rows
+from rocsweep.undefined import warn
+
+_AVERAGE_PRECISION = metric("average_precision")
+
+
+def _binary(area: Metric, truth: Column, scores: Column, pos_label: PosLabel, sample_weight: Data) -> float:
+    if area.name != "partial_auc" and len(truth) == len(scores) <= tuning.FEW_ROWS:
+        ones = truth.values
+        if truth.categories is not None or not _is_default(pos_label):
+            ones = read_binary_labels(truth, pos_label).mask(slice(None))
+        weights = None if sample_weight is None else read_numbers(sample_weight, "sample_weight").values
+        if (quick := few_rows_area(ones, scores.values, weights, area is not ROC_AUC)) is not None:
+            return quick
+        sample_weight = weights
+    summary = summarize_rows(read_rows(truth, scores, pos_label, sample_weight), RANKED, area.needs)
+    value = float(area.of(summary)[0])
+    if value != value:
+        warn(f"{area} is undefined, and NaN, because {area.why_undefined(summary, 0)} in y_true.")
+    return value
+
+
+def _is_default(pos_label: PosLabel) -> bool:
+    return pos_label is None or (type(pos_label) is int and pos_label == 1)
+
+
+def _read(y_true: Data, y_score: Data, average: Average) -> tuple[Column, Column]:
+    if average != "macro":
+        options.one_of("average", average, ("micro", "macro", "samples", "weighted", None))
+    if type(y_true) is not np.ndarray and library_of(y_true) == "scipy":
+        y_true = y_true.toarray()  # no larger than the scores
+    return read(y_true, "y_true"), read_numbers(y_score, "y_score")
+
+
+def _refuse_pos_label(pos_label: PosLabel, truth: Column) -> None:
+    if is_label_set(pos_label) or pos_label not in (None, 1):
+        kind = "multiclass" if truth.values.ndim == 1 else "multilabel-indicator"
+        raise ValueError(
+            f"Parameter pos_label is fixed to 1 for {kind} y_true, as each column of y_score has its own positive "
+            f"class, but is {pos_label!r}. Leave it out, or pass one column."
+        )
+
+
+@roc_score
+@offloadable
+def roc_auc_score(
+    y_true: Data,
+    y_score: Data,
+    *,
+    average: Average = "macro",
+    sample_weight: Data = None,
+    max_fpr: float | None = None,
+    multi_class: Literal["raise", "ovr", "ovo"] = "raise",
+    labels: Data = None,
+    pos_label: PosLabel = None,
+) -> Any:
+    """The chance that a random positive scores above a random negative, with ties counting half.
+
+    A pair weighs the product of its two weights. `max_fpr` gives the area up to that false positive rate,
+    standardized so that chance is 0.5. With only one class the result is NaN, with a warning.
+
+    A matrix of scores has a column for each class, in sorted order, or for each label of an indicator matrix.
+    `multi_class` takes each class against the rest (`"ovr"`) or each pair of classes (`"ovo"`), and `average`
+    combines the areas. The rows need not sum to 1.
+
+    >>> roc_auc_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    0.75
+    """
+    if average != "macro" or multi_class != "raise":
+        options.one_of("multi_class", multi_class, ("raise", "ovr", "ovo"))
+    elif max_fpr is None and pos_label is None:  # noqa: SIM102
+        if (quick := few_rows_area(y_true, y_score, sample_weight, False)) is not None:
+            return quick
+    area = ROC_AUC
+    if max_fpr is not None and options.number("max_fpr", max_fpr, 0, 1, "(]") < 1:
+        area = metric("partial_auc", fpr=(0, max_fpr), standardized=True)
+    truth, scores = _read(y_true, y_score, average)
+    if truth.values.ndim == 1 and (scores.values.ndim == 1 or (scores.values.shape[1], multi_class) == (2, "raise")):
+        return _binary(area, truth, scores, pos_label, sample_weight)
+    _refuse_pos_label(pos_label, truth)
+    if truth.values.ndim == 2:
+        return of_indicators(area, truth, scores, average, sample_weight)
+    if area is not ROC_AUC:
+        raise ValueError(
+            f"Partial AUC computation not available in multiclass setting: max_fpr must be None, but is {max_fpr}. "
+            "For each class's partial area, pass y_true as an indicator matrix."
+        )
+    if multi_class == "raise":
+        raise ValueError(
+            f"multi_class must be in ('ovo', 'ovr') when y_score has {scores.values.shape[1]} columns, but is 'raise'. "
+            "Pass 'ovr' for each class against the rest, or 'ovo' for each pair of classes."
+        )
+    if multi_class == "ovo":
+        return one_vs_one(truth, scores, read_sorted_labels(labels), average, sample_weight)
+    options.one_of("average", average, ("micro", "macro", "weighted", None))
+    return one_vs_rest(area, truth, scores, read_sorted_labels(labels), average, sample_weight)
+
+
+@area_score
+@offloadable
+def average_precision_score(
+    y_true: Data, y_score: Data, *, average: Average = "macro", pos_label: PosLabel = 1, sample_weight: Data = None
+) -> Any:
+    """The weighted mean, over the positives, of the precision when their score is the threshold.
+
+    Tied rows share one precision, and nothing is interpolated. With no positives the result is NaN, with a
+    warning. A matrix of scores is taken a column at a time, as in `roc_auc_score`, and `average` combines them.
+
+    >>> average_precision_score([0, 1, 0, 1], [0.1, 0.4, 0.4, 0.4])
+    0.6666666666666666
+    """
+    if average == "macro" and _is_default(pos_label):  # noqa: SIM102
+        if (quick := few_rows_area(y_true, y_score, sample_weight, True)) is not None:
+            return quick
+    truth, scores = _read(y_true, y_score, average)
+    if truth.values.ndim == 1 and scores.values.shape[1:] in ((), (2,)):
+        return _binary(_AVERAGE_PRECISION, truth, scores, pos_label, sample_weight)
+    _refuse_pos_label(pos_label, truth)
+    if truth.values.ndim == 2:
+        return of_indicators(_AVERAGE_PRECISION, truth, scores, average, sample_weight)
+    return one_vs_rest(_AVERAGE_PRECISION, truth, scores, None, average, sample_weight)

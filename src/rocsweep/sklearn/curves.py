@@ -1,0 +1,175 @@
+"""The ROC, precision-recall and DET curves, and the counts behind them.
+
+In each, a row is flagged when `y_score >= threshold`, tied scores share one point, and rows of zero weight
+are left out. With `pos_label`, every other label is negative.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rocsweep import threads
+from rocsweep.arrays import Array, Data, Floats
+from rocsweep.data import options
+from rocsweep.data.column import require_same_length, require_vector
+from rocsweep.data.labels import PosLabel
+from rocsweep.data.numbers import read_numbers
+from rocsweep.data.rows import Rows, read_rows
+from rocsweep.kernels.sums import trapezoids
+from rocsweep.kernels.thinning import BESIDE_POSITIVES, CORNERS
+from rocsweep.metrics import counts
+from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.threshold_counts import Columns
+from rocsweep.summaries.tracing import Curve, trace
+from rocsweep.undefined import warn
+
+
+def _all_counts(cells: ConfusionCounts, thresholds: Array) -> tuple[Array, ...]:
+    return cells.tn, cells.fp, cells.fn, cells.tp, thresholds
+
+
+def _rates(first: Callable[[ConfusionCounts], Floats], second: Callable[[ConfusionCounts], Floats]) -> Columns:
+    def columns(cells: ConfusionCounts, thresholds: Array) -> tuple[Floats, Floats, Array]:
+        with counts.ignore_float_errors():
+            return first(cells), second(cells), thresholds
+
+    return columns
+
+
+def _whole_and_thinned(curve: Curve, rule: int) -> tuple[Curve, Curve]:
+    """The curve without and with `drop_intermediate`."""
+    return curve, curve._replace(rule=rule)
+
+
+_COUNTS = Curve(_all_counts, (-1, 1, -1, 1), origin=False, float_thresholds=False)
+_ROC = _whole_and_thinned(Curve(_rates(counts.fpr, counts.sensitivity), (1, 1)), CORNERS)
+_PRECISION_RECALL = _whole_and_thinned(
+    Curve(_rates(counts.precision, counts.sensitivity), (0, -1), reverse=True, float_thresholds=False), BESIDE_POSITIVES
+)
+_DET = _whole_and_thinned(
+    Curve(_rates(counts.fpr, counts.fnr), (-1, 1), keep_first=False, reverse=True), BESIDE_POSITIVES
+)
+
+
+def _read(y_true: Data, y_score: Data, pos_label: PosLabel, sample_weight: Data) -> Rows:
+    return read_rows(y_true, y_score, pos_label, sample_weight, against_rest=True)
+
+
+def _warn_undefined(rate: str, lacking: str) -> None:
+    warn(f"The {rate} is undefined, and NaN, because there are no {lacking} in y_true.")
+
+
+def _rate_at_origin(value: float, defined: bool, rate: str, lacking: str) -> float:
+    if defined:
+        return value
+    _warn_undefined(rate, lacking)
+    return np.nan
+
+
+def confusion_matrix_at_thresholds(
+    y_true: Data, y_score: Data, *, pos_label: PosLabel = None, sample_weight: Data = None
+) -> tuple[Floats, Floats, Floats, Floats, Array]:
+    """`tns, fps, fns, tps, thresholds`, at each distinct score from the highest down.
+
+    >>> confusion_matrix_at_thresholds([0, 1, 1], [0.2, 0.2, 0.9])[3]
+    array([1., 2.])
+    """
+    rows = _read(y_true, y_score, pos_label, sample_weight)
+    (tn, fp, fn, tp, thresholds), _, _ = trace(rows, _COUNTS)
+    return tn, fp, fn, tp, rows.source.restored(thresholds)
+
+
+def roc_curve(
+    y_true: Data,
+    y_score: Data,
+    *,
+    pos_label: PosLabel = None,
+    sample_weight: Data = None,
+    drop_intermediate: bool = True,
+) -> tuple[Floats, Floats, Floats]:
+    """`fpr, tpr, thresholds`, from the origin at threshold `inf` down to the lowest score.
+
+    `drop_intermediate` leaves out the points between two equal steps, which do not change the curve.
+
+    >>> roc_curve([0, 1, 1], [0.2, 0.2, 0.9])
+    (array([0., 0., 1.]), array([0. , 0.5, 1. ]), array([inf, 0.9, 0.2]))
+    """
+    curve = _ROC[options.flag("drop_intermediate", drop_intermediate)]
+    (fpr, tpr, thresholds), positives, negatives = trace(_read(y_true, y_score, pos_label, sample_weight), curve)
+    fpr[0] = _rate_at_origin(0.0, negatives, "false positive rate", "negatives")
+    tpr[0] = _rate_at_origin(0.0, positives, "true positive rate", "positives")
+    thresholds[0] = np.inf
+    return fpr, tpr, thresholds
+
+
+def precision_recall_curve(
+    y_true: Data,
+    y_score: Data,
+    *,
+    pos_label: PosLabel = None,
+    sample_weight: Data = None,
+    drop_intermediate: bool = False,
+) -> tuple[Floats, Floats, Array]:
+    """`precision, recall, thresholds`, from the lowest score up, then precision 1 at recall 0.
+
+    That last point has no threshold. `drop_intermediate` leaves out the inside of each vertical stretch.
+
+    >>> precision_recall_curve([0, 1, 0, 1], [0.2, 0.2, 0.2, 0.9])
+    (array([0.5, 1. , 1. ]), array([1. , 0.5, 0. ]), array([0.2, 0.9]))
+    """
+    curve = _PRECISION_RECALL[options.flag("drop_intermediate", drop_intermediate)]
+    rows = _read(y_true, y_score, pos_label, sample_weight)
+    (precision, recall, thresholds), positives, _ = trace(rows, curve)
+    if not positives:
+        _warn_undefined("recall", "positives")
+    precision[-1], recall[-1] = 1.0, 0.0
+    return precision, recall, rows.source.restored(thresholds[:-1])
+
+
+def det_curve(
+    y_true: Data,
+    y_score: Data,
+    pos_label: PosLabel = None,
+    sample_weight: Data = None,
+    drop_intermediate: bool = False,
+) -> tuple[Floats, Floats, Floats]:
+    """`fpr, fnr, thresholds`, from the highest threshold with no miss up to the lowest with no false alarm.
+
+    >>> det_curve([0, 1, 1], [0.2, 0.2, 0.9])
+    (array([1., 0.]), array([0. , 0.5]), array([0.2, 0.9]))
+    """
+    curve = _DET[options.flag("drop_intermediate", drop_intermediate)]
+    (fpr, fnr, thresholds), positives, negatives = trace(_read(y_true, y_score, pos_label, sample_weight), curve)
+    fpr[-1] = _rate_at_origin(0.0, negatives, "false positive rate", "negatives")
+    fnr[-1] = _rate_at_origin(1.0, positives, "false negative rate", "positives")
+    thresholds[-1] = np.inf
+    start = max(int(fnr.searchsorted(0.0, "right")) - 1, 0)
+    stop = np.count_nonzero(fpr) + 1
+    return fpr[start:stop], fnr[start:stop], thresholds[start:stop]
+
+
+def auc(x: Data, y: Data) -> float:
+    """The trapezoid area under the points of a curve, whose `x` must only rise or only fall.
+
+    >>> auc([0, 0, 1], [0, 0.5, 1])
+    0.75
+    """
+    across, up = require_vector(read_numbers(x, "x")), require_vector(read_numbers(y, "y"))
+    require_same_length(across, up)
+    if len(across) < 2:
+        raise ValueError("At least 2 points are needed to compute area under curve, but x has 1.")
+    xs, ys = across.values.astype(np.float64, copy=False), up.values.astype(np.float64, copy=False)
+    blocks = threads.run_blocks(
+        lambda block: trapezoids(xs[block.start : block.stop + 1], ys[block.start : block.stop + 1]),
+        len(xs) - 1,
+    )
+    area, rises, falls = map(sum, zip(*blocks, strict=True))
+    if area != area:
+        across.refuse_missing()
+        up.refuse_missing()
+    if rises and falls:
+        raise ValueError(
+            f"x is neither increasing nor decreasing: it rises {rises:,} times and falls {falls:,} times. "
+            "Sort the points by x, or use roc_auc_score if these are labels and scores."
+        )
+    return float(-area if falls else area)

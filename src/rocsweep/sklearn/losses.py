@@ -1,0 +1,159 @@
+"""The Brier score, log loss, and the share of each that a model removes.
+
+`y_proba` is the probability of the positive class, or has a column for each class in sorted order. `labels` names
+the columns when `y_true` may lack a class.
+"""
+
+import math
+from collections.abc import Hashable
+from typing import Any, Literal, NoReturn
+
+import numpy as np
+
+from rocsweep.arrays import Data
+from rocsweep.data import options
+from rocsweep.data.classes import column_codes, positive_among
+from rocsweep.data.column import Column, listed, require_same_length
+from rocsweep.data.containers import read
+from rocsweep.data.indicators import indicator_marks
+from rocsweep.data.labels import read_binary_labels
+from rocsweep.data.numbers import read_numbers
+from rocsweep.data.rows import read_weighting, rows_of
+from rocsweep.data.targets import read_label_list
+from rocsweep.summaries.losses import Loss, binary_loss, epsilon_of, indicator_loss, multiclass_loss
+from rocsweep.undefined import warn
+
+
+def _loss(
+    y_true: Data, y_proba: Data, sample_weight: Data, labels: Data, pos_label: Hashable, *, logarithmic: bool
+) -> Loss:
+    truth, probabilities = read(y_true, "y_true"), read_numbers(y_proba, "y_proba")
+    require_same_length(truth, probabilities)
+    weighting = read_weighting(truth, sample_weight, None)
+    if probabilities.values.ndim == 1:
+        if logarithmic and labels is not None:
+            pos_label = positive_among(truth, read_label_list(labels), pos_label)
+        rows = rows_of(read_binary_labels(truth, pos_label), probabilities, weighting)
+        loss = binary_loss(rows, logarithmic=logarithmic)
+        if logarithmic and pos_label is None and rows.labels.positive in (None, rows.labels.negative):
+            _raise_one_label(truth)
+        return loss
+    if truth.values.ndim == 2:
+        loss = indicator_loss(
+            indicator_marks(truth, probabilities), probabilities, weighting.total_weights, logarithmic=logarithmic
+        )
+    else:
+        codes = column_codes(truth, probabilities, _sorted(labels))
+        loss = multiclass_loss(codes, probabilities, weighting.total_weights, logarithmic=logarithmic)
+    if loss.stray > math.sqrt(epsilon_of(probabilities)) + 1e-8:
+        warn(
+            f"The y_proba values do not sum to one: a row is off by {loss.stray:.3g}. Pass probabilities.", UserWarning
+        )
+    return loss
+
+
+def _raise_one_label(truth: Column) -> NoReturn:
+    raise ValueError(
+        f"y_true contains only one label ({truth.take(np.arange(1)).decoded()[0]}). "
+        "Pass labels or pos_label, to say which class the probabilities describe."
+    )
+
+
+def _sorted(labels: Data) -> list[Any] | None:
+    if labels is None:
+        return None
+    given = read_label_list(labels)
+    if (ordered := sorted(set(given))) != given:
+        warn(
+            f"Labels passed were {listed(np.array(given, object))}, but the columns of y_proba are taken to be in "
+            f"sorted order: {listed(np.array(ordered, object))}. Put both in that order.",
+            UserWarning,
+        )
+    return ordered
+
+
+def _surprise(share: float, rest: float) -> float:
+    """The log loss of predicting a class's share, which is clipped like any float64 probability."""
+    return -math.log(max(share, 2.0**-52)) if share < 0.75 else -math.log1p(-max(rest, 2.0**-52))
+
+
+def _skill(
+    y_true: Data, y_proba: Data, sample_weight: Data, labels: Data, pos_label: Hashable, *, logarithmic: bool
+) -> float:
+    truth, probabilities = read(y_true, "y_true"), read_numbers(y_proba, "y_proba")
+    require_same_length(truth, probabilities)
+    if len(truth) < 2:
+        warn("D^2 score is not well-defined with less than two samples.")
+        return math.nan
+    loss = _loss(truth, probabilities, sample_weight, labels, pos_label, logarithmic=logarithmic)
+    baseline = math.fsum(
+        [weight * (_surprise(share, rest) if logarithmic else rest) for weight, share, rest in loss.shares()]
+    )
+    if sum(weight > 0 for weight in loss.weights) < 2:
+        warn("D^2 score is not well-defined, because y_true has one class, which the baseline predicts perfectly.")
+    if baseline == 0:
+        return -math.inf if loss.summed else math.nan
+    # The two losses are summed in different ways, and their rounding must not give the baseline itself a sign.
+    return 0.0 if math.isclose(loss.summed, baseline, rel_tol=1e-14) else 1 - loss.summed / baseline
+
+
+def brier_score_loss(
+    y_true: Data,
+    y_proba: Data,
+    *,
+    sample_weight: Data = None,
+    pos_label: Hashable = None,
+    labels: Data = None,
+    scale_by_half: bool | Literal["auto"] = "auto",
+) -> float:
+    """The mean squared error of the probabilities, summed over the classes. `"auto"` halves it for two classes.
+
+    >>> brier_score_loss([0, 1], [0.5, 1.0])
+    0.125
+    """
+    options.one_of("scale_by_half", scale_by_half, ("auto", True, False))
+    loss = _loss(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=False)
+    halved = len(loss.weights) == 2 if scale_by_half == "auto" else scale_by_half
+    return loss.summed / loss.total / (2 if halved else 1)
+
+
+def log_loss(
+    y_true: Data,
+    y_proba: Data,
+    *,
+    normalize: bool = True,
+    sample_weight: Data = None,
+    labels: Data = None,
+    pos_label: Hashable = None,
+) -> float:
+    """The mean of minus the logarithm of the true class's probability, or the sum if not `normalize`.
+
+    Probabilities are kept from 0 and 1 by the machine epsilon of their dtype.
+
+    >>> log_loss([0, 1], [0.5, 0.5])
+    0.6931471805599453
+    """
+    loss = _loss(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=True)
+    return loss.summed / loss.total if options.flag("normalize", normalize) else loss.summed
+
+
+def d2_brier_score(
+    y_true: Data, y_proba: Data, *, sample_weight: Data = None, pos_label: Hashable = None, labels: Data = None
+) -> float:
+    """One less the ratio of the Brier score to that of always predicting the classes' shares.
+
+    >>> d2_brier_score([0, 1], [0.25, 0.75])
+    0.75
+    """
+    return _skill(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=False)
+
+
+def d2_log_loss_score(
+    y_true: Data, y_proba: Data, *, sample_weight: Data = None, labels: Data = None, pos_label: Hashable = None
+) -> float:
+    """One less the ratio of the log loss to that of always predicting the classes' shares.
+
+    >>> d2_log_loss_score([0, 1], [0.5, 0.5])
+    0.0
+    """
+    return _skill(y_true, y_proba, sample_weight, labels, pos_label, logarithmic=True)
