@@ -7,7 +7,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from rocsweep.arrays import Floats
+from rocsweep.cached import cached_property
 from rocsweep.data.score_spec import ScoreSpec
+from rocsweep.sorting.blocks import BlockedTally, SortedScores
 from rocsweep.sorting.tally import RankSums, Tally
 
 # "points" is a tally in any order, whose scores may repeat; "tally" is one in order.
@@ -65,6 +67,10 @@ class Summary:
     @property
     def total(self) -> Floats:
         return self.positives + self.negatives
+
+    @cached_property
+    def curve(self) -> SortedScores:
+        return BlockedTally(self.tally)
 
     @classmethod
     def concatenate(cls, parts: Sequence["Summary"]) -> "Summary":
