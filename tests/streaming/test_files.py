@@ -4,39 +4,13 @@ import os
 import pickle
 import struct
 import zlib
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
 
 import rocsweep as rs
-from tests.streaming.reports import assert_same_report, fed
-from tests.support.checks import quietly
-
-FIXTURES = Path(__file__).parent / "version_1"
-
-STEPS = np.arange(60)
-Y, P = np.where(STEPS % 3 == 0, "fraud", "ok"), (STEPS * 37 % 64 + 20 * (STEPS % 3 == 0)) / 128
-MATRIX = np.stack([P, P[::-1], np.roll(P, 7)], axis=1)
-
-# The files in FIXTURES were saved from these and must never be written again: they stand for users' old files.
-EXAMPLES = {
-    "confusion": lambda: fed(rs.ConfusionCounter(), 9, Y, np.where(P > 0.4, "fraud", "unsure"), STEPS / 4),
-    "thresholds": lambda: fed(rs.ThresholdCounter([0.25, 0.5, np.inf], pos_label="fraud"), 9, Y, P),
-    "exact": lambda: fed(rs.ScoreAccumulator(pos_label={"fraud"}, threshold=0.3), 9, Y, P.astype(np.float32)),
-    "coarsened": lambda: fed(rs.ScoreAccumulator(400, pos_label="fraud"), 60, Y, P),
-    "multiclass": lambda: fed(rs.ScoreAccumulator(), 9, STEPS % 3, MATRIX),
-    "unnamed_columns": lambda: fed(rs.ScoreAccumulator(), 9, STEPS % 2, MATRIX),
-}
-
-
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_version_1_files_still_load_and_take_more(name):
-    loaded, fresh = rs.load(FIXTURES / f"{name}.rocsweep"), EXAMPLES[name]()
-    assert type(loaded) is type(fresh)
-    assert_same_report(quietly(loaded.evaluate), quietly(fresh.evaluate))
-    assert loaded.merge(fresh).n == 2 * fresh.n
+from tests.streaming.examples import example
 
 
 @pytest.mark.parametrize(
@@ -52,7 +26,7 @@ def test_labels_keep_their_type(labels, tmp_path):
 
 
 def test_every_truncation_and_every_flipped_bit_is_noticed():
-    whole = EXAMPLES["thresholds"]().to_bytes()
+    whole = example("thresholds").to_bytes()
     for i in range(1, len(whole)):
         with pytest.raises(ValueError, match="is truncated"):
             rs.load(io.BytesIO(whole[:i]))
@@ -80,7 +54,7 @@ def rewritten(data, version=1, change=lambda header: None):
 
 
 def test_a_newer_or_inconsistent_file():
-    data = EXAMPLES["thresholds"]().to_bytes()
+    data = example("thresholds").to_bytes()
     assert rs.load(rewritten(data)).n == 60
     with pytest.raises(ValueError, match="version 2, which is newer"):
         rs.load(rewritten(data, version=2))
@@ -97,7 +71,7 @@ def test_a_newer_or_inconsistent_file():
 @pytest.mark.parametrize(("step", "error"), [("fsync", OSError("disk full")), ("replace", KeyboardInterrupt())])
 def test_a_failed_save_leaves_the_old_file_and_nothing_else(step, error, tmp_path):
     path = tmp_path / "state"
-    EXAMPLES["exact"]().save(path)
+    example("exact").save(path)
     with mock.patch.object(os, step, side_effect=error), pytest.raises(type(error)):
         rs.ScoreAccumulator().save(path)
     assert (rs.load(path).n, os.listdir(tmp_path)) == (60, ["state"])
@@ -107,7 +81,7 @@ def test_saving_follows_a_link_and_keeps_the_permissions(tmp_path):
     path, link = tmp_path / "state", tmp_path / "link"
     path.touch(0o600)
     link.symlink_to(path)
-    EXAMPLES["exact"]().save(link)
+    example("exact").save(link)
     assert (link.is_symlink(), path.stat().st_mode & 0o777, rs.load(path).n) == (True, 0o600, 60)
     with pytest.raises(FileNotFoundError, match="absent"):
         rs.ConfusionCounter().save(tmp_path / "absent" / "state")

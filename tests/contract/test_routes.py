@@ -1,0 +1,31 @@
+"""Every metric of the catalogue keeps the contract of `checks.py` on every route of `routes.py`."""
+
+import pytest
+
+from tests.contract import checks, routes
+from tests.support.catalogue import EVERY_METRIC
+
+pytestmark = [pytest.mark.parametrize("weighting", checks.WEIGHTINGS), pytest.mark.parametrize("task", checks.TASKS)]
+every_route = pytest.mark.parametrize("route", routes.ROUTES)
+
+
+def expect_failure(request, fails, reason):
+    if fails:
+        request.applymarker(pytest.mark.xfail(strict=True, reason=reason))
+
+
+@every_route
+def test_values_are_the_naive_ones(route, task, weighting, request):
+    expect_failure(request, route is routes.large_partitions, "metrics of the whole curve need the rows")
+    checks.check_values(route, EVERY_METRIC, task, weighting)
+
+
+@every_route
+def test_intervals_are_those_in_memory(route, task, weighting, request):
+    expect_failure(request, route is routes.large_partitions, "resampling needs the rows")
+    expect_failure(request, route in checks.STREAMS and task == "multiclass", "Brier adds up the classes' intervals")
+    checks.check_intervals(route, EVERY_METRIC, task, weighting)
+
+
+def test_replicates_are_the_values_of_the_rows_drawn(task, weighting):
+    checks.check_replicates(EVERY_METRIC, task, weighting)
