@@ -26,6 +26,9 @@ class Column:
     missing: Mask | None = None  # the rows that the container marks as missing
     half: str | None = None  # "float16" or "bfloat16", if the values were widened from that
     headers: tuple[object, ...] | None = None  # a data frame's column names
+    # The container declares an order. `categories` is then in that order, with no repeats. Once `read_numbers`
+    # has dropped them, `values` are ranks: never probabilities, logits or predicted labels.
+    ordered: bool = False
 
     def __len__(self) -> int:
         return len(self.values)
@@ -33,6 +36,14 @@ class Column:
     def decoded(self) -> Array:
         """The values as the user knows them."""
         return self.values if self.categories is None else self.categories[self.values]
+
+    def unordered(self) -> "Column":
+        """The column as it would be had no order been declared, with numbers as themselves."""
+        if not self.ordered or self.categories is None:
+            return self
+        if self.categories.dtype in KERNEL_DTYPES:
+            return replace(self, values=self.decoded(), categories=None, ordered=False)
+        return replace(self, ordered=False)
 
     def restored(self, values: Array) -> Array:
         """Some of the values, in the dtype that the user gave them in. NumPy has no bfloat16."""
@@ -66,6 +77,11 @@ class Column:
 
 def any_in_row(flags: Mask) -> Mask:
     return flags if flags.ndim == 1 else np.asarray(flags.any(axis=1))
+
+
+def is_increasing(categories: Array) -> bool:
+    """Whether these are numbers, in their natural order."""
+    return categories.dtype in KERNEL_DTYPES and bool((categories[1:] > categories[:-1]).all())
 
 
 def require_vector(column: Column, fix: str = "Pass a single column.") -> Column:

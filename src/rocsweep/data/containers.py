@@ -10,7 +10,7 @@ import numpy as np
 
 from rocsweep import tuning
 from rocsweep.arrays import Array, Data, Mask
-from rocsweep.data.column import Column, any_in_row, listed
+from rocsweep.data.column import Column, any_in_row, is_increasing, listed
 from rocsweep.data.factorize import look_up
 from rocsweep.data.ndarrays import is_ready, read_numpy, read_sequence, tidied, widened
 
@@ -58,13 +58,21 @@ def _read_other(data: Any, name: str) -> Column:
     return read_sequence(data, name)
 
 
-def _coded(codes: Array, categories: Column, missing: Mask | None) -> Column:
+def _coded(codes: Array, categories: Column, missing: Mask | None, ordered: bool) -> Column:
     """A categorical column. Its categories may themselves repeat or be missing, as Arrow allows."""
     if len(categories) == 0:
         return Column(categories.name, np.zeros(len(codes)), missing=np.ones(len(codes), bool))
     codes = tidied(codes if missing is None else np.where(missing, 0, codes), codes.dtype)
-    if (holes := categories.missing_rows()).any():
-        missing = holes[codes] if missing is None else missing | holes[codes]
+    if (absent := categories.missing_rows()).any():
+        missing = absent[codes] if missing is None else missing | absent[codes]
+    if ordered and not absent.all():
+        kept = np.flatnonzero(~absent)
+        _, firsts, inverse = np.unique(categories.values[kept], return_index=True, return_inverse=True)
+        if len(firsts) < len(categories):
+            ranks = np.zeros(len(categories), np.int32)
+            ranks[kept] = firsts.argsort().argsort()[inverse]
+            codes, categories = look_up(ranks, codes), categories.take(kept[np.sort(firsts)])
+        return Column(categories.name, codes, categories.decoded(), missing, categories.half, ordered=True)
     if categories.categories is None:
         return Column(categories.name, look_up(categories.values, codes), None, missing, categories.half)
     if not np.array_equal(categories.values, np.arange(len(categories))):
@@ -78,14 +86,25 @@ def _read_frame(parts: list[Any], headers: Sequence[object], name: str) -> Colum
         return columns[0]
     if not columns:
         raise ValueError(f"{name} must have at least one column, but is a table with none.")
+    if (ranked := _shared_order(columns)) is None:
+        columns = [column.unordered() for column in columns]
     gaps = [column.missing for column in columns if column.missing is not None]
     missing = np.logical_or.reduce(gaps) if gaps else None
     if len({column.categories is None for column in columns}) > 1:
         raise ValueError(f"{name} must be one column, or columns of one type, but mixes text and numbers. Pass one.")
-    if columns[0].categories is not None:
+    if columns[0].categories is not None and ranked is None:
         return read_numpy(np.stack([c.decoded().astype(object) for c in columns], axis=1), name, missing)
     half = columns[0].half if len({column.half for column in columns}) == 1 else None
-    return Column(name, np.stack([c.values for c in columns]).T, None, missing, half, tuple(headers))
+    return Column(
+        name, np.stack([c.values for c in columns]).T, ranked, missing, half, tuple(headers), ranked is not None
+    )
+
+
+def _shared_order(columns: list[Column]) -> Array | None:
+    """The ordered categories that all the columns have, unless they are numbers that show their own order."""
+    first: Any = columns[0].categories
+    same = all(column.ordered and np.array_equal(column.categories, first) for column in columns)  # type: ignore[arg-type]
+    return first if same and not is_increasing(first) else None
 
 
 def _read_lists(flat: Column, lengths: Array, missing: Mask | None) -> Column:
@@ -107,8 +126,9 @@ def _read_pandas(data: Any, name: str) -> Column:
     if hasattr(array, "categories"):
         codes, missing = array.codes, _holes(array.codes < 0)
         if array.categories.dtype.name in ("str", "string") and len(array.categories) and missing is None:
-            return Column(name, tidied(codes, codes.dtype), np.array(array.categories.array, dtype=object))
-        return _coded(codes, read(array.categories, name, allow_missing=True), missing)
+            categories = np.array(array.categories.array, dtype=object)
+            return Column(name, tidied(codes, codes.dtype), categories, ordered=bool(array.ordered))
+        return _coded(codes, read(array.categories, name, allow_missing=True), missing, bool(array.ordered))
     if hasattr(data.dtype, "pyarrow_dtype") or getattr(data.dtype, "storage", None) == "pyarrow":
         return _read_arrow(array.__arrow_array__(), name)
     if hasattr(data.dtype, "numpy_dtype"):
@@ -138,7 +158,10 @@ def _read_polars(data: Any, name: str) -> Column:
         other = data[int(is_first.argmin())]
         if (is_first != (data == other).to_numpy()).all():
             return Column(name, is_first.view(np.uint8), np.array([other, data[0]], object), missing)
-    if kind in ("String", "Categorical", "Enum") and len(data) <= 4 * tuning.TINY_ROWS:
+    if kind == "Enum":
+        categories = np.array(data.dtype.categories.to_list(), dtype=object)
+        return Column(name, read_numpy(data.to_physical().to_numpy(), name).values, categories, missing, ordered=True)
+    if kind in ("String", "Categorical") and len(data) <= 4 * tuning.TINY_ROWS:
         return read_numpy(np.array(data.to_list(), dtype=object), name, missing)  # each query costs 100 us
     if kind == "String":
         import polars  # already loaded, since `data` is one of its series
@@ -175,7 +198,8 @@ def _read_arrow(data: Any, name: str) -> Column:
         return Column(name, np.zeros(len(data)), missing=missing)
     if hasattr(data, "dictionary"):
         categories = read_numpy(data.dictionary.to_numpy(zero_copy_only=False), name)
-        return _coded((data.indices if missing is None else data.indices.fill_null(0)).to_numpy(), categories, missing)
+        codes = (data.indices if missing is None else data.indices.fill_null(0)).to_numpy()
+        return _coded(codes, categories, missing, data.type.ordered)
     if hasattr(data.type, "value_type"):
         if missing is not None:
             data = data.take(np.where(missing, missing.argmin(), np.arange(len(data))))

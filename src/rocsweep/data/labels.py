@@ -14,9 +14,11 @@ from rocsweep.kernels import checks
 
 PosLabel: TypeAlias = Hashable | Collection[Hashable] | None
 
+VOID_ADVICE = "If a label, such as 255 or -100, marks rows to ignore, remove those rows first."
+
 
 class Encoded(NamedTuple):
-    """The distinct values of a column in sorted order, and each row's index among them."""
+    """The distinct values of a column in sorted or declared order, and each row's index among them."""
 
     codes: Array
     classes: Array
@@ -28,6 +30,8 @@ def encode(column: Column) -> Encoded:
     codes, classes = factorize_numbers(column.values)
     if column.categories is None:
         return Encoded(codes, classes)
+    if column.ordered:
+        return Encoded(codes, column.categories[classes])
     try:
         classes, ranks = np.unique(column.categories[classes], return_inverse=True)
     except TypeError as error:
@@ -38,6 +42,15 @@ def encode(column: Column) -> Encoded:
 
 def looks_continuous(classes: Array) -> bool:
     return classes.dtype.kind == "f" and bool((classes != np.floor(classes)).any() or np.isinf(classes).any())
+
+
+def refuse_soft_labels(name: str, classes: Array) -> None:
+    if looks_continuous(classes):
+        raise ValueError(
+            f"{name} must hold class labels, but holds continuous values {listed(classes, 4)}. Are the labels and "
+            "the scores the wrong way round? If these are soft labels, give each row once for each class, with "
+            "that class's probability as its sample_weight."
+        )
 
 
 def is_label_set(pos_label: PosLabel) -> bool:

@@ -15,4 +15,4 @@ def split_columns(matrix: Column) -> list[Column]:
         columns = np.empty(columns.shape, values.dtype)
         blocks = threads.slices(len(values), max(tuning.BLOCK_ROWS // values.shape[1], 64))
         threads.run(lambda block: np.copyto(columns[:, block], values[block].T), blocks, rows=values.size)
-    return [Column(matrix.name, column, half=matrix.half) for column in columns]
+    return [Column(matrix.name, column, half=matrix.half, ordered=matrix.ordered) for column in columns]

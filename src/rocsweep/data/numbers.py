@@ -1,10 +1,12 @@
 """Arguments that must be numbers: scores, weights and counts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rocsweep import threads
 from rocsweep.arrays import Data, Floats
-from rocsweep.data.column import Column, listed, require_vector
+from rocsweep.data.column import Column, is_increasing, listed, require_vector
 from rocsweep.data.containers import read
 from rocsweep.kernels import checks
 
@@ -13,8 +15,22 @@ MAX_OBSERVATIONS = 2**53
 
 
 def read_numbers(data: Data, name: str) -> Column:
-    """A vector or matrix of numbers. NaN is left for the caller's own pass to find."""
+    """A vector or matrix of scores. NaN is left for the caller's own pass to find.
+
+    Ordered categories give their ranks, and stay `ordered`. Numbers declared in increasing order rank the same
+    as they are, so they become plain numbers, and thresholds keep their units.
+    """
     column = read(data, name)
+    if column.categories is None:
+        return column
+    if column.ordered and not is_increasing(column.categories):
+        return replace(column, values=column.values.astype(np.int32, copy=False), categories=None, half=None)
+    return read_quantities(column, name)
+
+
+def read_quantities(data: Data, name: str) -> Column:
+    """Numbers that ranks cannot stand for, such as weights, probabilities and thresholds."""
+    column = read(data, name).unordered()
     if column.categories is not None:
         raise TypeError(
             f"{name} must hold numbers, but holds {listed(column.categories, 4)}. "
@@ -27,7 +43,7 @@ def read_weights(data: Data, name: str = "sample_weight", *, allow_empty: bool =
     """Checked float64 weights: finite, not negative and, unless `allow_empty`, not all zero."""
     if data is None:
         return None
-    column = require_vector(read_numbers(data, name))
+    column = require_vector(read_quantities(data, name))
     weights = column.values.astype(np.float64, copy=False)
     total = total_weight(weights)
     if not np.isfinite(total):
