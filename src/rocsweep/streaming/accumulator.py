@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self, TypedDict
 
 from rocsweep.arrays import Array, Data
 from rocsweep.data.numbers import MAX_OBSERVATIONS
+from rocsweep.files import write_atomically
 from rocsweep.inference.settings import Method, Seed, Settings, settings_if_wanted
 from rocsweep.results.display import counted
 from rocsweep.streaming import container
@@ -155,7 +156,7 @@ class Accumulator(ABC):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file for `rocsweep.load`. Whatever goes wrong, `path` holds the old file or the whole new one."""
-        container.write_atomically(path, container.encode(self._state()))
+        write_atomically(path, container.encode(self._state()))
 
     def to_bytes(self) -> bytes:
         """What `save` would write. `rocsweep.load` takes it too, wrapped in `io.BytesIO`."""

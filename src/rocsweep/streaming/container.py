@@ -1,14 +1,10 @@
 """The bytes of a saved accumulator: a JSON header, raw arrays and a checksum. docs/file-format.md describes them."""
 
-import contextlib
 import json
 import math
-import os
 import re
-import stat
 import struct
 import zlib
-from collections.abc import Iterable
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -102,32 +98,3 @@ def decode(header: bytes, arrays: memoryview) -> Any:
         return float(fields["$float"]) if "$float" in fields else fields
 
     return json.loads(header, object_hook=from_json)
-
-
-def write_atomically(path: str | os.PathLike[str], pieces: Iterable[Any]) -> None:
-    """Write beside `path`, then rename. A link is followed, and a file that is replaced keeps its permissions."""
-    target = os.path.realpath(path)
-    if os.path.exists(target) and not os.path.isfile(target):
-        raise ValueError(f"path must name a regular file, but {os.fspath(path)!r} does not. Add a file name.")
-    folder = os.path.dirname(target)
-    temporary = os.path.join(folder, f".rocsweep-{os.urandom(8).hex()}.tmp")
-    try:
-        with open(temporary, "xb") as file:
-            with contextlib.suppress(OSError):
-                os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, target)
-    except BaseException as error:
-        with contextlib.suppress(OSError):
-            os.unlink(temporary)
-        if isinstance(error, OSError) and error.filename == temporary:
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-        raise
-    with contextlib.suppress(OSError):  # makes the rename survive a power cut, where folders can be synced
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
