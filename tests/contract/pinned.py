@@ -16,6 +16,7 @@ from scipy.special import expit, softmax
 
 import rocsweep as rs
 from tests.support.checks import quietly
+from tests.support.paths import PATHS, tuned
 
 FILE = Path(__file__).with_name("pinned.json")
 LEVEL = {"confidence_level": 0.95, "n_resamples": 20_000, "rng": 0}
@@ -58,9 +59,21 @@ def _mean_of_groups():
     return {name: _ends(mean[name]) for name in CORE[:3]}
 
 
+def _in_blocks():
+    """By the path of large samples."""
+    with tuned(**PATHS["ranges"]):
+        return _report(Y, P, CORE[:4])
+
+
+def _bootstrapped(metrics):
+    return {name: _ends(rs.bootstrap(Y, P, name, **LEVEL)) for name in metrics}
+
+
 SCENARIOS = {
     "plain": partial(_report, Y, P, ANALYTIC),
+    "in blocks": _in_blocks,
     "no errors": partial(_report, Y, SEPARATED, CORE),
+    "many errors": partial(_report, Y, 1 - P, CORE),
     "one positive": partial(_report, Y[:3], P[:3], CORE[:4]),
     "weights": partial(_report, Y, P, ANALYTIC, sample_weight=WEIGHTS),
     "weights, no errors": partial(_report, Y, SEPARATED, CORE, sample_weight=WEIGHTS),
@@ -88,6 +101,8 @@ SCENARIOS = {
     "compare delong": partial(_compared, Y, P, OLD, ["roc_auc"], method="delong"),
     "compare macro": partial(_compared, CLASSES, MATRIX, OLD_MATRIX, ["roc_auc", "log_loss", "f1"]),
     "resampled": partial(_report, Y, P, RESAMPLED),
+    "resampled by request": partial(_bootstrapped, ["roc_auc", "sensitivity"]),
+    "resampled, many errors": partial(_report, Y, 1 - P, RESAMPLED[1:3]),
     "resampled weights": partial(_report, Y, P, RESAMPLED[:3], sample_weight=WEIGHTS),
     "resampled clustered": partial(_report, Y, P, RESAMPLED[:3], cluster=CLUSTERS),
     "resampled macro": partial(_report, CLASSES, MATRIX, ["ks", "normalized_entropy"]),
