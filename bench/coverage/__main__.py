@@ -1,75 +1,42 @@
-"""Runs the study and writes its tables into docs/coverage.md."""
+"""Runs the cells that have no saved findings, and writes the tables of docs/coverage.md."""
 
 import argparse
 import re
-import warnings
-from concurrent.futures import ProcessPoolExecutor
+import time
 from pathlib import Path
 
-import numpy as np
-
-import rocsweep as rs
-from bench.coverage import studies, tables
-from bench.coverage.populations import SHAPES, Cell
+from bench.coverage import tables
+from bench.coverage.limits import verdicts
+from bench.coverage.study import all_studies
 
 PAGE = Path(__file__).parents[2] / "docs" / "coverage.md"
-SEED = 2027
-
-_IN_EVERY_SHAPE = [
-    *((15, rate, auc) for rate in (0.5, 0.01) for auc in (0.6, 0.97)),
-    (15, 0.1, 0.8),
-    (50, 0.5, 0.97),
-    (50, 0.1, 0.7),
-    (200, 0.5, 0.6),
-    (200, 0.5, 0.97),
-    (200, 0.1, 0.9),
-]
-_LARGE = [
-    Cell(200, 0.01, 0.6, "normal"),
-    Cell(200, 0.01, 0.97, "unequal"),
-    Cell(1000, 0.1, 0.97, "skewed"),
-    Cell(1000, 0.5, 0.8, "clustered"),
-    Cell(5000, 0.5, 0.6, "tied"),
-    Cell(5000, 0.01, 0.9, "normal"),
-]
-_SMALL = [
-    Cell(15, 0.5, 0.97, "normal"),
-    Cell(20, 0.1, 0.9, "unequal"),
-    Cell(50, 0.3, 0.8, "tied"),
-    Cell(200, 0.2, 0.8, "skewed"),
-]
-# Each study's cells, and its samples in a cell that is not too large for so many.
-PLAN = {
-    "defaults": ([Cell(*size, shape) for size in _IN_EVERY_SHAPE for shape in SHAPES] + _LARGE, 1000),
-    "bootstraps": (_SMALL, 500),
-    "catalogue": (_SMALL, 400),
-}
-MAX_ROWS = 10**8  # in all the samples of a cell
-
-
-def _run(job):
-    seed, study, cell, samples = job
-    rs.set_num_threads(1)
-    warnings.simplefilter("ignore", rs.UndefinedMetricWarning)
-    return tables.Row(cell, samples, getattr(studies, study)(cell, samples, np.random.default_rng(seed)))
 
 
 def main():
+    studies = all_studies()
     parser = argparse.ArgumentParser(prog="python -m bench.coverage", description=__doc__)
-    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of samples")
-    parser.add_argument("--seed", type=int, default=SEED)
-    parser.add_argument("--keep-docs", action="store_true", help="print the tables, but leave docs/ as it is")
-    asked, found = parser.parse_args(), {}
-    with ProcessPoolExecutor() as pool:
-        for number, (study, (cells, samples)) in enumerate(PLAN.items()):
-            sizes = [max(round(asked.scale * min(samples, MAX_ROWS // cell.rows)), 2) for cell in cells]
-            jobs = [([asked.seed, number, i], study, cell, sizes[i]) for i, cell in enumerate(cells)]
-            found[study] = list(pool.map(_run, jobs))
-    page = PAGE.read_text()
-    for name, text in tables.sections(**found).items():
-        print(text, end="\n\n")
-        page = re.sub(f"(?s)(<!-- {name} -->\n).*?(<!-- end -->)", lambda m, new=text: f"{m[1]}{new}\n{m[2]}", page)
-    if not asked.keep_docs:
+    parser.add_argument("names", nargs="*", help=f"the studies, of {', '.join(studies)}; all by default")
+    parser.add_argument("--again", action="store_true", help="run the cells that have saved findings too")
+    parser.add_argument("--cells", default="", metavar="TEXT", help="only the cells whose name holds this")
+    parser.add_argument("--trial", type=float, metavar="SCALE", help="scale the samples by this, and save nothing")
+    asked = parser.parse_args()
+    if unknown := set(asked.names) - set(studies):
+        parser.error(f"there is no study called {unknown.pop()}")
+    for study in (studies[name] for name in asked.names or studies):
+        done = {} if asked.again or asked.trial else study.load()
+        for cell in (cell for cell in study.cells if asked.cells in str(cell) and str(cell) not in done):
+            start, findings = time.process_time(), study.findings(cell, asked.trial or 1)
+            print(f"{study.name}: {cell} ({time.process_time() - start:.0f} s)", flush=True)
+            for one in verdicts(findings):
+                if missed := ", ".join(one.misses()):
+                    print(f"    {one.default.quantity}: {missed}", flush=True)
+            if not asked.trial:
+                study.save(cell, findings)
+    if not asked.trial:
+        page = PAGE.read_text()
+        for table in (tables.summary, tables.misses):
+            marked, text = f"(?s)(<!-- {table.__name__} -->\n).*?(<!-- end -->)", table(studies.values())
+            page = re.sub(marked, lambda match, text=text: f"{match[1]}{text}\n{match[2]}", page)
         PAGE.write_text(page)
 
 

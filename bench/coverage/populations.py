@@ -1,128 +1,115 @@
-"""Populations whose metrics are known, and samples from them."""
+"""Populations whose metrics are known: a model's scores in two classes, on a grid fine enough to stand for a curve."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import expit, log_ndtr, logit, ndtri
+from scipy import stats
+from scipy.optimize import brentq, minimize
+from scipy.special import expit, log_expit, logit, ndtr
 
-SHAPES = ("normal", "skewed", "unequal", "tied", "clustered")
-CLUSTER_ROWS = 5
-WITHIN_CLUSTER = 0.5  # the correlation of the noise behind the labels, and of that behind the scores
-BETWEEN_MODELS = 0.7
+import rocsweep as rs
 
 
-def _raw_scores(shape, separation, y, noise):
-    """From standard normal noise."""
-    if shape == "skewed":  # exponential in each class
-        return -log_ndtr(-noise) * (1 + separation * y)
-    if shape == "unequal":  # the positives are twice as spread out
-        return noise * (1 + y) + separation * y
-    if shape == "tied":  # five ratings
-        return np.clip(np.rint(noise + separation * (y - 0.5)), -2, 2)
-    return noise + separation * y
+def _shifted(noise, scale=1):
+    return lambda gap: (noise(), noise(loc=gap, scale=scale))
 
 
-def _even_rows(size):
-    """Both classes at evenly spaced quantiles of the noise: a population with no sampling error."""
-    return np.repeat([0, 1], size), np.tile(ndtri((np.arange(size) + 0.5) / size), 2)
+def _mixture(gap):
+    """A fifth of the positives look like negatives, so the AUC stays under 0.9."""
+    return stats.norm(), stats.Mixture([stats.Normal(), stats.Normal(mu=gap)], weights=[0.2, 0.8])
 
 
-def _auc(y, scores):
-    negatives, positives = np.sort(scores[y == 0]), scores[y == 1]
-    return sum(negatives.searchsorted(positives, side).mean() for side in ("left", "right")) / (2 * len(negatives))
+# From a separation to the distributions of the negatives' and the positives' raw scores.
+TUNING_SHAPES = {
+    "normal": _shifted(stats.norm),
+    "wide positives": _shifted(stats.norm, 2),
+    "exponential": lambda gap: (stats.expon(), stats.expon(scale=1 + gap)),
+    "five ratings": _shifted(stats.norm),
+    "t(2)": _shifted(lambda **place: stats.t(2, **place)),
+}
+# No method or constant was chosen on these.
+HELD_OUT_SHAPES = {
+    "logistic": _shifted(stats.logistic),
+    "narrow positives": _shifted(stats.norm, 0.6),
+    "gumbel": _shifted(stats.gumbel_r),
+    "mixture": _mixture,
+    "ten ratings": _shifted(stats.logistic),
+    "t(4)": _shifted(lambda **place: stats.t(4, **place)),
+}
+SHAPES = TUNING_SHAPES | HELD_OUT_SHAPES
+_RATINGS = {"five ratings": np.arange(-1.5, 2), "ten ratings": np.arange(-4.0, 5)}  # boundaries, about the middle
+_MAX_LOGIT = 30  # so that no probability rounds to 0 or 1
 
 
-@cache
-def _separation(shape, auc):
-    y, noise = _even_rows(50_000)
-    return brentq(lambda gap: _auc(y, _raw_scores(shape, gap, y, noise)) - auc, 0, 100, xtol=1e-6)
+def _grid(shape, gap, points):
+    """Rising raw scores, and each one's probability among the negatives and among the positives."""
+    classes = SHAPES[shape](gap)
+    if shape in _RATINGS:
+        edges = _RATINGS[shape] + gap / 2
+        raw = np.arange(len(edges) + 1.0)
+    else:
+        tails = ndtr(np.linspace(-5.5, 5.5, points))
+        edges = np.unique([(one.ppf if hasattr(one, "ppf") else one.icdf)(tails) for one in classes])
+        raw = np.concatenate([edges[:1], (edges[1:] + edges[:-1]) / 2, edges[-1:]])
+    return raw, np.array([np.diff(one.cdf(edges), prepend=0, append=1) for one in classes])
+
+
+def _auc(shares):
+    return shares[1] @ (shares[0].cumsum() - shares[0] / 2)
 
 
 @dataclass(frozen=True)
 class Model:
-    """Probabilities from a linear discriminant on the raw scores."""
+    """Probabilities from the best logistic fit to the raw scores, whose logits are multiplied by `confidence`."""
 
     shape: str
     auc: float
     rate: float
+    confidence: float = 1.0
 
     @cached_property
-    def _line(self):
-        raw = _raw_scores(self.shape, _separation(self.shape, self.auc), *_even_rows(10_000)).reshape(2, -1)
-        slope = np.diff(raw.mean(axis=1))[0] / raw.var(axis=1).mean()
-        return slope, logit(self.rate) - slope * raw.mean()
+    def _table(self):
+        gap = 0.0
+        if self.auc > 0.5:
+            gap = brentq(lambda gap: _auc(_grid(self.shape, gap, 400)[1]) - self.auc, 0, 100 if self.auc > 0.9 else 12)
+        raw, shares = _grid(self.shape, gap, 20_000)
+        negative, positive = shares * [[1 - self.rate], [self.rate]]
+
+        def loss(line):
+            logits = line[0] + line[1] * raw
+            errors = (positive + negative) * expit(logits) - positive
+            return -positive @ log_expit(logits) - negative @ log_expit(-logits), [errors.sum(), errors @ raw]
+
+        level, slope = minimize(loss, [logit(self.rate), 0], jac=True, tol=1e-10).x
+        logits = self.confidence * (level + (slope if gap else 0.5) * raw)
+        return expit(logits.clip(-_MAX_LOGIT, _MAX_LOGIT)), shares
 
     def scores(self, y, noise):
-        slope, intercept = self._line
-        return expit(intercept + slope * _raw_scores(self.shape, _separation(self.shape, self.auc), y, noise))
+        """The score at each row's quantile, given as standard normal `noise`, of its class."""
+        scores, shares = self._table
+        places, quantiles = np.empty(y.shape, int), ndtr(noise)
+        for label in (0, 1):
+            places[y == label] = shares[label, :-1].cumsum().searchsorted(quantiles[y == label])
+        return scores[places]
 
-    def population(self, size=200_000):
+    def population(self):
         """Labels, scores, and weights that sum to one."""
-        y, noise = _even_rows(size)
-        return y, self.scores(y, noise), np.where(y, self.rate, 1 - self.rate) / size
+        scores, shares = self._table
+        weights = (shares * [[1 - self.rate], [self.rate]]).ravel().clip(0)
+        return np.repeat([0, 1], len(scores)), np.tile(scores, 2), weights
 
     @cached_property
     def threshold(self):
         """It flags as many rows as are positive, or as few more as ties allow."""
-        _, scores, weights = self.population(20_000)
+        _, scores, weights = self.population()
         return float(np.quantile(scores, 1 - self.rate, weights=weights, method="inverted_cdf"))
 
-    @cached_property
-    def truth(self):
-        """From the definitions, with no help from the library."""
+    def truth(self, metrics, rows):
+        """By metric, its value in the population, scaled to so many rows."""
         y, scores, weights = self.population()
-        entries = np.unique(-scores, return_inverse=True)[1]
-        hits, flags = np.bincount(entries, weights * y), np.bincount(entries, weights)
-        fn, tp, tn, fp = (weights[(y == c) & ((scores >= self.threshold) == f)].sum() for c in (1, 0) for f in (0, 1))
-        return {
-            "roc_auc": _auc(y, scores),
-            "average_precision": hits @ (hits.cumsum() / flags.cumsum()) / self.rate,
-            "f1": 2 * tp / (2 * tp + fp + fn),
-            "precision": tp / (tp + fp),
-            "mcc": (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)),
-            "brier": weights @ (scores - y) ** 2,
-            "errors": fp + fn,
-        }
+        report = rs.evaluate(y, scores, metrics, threshold=self.threshold, sample_weight=weights * rows)
+        return {metric: report[metric].value for metric in metrics}
 
 
 model = cache(Model)
-
-
-@dataclass(frozen=True)
-class Cell:
-    """Rows are drawn at random, so `positives` is their expected number."""
-
-    positives: int
-    rate: float
-    auc: float
-    shape: str
-
-    @property
-    def rows(self):
-        return round(self.positives / self.rate)
-
-    @property
-    def models(self):
-        """The model under study, a worse one, and one that has its AUC but another shape."""
-        shape = "normal" if self.shape == "clustered" else self.shape
-        other = "unequal" if shape == "normal" else "normal"
-        worse = round(0.5 + 0.85 * (self.auc - 0.5), 4)
-        return model(shape, self.auc, self.rate), model(shape, worse, self.rate), model(other, self.auc, self.rate)
-
-    def sample(self, rng):
-        """The labels, the three models' scores, and the clusters or None."""
-        clusters = np.arange(self.rows) // CLUSTER_ROWS if self.shape == "clustered" else None
-
-        def noise(y=0):
-            own = rng.standard_normal(self.rows)
-            if clusters is None:
-                return own
-            shared = rng.standard_normal((2, clusters[-1] + 1))[y, clusters]
-            return np.sqrt(WITHIN_CLUSTER) * shared + np.sqrt(1 - WITHIN_CLUSTER) * own
-
-        y = (noise() < ndtri(self.rate)).astype(np.int8)
-        first = noise(y)
-        second = BETWEEN_MODELS * first + np.sqrt(1 - BETWEEN_MODELS**2) * noise(y)
-        return y, [one.scores(y, z) for one, z in zip(self.models, (first, second, second), strict=True)], clusters

@@ -1,80 +1,47 @@
-"""The study's results as Markdown."""
-
-from typing import NamedTuple
+"""The saved findings as Markdown."""
 
 import numpy as np
 
-from bench.coverage.populations import Cell
-from bench.coverage.studies import BOOTSTRAPS, DIFFERENCE, METRICS, RESAMPLED, SIZE, WALD
-
-FLOOR, CEILING, MOST_REJECTED = 0.93, 0.97, 0.06
-_COVERED = (*METRICS, DIFFERENCE)
-_COLUMNS = (*_COVERED, SIZE, WALD + "roc_auc", WALD + DIFFERENCE, WALD + SIZE)
-
-
-class Row(NamedTuple):
-    cell: Cell
-    samples: int
-    rates: dict
-
-    @property
-    def name(self):
-        return f"{self.cell.positives:,}, {self.cell.rate:.0%}, {self.cell.auc}, {self.cell.shape}"
-
-    @property
-    def has_ceiling(self):
-        """Both classes have 200 rows, and ten errors are expected at the threshold."""
-        return bool(self.cell.positives >= 200 and self.cell.rows * self.cell.models[0].truth["errors"] >= 10)
-
-    def error(self, rate):
-        return np.sqrt(rate * (1 - rate) / self.samples)
+from bench.coverage.limits import verdicts
 
 
 def _table(header, rows):
     return "\n".join(f"| {' | '.join(line)} |" for line in [header, ["---"] * len(header), *rows])
 
 
-def _percent(rate):
-    return f"{100 * rate:.1f}"
+def _figures(values, *summaries, scale=100, digits=1):
+    values = scale * np.array([x for x in values if not np.isnan(x)])
+    return ", ".join(f"{summary(values):.{digits}f}" for summary in summaries) if len(values) else ""
 
 
-def _summary(rows):
-    def span(name, some):
-        rates = [row.rates[name] for row in some]
-        return f"{_percent(min(rates))} to {_percent(max(rates))}"
-
-    large = [row for row in rows if row.has_ceiling]
-    header = ["", f"All {len(rows)} cells", "Mean", f"The {len(large)} cells with a ceiling"]
-    mean = {name: _percent(np.mean([row.rates[name] for row in rows])) for name in _COLUMNS}
-    return _table(header, [[name, span(name, rows), mean[name], span(name, large)] for name in _COLUMNS])
-
-
-def _misses(rows):
-    lines = []
-    for row in rows:
-        limits = [(name, FLOOR, -1) for name in _COVERED] + [(SIZE, MOST_REJECTED, 1)]
-        for name, limit, side in limits + [(name, CEILING, 1) for name in _COVERED] * row.has_ceiling:
-            if (past := side * (row.rates[name] - limit)) > 1e-9:
-                lines.append(
-                    [row.name, name, _percent(row.rates[name]), f"{limit:.0%}", f"{past / row.error(limit):.1f}"]
-                )
-    header = ["Cell", "", "Found", "Limit", "Simulation errors past it"]
-    return _table(header, lines) if lines else "No figure is past a limit."
+def summary(studies):
+    intervals, tests = [], []
+    for study in studies:
+        found = [verdict for findings in study.load().values() for verdict in verdicts(findings)]
+        title = f"[{study.name}](../bench/coverage/results/{study.path.name}): {study.about}"
+        if some := [one for one in found if not np.isnan(one.default.coverage)]:
+            coverage = _figures([one.default.coverage for one in some], np.median, np.min)
+            sides = _figures([max(one.default.too_low, one.default.too_high) for one in some], np.median, np.max)
+            widths = _figures([one.width_ratio for one in some], np.median, np.max, scale=1, digits=2)
+            intervals.append([title, _missing(some), coverage, sides, widths])
+        if some := [one for one in found if np.isnan(one.default.coverage)]:
+            rejections = _figures([one.default.false_rejections for one in some], np.median, np.max)
+            tests.append([title, _missing(some), rejections, _figures([x.power_lost for x in some], np.median, np.max)])
+    header = ["Intervals", "Miss a limit", "Coverage: median, least", "Worse side: median, most", "Width: median, most"]
+    tables = [_table(header, intervals)] * bool(intervals)
+    header = ["Tests", "Miss a limit", "False rejections: median, most", "Power lost: median, most"]
+    return "\n\n".join(tables + [_table(header, tests)] * bool(tests))
 
 
-def sections(defaults, bootstraps, catalogue):
-    """By the name of each one's marker in the page."""
-    every = [[row.name, f"{row.samples:,}", *(_percent(row.rates[name]) for name in _COLUMNS)] for row in defaults]
-    drawn = [
-        [row.name, name, *(_percent(row.rates[name, method]) for method in BOOTSTRAPS)]
-        for row in bootstraps
-        for name in RESAMPLED
-    ]
-    others = [[name, *(_percent(row.rates[name]) for row in catalogue)] for name in catalogue[0].rates]
-    return {
-        "summary": _summary(defaults),
-        "misses": _misses(defaults),
-        "bootstraps": _table(["Cell", "Metric", *BOOTSTRAPS], drawn),
-        "catalogue": _table(["Metric", *(row.name for row in catalogue)], others),
-        "cells": _table(["Cell", "Samples", *_COLUMNS], every),
-    }
+def _missing(found):
+    return f"{sum(any(one.misses()) for one in found)} of {len(found)}"
+
+
+def misses(studies):
+    rows = []
+    for study in studies:
+        for cell, findings in study.load().items():
+            missed = [(one.default.quantity, ", ".join(one.misses())) for one in verdicts(findings)]
+            if text := "; ".join(f"`{quantity}` {how}" for quantity, how in missed if how):
+                rows.append([study.name, cell, text])
+    return _table(["Study", "Cell", "Misses"], rows) if rows else "No cell misses a limit."
