@@ -1,9 +1,12 @@
 """The page that `--html` writes."""
 
 import base64
+import errno
+import os
 import subprocess
 import sys
 from html.parser import HTMLParser
+from unittest import mock
 from xml.etree import ElementTree
 
 import numpy as np
@@ -116,3 +119,11 @@ def test_raising_every_risk_is_not_called_better(tmp_path):
     page = Page(["--truth", "y", "--score", "new", "--score", "old"], frame, tmp_path)
     assert "new is clearly better" not in page.text
     assert "favours neither model clearly" in page.text
+
+
+def test_a_failed_write_keeps_the_old_page(tmp_path):
+    (page := tmp_path / "page.html").write_text("the old page")
+    with mock.patch.object(os, "fsync", side_effect=OSError(errno.ENOSPC, "No space left on device")):
+        message = fails(["--truth", "y", "--score", "y", "--html", str(page)])
+    assert f"No space left on device: {str(page)!r}" in message
+    assert (page.read_text(), os.listdir(tmp_path)) == ("the old page", ["page.html"])

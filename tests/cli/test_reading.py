@@ -69,7 +69,9 @@ SAVED_AS = {
     "a field over two lines": CLEAN.replace("\n2,", '\n"two,\n""lines""",'),
     "a header over two lines": CLEAN.replace("id,", '"row\nid",'),
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
-    "trailing delimiters on some rows": CLEAN.replace("5\n", "5,,\n"),
+    "trailing delimiters on the rows alone": CLEAN.replace("\n", ",,\n").replace("p,,", "p"),
+    "trailing delimiters after another column": CLEAN.replace("\n", ",x,\n").replace("p,x,", "p,note"),
+    "a trailing delimiter on the header alone": CLEAN.replace("p\n", "p,\n"),
     "case of names": CLEAN.replace("label,p", "Label,P"),
     "case of labels": CLEAN.replace("3,spam", "3,SPAM"),
     "a full stop after a label": CLEAN.replace("3,spam", "3,spam."),
@@ -127,8 +129,8 @@ def test_another_encoding_must_be_named(encoding):
         (CLEAN + "6,ham,0.1,,,,,,,,x\n", r"row 6 \(line 7\): the header has 3 fields, but this row has 11"),
         ("label,p,age\n1,0.5,30\n0,41\n", r"row 2 \(line 3\): the header has 3 fields, but this row has 2"),
         (CLEAN.replace("3,spam", '3,"spam'), r"line 4: a quoted field does not end"),
-        (CLEAN.replace("0.125", '"0.125'), r"line 5: a quoted field does not end"),
-        ('label\tp\tnote\n1\t0.5\t"So\n0\t0.1\tx\n0\t0.2\t5"\n', r"line 2: a quoted field does not end"),
+        (CLEAN.replace("0.125", '"0.125'), r"lines? 5.*--quoting none"),
+        ('label\tp\tnote\n1\t0.5\t"So\n0\t0.1\tx\n0\t0.2\t5"\n', r"lines 2 to 4 may be separate rows"),
         (CLEAN + "6,,\n", r"row 6 \(line 7\): the value in column 'label' is missing.*--drop-missing"),
         (CLEAN + "6,NA,0.5\n", r"column 'label' is missing"),
         (CLEAN + CLEAN, r"row 6 \(line 7\): 'p' in column 'p' is not a number"),
@@ -141,7 +143,7 @@ def test_another_encoding_must_be_named(encoding):
         (scored("1", str(2**64)), r"row 2 \(line 3\).*does not fit in 64 bits"),
         pytest.param("label,p\n" + "".join(f"{i},1\n" for i in range(10_001)), "at most 10,000", id="many labels"),
         (scored("0.5", "2024_01"), r"row 2 \(line 3\): '2024_01' in column 'p' is not a number"),
-        (scored(2**53 + 1, 2**53, 0.5), r"row 3 \(line 4\): '0.5' in column 'p'.*would tie some"),
+        (scored(2**53 + 1, 2**53, 0.5), r"'9007199254740992' and '9007199254740993'.*would tie"),
         (scored(0.5, 0.25) + "None,0.1\n", r"row 3 \(line 4\): the value in column 'label' is missing"),
         ('"label","p"\n"1",1,0.9\n', "starts with its name"),
         ("label,p\n", "no rows"),
@@ -231,8 +233,6 @@ def test_parquet_keeps_its_types():
 def test_keys_are_not_retyped():
     table = read("label,p,g\n1,1,007\n1,1,7\n1,1,NA\n1,1,1.10\n1,1,1.1\n", by="g")
     assert table["by"] == ["007", "7", "NA", "1.10", "1.1"]
-    table = read("label,p,g\n1,1,aB\n1,1,Ab \n1,1,aB\n", by="g", cluster="g")
-    assert (table["by"], table["cluster"]) == (["aB"] * 3, [1, 0, 1])
 
 
 @pytest.mark.parametrize("name", ['a"b', "it's", "x'); SELECT 1; --", "a.b/c~0", "$.p", "*", "größe", "[1]", "0"])
@@ -275,5 +275,131 @@ def test_whole_numbers_saved_as_floats_are_the_same_labels_and_keys():
     assert (table["truth"], table["by"], table["cluster"]) == ([1, 0] * 2, [7, 10] * 2, [0, 1] * 2)
 
 
-def test_none_among_words_is_a_class():
-    assert read("label,p\nNone,0.1\nmild,0.2\nsevere,0.3\n")["truth"] == ["None", "mild", "severe"]
+STRAY_QUOTES = 'label\tp\tnote\n1\t{}\t"hello\n0\t{}\ta\n1\t{}\tb\n0\t{}\tbye"\n1\t{}\tc\n'
+
+
+@pytest.mark.parametrize("delimiter", "\t,;|")
+@pytest.mark.parametrize(
+    ("cells", "options", "values"),
+    [
+        ("a b a b b", {"score_type": "label"}, list("ababb")),
+        ("90% 25% 50% 10% 5%", {}, [0.9, 0.25, 0.5, 0.1, 0.05]),
+        ("9 NA 5 1 3", {"drop_missing": True}, [9, 5, 1, 3]),
+    ],
+)
+def test_stray_quotes_swallow_no_row(cells, options, values, delimiter):
+    content = STRAY_QUOTES.format(*cells.split()).replace("\t", delimiter)
+    with pytest.raises(ValueError, match=r"lines 2 to 5 .* --quoting none.* --quoting csv"):
+        read(content, **options)
+    assert read(content, quoting="none", **options)["p"] == values
+    assert read(content, quoting="csv", **options)["p"] == [values[0], values[-1]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'label,p,"note\n1,0.5,a\n0,0.25,b"\n1,0.75,c\n',
+        'label,p,"note\n1,0.5,a\n0,0.25,b\n1,0.75,c\n',
+        'note,label,p\n"a,1,0.5\n\nb",0,0.25\nc,1,0.75\n',
+        'label\tp\tnote\n1\t0.5\t"So" she said\n0\t0.25\tb\n1\t0.75\tc\n',
+    ],
+)
+def test_the_advice_about_a_quote_gives_every_row(content):
+    with pytest.raises(ValueError, match="--quoting none"):
+        read(content)
+    assert read(content, quoting="none")["p"] == [0.5, 0.25, 0.75]
+
+
+@pytest.mark.parametrize(
+    ("content", "row"),
+    [
+        ("label,amount,p,notes\n0,5,0.2,\n1,1,000,0.8,\n", 2),
+        ("label,amount,p,notes\n1,1,000,0.8,\n0,5,0.2,\n", 1),
+        ("label,amount,p,notes\n1,1,000,0.8,\n", 1),
+        ("label,amount,p,notes,\n0,5,0.2,\n1,1,000,0.8,\n", 2),
+        ("label,amount,p\n0,5,0.2\n1,1,000,\n", 2),
+        ("label,p,notes\n0,0,25,\n1,0,75,\n", 1),
+        ("label\tnote\tp\tmore\n0\ta\t0.2\t\n1\tb\t7\t0.8\t\n", 2),
+    ],
+)
+def test_a_shifted_row_is_refused_though_its_last_field_is_empty(content, row):
+    with pytest.raises(ValueError, match=rf"row {row} \(line {row + 1}\).*fields.*Put quotes around"):
+        read(content)
+
+
+def test_rows_above_the_header_are_not_skipped_as_titles():
+    with pytest.raises(ValueError, match=r"line 1 looks like a row.*header is on line 6"):
+        read("".join(sorted(CLEAN.splitlines(keepends=True))))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(f"label{delimiter}p\n1{delimiter}1.250\n0{delimiter}980\n" for delimiter in "\t;|"),
+        '{"label": 1, "p": "1.250"}\n{"label": 0, "p": "980"}\n',
+        {"label": [1, 0], "p": ["1.250", "980"]},
+    ],
+)
+def test_a_point_that_may_mark_thousands_is_asked_about(content):
+    with pytest.raises(ValueError, match=r"'1.250' in column 'p' may have decimals or thousands.*--decimal"):
+        read(content)
+    assert (read(content, decimal=",")["p"], read(content, decimal=".")["p"]) == ([1250, 980], [1.25, 980])
+
+
+@pytest.mark.parametrize("mark", [None, ","])
+def test_typed_numbers_have_no_decimal_mark(mark):
+    assert read('{"label": 1, "p": 1.125}\n{"label": 0, "p": "0,5"}\n', decimal=mark)["p"] == [1.125, 0.5]
+    assert read('[{"label": 1, "p": 1.125}]', decimal=mark)["p"] == [1.125]
+    table = read({"label": [1], "p": [decimal.Decimal("1.125")], "w": ["0,5"]}, weight="w", decimal=mark)
+    assert (table["p"], table["weight"]) == ([1.125], [0.5])
+
+
+def test_scores_that_differ_are_never_tied_by_rounding():
+    cells = ["0.1", "0.100000000000000001"]
+    for content in (scored(*cells), {"label": [0, 1], "p": list(map(decimal.Decimal, cells))}):
+        with pytest.raises(ValueError, match=r".100000000000000001'.* would tie"):
+            read(content)
+    assert read(scored("0.5", f"{0.5:.18e}", f"{0.1:.18e}"))["p"] == [0.5, 0.5, 0.1]
+
+
+def test_keys_that_differ_stay_apart():
+    keys = ["aB", "Ab", "x²", "x2", "a b", "a\u00a0b", "a  b", "1", "1.0", "1.1"]
+    for content in (
+        "label,p,g\n" + "".join(f"1,1,{key}\n" for key in keys),
+        json.dumps([{"label": 1, "p": 1, "g": key} for key in keys]),
+        {"label": [1] * len(keys), "p": [1] * len(keys), "g": keys},
+    ):
+        table = read(content, by="g", cluster="g")
+        assert (table["by"], len(set(table["cluster"]))) == (keys, len(keys))
+    assert read("label,p,g\n1,1,\u00e9\n1,1,e\u0301 \n1,1,\u00e9\n", by="g")["by"] == ["\u00e9"] * 3
+
+
+@pytest.mark.parametrize("unknown", ["?", "None", "#VALUE!"])
+def test_unknown_truth_is_missing(unknown):
+    labels = ["yes", "no", unknown]
+    for content in (
+        "label,p\n" + "".join(f"{label},1\n" for label in labels),
+        json.dumps([{"label": label, "p": 1} for label in labels]),
+        {"label": labels, "p": [1] * 3},
+    ):
+        with pytest.raises(ValueError, match=r"row 3.*column 'label' is missing"):
+            read(content, positive=("yes",))
+        assert read(content, positive=("yes",), drop_missing=True)["truth"] == ["yes", "no"]
+
+
+def test_none_is_a_class_unless_two_others_stand_beside_it():
+    three = "label,p\nNone,0.1\nmild,0.2\nsevere,0.3\n"
+    with pytest.raises(ValueError, match="If None is a class"):
+        read(three, positive=("severe",))
+    assert "read 'None' as missing" in read(three, drop_missing=True)["notes"]
+    assert read(three, positive=("none",))["truth"] == ["None", "mild", "severe"]
+    assert read(three + "fatal,0.4\n")["truth"] == ["None", "mild", "severe", "fatal"]
+    assert read("label,p\nNone,0\nfraud,1\n", score_type="label")["truth"] == ["None", "fraud"]
+
+
+def test_a_backslash_in_a_name_is_no_folder(tmp_path):
+    (tmp_path / "a").mkdir()
+    pq.write_table(pa.table({"label": [0], "p": [0.9]}), tmp_path / "a" / "b[1].parquet")
+    pq.write_table(pa.table({"label": [1], "p": [0.5]}), named := tmp_path / "a\\b[1].parquet")
+    table = read_predictions(Request((str(named),), "label", ("p",)), tmp_path)
+    assert table.columns["score 0"].values.tolist() == [0.5]

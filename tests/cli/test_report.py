@@ -197,7 +197,7 @@ def test_a_missing_extra_is_one_message():
     assert "needs duckdb. Install rocsweep with its cli extra" in done.stderr
 
 
-@pytest.mark.parametrize("stray", ["2", "-1", "?", "Total"])
+@pytest.mark.parametrize("stray", ["2", "-1", "Total"])
 def test_a_stray_label_is_pointed_out(stray):
     frame = FRAME.astype({"y": str})
     frame.loc[5, "y"] = stray
@@ -220,3 +220,20 @@ def test_errors_about_whole_columns_name_options():
 def test_an_infinite_group_does_not_pass_for_the_whole():
     rows = records(f"{BASIC} --by cap", FRAME.assign(cap=np.where(FRAME.k > 1, np.inf, 5)).to_parquet())
     assert [row["group"] for row in rows if row["metric"] == "f1"] == [None, 5, "inf"]
+
+
+@pytest.mark.parametrize(
+    "repeated",
+    ["--by site --by k", "--truth k", "--weight w --weight=k", "--threshold 0.1 --threshold 0.2", "--html a --html b"],
+)
+def test_an_option_that_takes_one_value_is_not_silently_replaced(repeated):
+    assert f"{repeated.split()[0]} takes one value" in fails(f"{BASIC} {repeated}")
+
+
+def test_names_reach_every_output_as_given():
+    names = ["New\u00a0York", "a\u200cb", "C:\\x\u202fy"]
+    frame, arguments = FRAME.assign(site=np.resize(names, len(FRAME))), f"{BASIC} --by site --no-group-intervals"
+    assert all(name in report(arguments, frame).stdout for name in names)
+    frame.loc[0, "site"] = broken = "two\nlines\tand a tab"
+    rows = csv.DictReader(io.StringIO(report(f"{arguments} --format csv", frame).stdout))
+    assert {row["group"] for row in rows} == {"", broken, *names}

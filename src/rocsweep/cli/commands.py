@@ -35,13 +35,26 @@ def _encoding(_context: click.Context, _option: click.Parameter, name: str) -> s
     return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name  # the same, with or without a byte-order mark
 
 
+class _Command(click.Command):
+    """Click would keep the last value of a repeated option, and drop the others without a word."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option in given:
+            if isinstance(option, click.Option) and not (option.multiple or option.is_flag) and given.count(option) > 1:
+                raise click.UsageError(f"{option.opts[0]} takes one value, but is given more than once.", ctx)
+        return super().parse_args(ctx, args)
+
+
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__, prog_name="rocsweep")
 def rocsweep() -> None:
     """How good a classifier is, and how sure that answer is."""
 
 
-@rocsweep.command(epilog="Example: rocsweep report test.csv --truth churned --score new --score old --html report.html")
+@rocsweep.command(
+    cls=_Command, epilog="Example: rocsweep report test.csv --truth churned --score new --score old --html report.html"
+)
 @click.argument("files", nargs=-1, metavar="FILE...", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
 @click.option("--truth", required=True, metavar="COL", help="The column of true labels.")
 @click.option(
@@ -90,6 +103,11 @@ def rocsweep() -> None:
     "--encoding", default="utf-8", metavar="NAME", callback=_encoding, help="Of text files that are not UTF-8."
 )
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, for a file that does not show it.")
+@click.option(
+    "--quoting",
+    type=click.Choice(["csv", "none"], case_sensitive=False),
+    help="Whether quotes enclose values or are ordinary characters, for a file that could be read both ways.",
+)
 @click.option(
     "--format",
     "style",

@@ -3,14 +3,15 @@
 import csv
 import json
 import math
+import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
 from rocsweep.cli.findings import Findings
-from rocsweep.results.display import cell
 from rocsweep.results.estimate import Estimate
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\n")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # all but the tab and the line feed
 
 
 def records(findings: Findings) -> Iterator[dict[str, Any]]:
@@ -54,4 +55,4 @@ def _as_text(value: Any) -> Any:
     """A leading apostrophe keeps a spreadsheet from running a label as a formula, and a terminal obeys no character."""
     if not isinstance(value, str):
         return value
-    return "'" * value.startswith(_FORMULA_STARTS) + cell(value)
+    return "'" * value.startswith(_FORMULA_STARTS) + _CONTROL.sub(lambda found: repr(found[0])[1:-1], value)

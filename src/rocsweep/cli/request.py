@@ -20,6 +20,7 @@ class Request:
     drop_missing: bool = False
     encoding: str = "utf-8-sig"
     decimal: str | None = None
+    quoting: str | None = None
     confidence_level: float = 0.95
     no_group_intervals: bool = False
     seed: int = 0

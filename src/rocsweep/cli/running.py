@@ -11,6 +11,7 @@ from rocsweep.cli.findings import Findings, analyse
 from rocsweep.cli.reading.predictions import Predictions, read_predictions
 from rocsweep.cli.request import Request
 from rocsweep.cli.wording import in_options
+from rocsweep.files import write_atomically
 from rocsweep.results.display import cell
 from rocsweep.undefined import UndefinedMetricWarning
 
@@ -32,6 +33,7 @@ def run(request: Request, style: str, page: Path | None) -> None:
                 announce("Drawing")
                 _write_page(findings, page)
         _print(findings, style)
+        sys.stdout.flush()  # so that a full disk is reported here
     except BrokenPipeError:
         raise  # Click ends quietly when the reader, such as `head`, has had enough
     except (ValueError, OSError) as error:
@@ -55,7 +57,11 @@ def _write_page(findings: Findings, path: Path) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UndefinedMetricWarning)  # the findings already say what is undefined
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts draw the text
-        path.write_text(render(findings), encoding="utf-8", errors="replace")
+        page = render(findings).encode(errors="replace")
+    if path.exists() and not path.is_file():  # a pipe or a device has no old content to lose
+        path.write_bytes(page)
+    else:
+        write_atomically(path, [page])
 
 
 def _print(findings: Findings, style: str) -> None:

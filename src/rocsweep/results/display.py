@@ -2,6 +2,7 @@
 
 import html
 import numbers
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -11,13 +12,15 @@ import numpy as np
 
 MAX_ROWS = 24
 MAX_COLUMNS = 12
+# With the characters that break a line or reverse what follows them, and the surrogates that no encoding can write.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def cell(value: Any) -> str:
     """A value as it reads best in a table. Control characters are spelt out, so a terminal never obeys them."""
     if isinstance(value, bool | np.bool_) or not isinstance(value, numbers.Real):
         text = str(value)
-        return text if text.isprintable() else repr(text)[1:-1]
+        return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
     if isinstance(value, numbers.Integral):
         return f"{int(value):,}"
     size = abs(float(value))

@@ -11,8 +11,26 @@ from rocsweep.cli.reading.names import SPACES, quoted
 from rocsweep.cli.reading.sheet import Sheet
 from rocsweep.data.column import Column
 
-# How R, pandas, databases and spreadsheets write a missing value, in lower case.
-MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
+# How R, pandas, Weka, databases and spreadsheets write a value that is missing or could not be computed, in lower case.
+MISSING_MARKS = frozenset(
+    {
+        "",
+        "na",
+        "n/a",
+        "<na>",
+        "nan",
+        "null",
+        "\\n",
+        "?",
+        "#n/a",
+        "#div/0!",
+        "#name?",
+        "#null!",
+        "#num!",
+        "#ref!",
+        "#value!",
+    }
+)
 
 MAX_CLASSES = 10_000
 
@@ -32,6 +50,7 @@ CREATE MACRO spelt_out(x) AS CASE x WHEN 'true' THEN '1' WHEN 'false' THEN '0'
     ELSE regexp_replace(ungrouped(x), '\pZ?%$', 'e-2') END;
 CREATE MACRO with_point(x) AS CASE WHEN NOT contains(x, '_')
     THEN coalesce(try_cast(x AS DOUBLE), try_cast(spelt_out(tidy(x)) AS DOUBLE)) END;
+CREATE MACRO digits(x) AS trim(regexp_replace(spelt_out(tidy(x)), 'e.*|\D', '', 'g'), '0');
 CREATE MACRO as_pointed(x) AS CASE WHEN contains(x, '.') THEN translate(x, '.,', ',.') ELSE replace(x, ',', '.') END;
 """
 
@@ -54,15 +73,16 @@ class Cells:
         sheet.load(database, wanted)
         database.run(_MACROS)
         self.sheet, self.database, self.wanted, self.given_decimal = sheet, database, wanted, decimal
-        self.native = [kind in _NATIVE_TYPES for _, kind, *_ in database.run("DESCRIBE cells")]
+        types = {name: kind for name, kind, *_ in database.run("DESCRIBE cells")}
+        self.native = [types[f"v{i}"] in _NATIVE_TYPES for i in range(len(wanted))]
         self.written_numbers = [i for i in numeric if not self.native[i]]
 
     def _texts(self, i: int) -> str:
-        return f"(SELECT v{i}::VARCHAR AS x FROM cells)"
+        return f"(SELECT v{i}::VARCHAR AS x, {self.sheet.holds_number(i)} AS is_number FROM cells)"
 
     def _refusal(self, i: int, condition: str, complaint: str) -> ValueError:
         """About the first cell of a column that meets `condition`."""
-        numbered = f"(SELECT row_number() OVER () - 1 AS n, x FROM {self._texts(i)})"
+        numbered = f"(SELECT row_number() OVER () - 1 AS n, * FROM {self._texts(i)})"
         row, text = self.database.run(f"SELECT min(n), arg_min(x, n) FROM {numbered} WHERE {condition}")[0]
         return ValueError(f"{self.sheet.place(row)}: {quoted(text)} in column {self.wanted[i]!r} {complaint}")
 
@@ -71,7 +91,7 @@ class Cells:
         """The mark shown by the first number that can be read in only one way."""
         if self.given_decimal:
             return self.given_decimal
-        marked = "(contains(x, '.') OR contains(x, ','))"
+        marked = "NOT is_number AND (contains(x, '.') OR contains(x, ','))"
         one_way = f"{marked} AND (with_point(x) IS NULL) != (with_point(as_pointed(x)) IS NULL)"
         for i in self.written_numbers:
             if found := self.database.first(f"SELECT with_point(x) IS NULL FROM {self._texts(i)} WHERE {one_way}"):
@@ -89,7 +109,7 @@ class Cells:
         """Integers if every cell is written as one, and otherwise floats."""
         if self.native[i]:
             return self._as_stored(i)
-        text = "x" if self.decimal == "." else "as_pointed(x)"
+        text = "x" if self.decimal == "." else "CASE WHEN is_number THEN x ELSE as_pointed(x) END"
         values, missing = self.database.column(f"with_point({text})", self._texts(i))
         unreadable = f"with_point({text}) IS NULL AND NOT is_missing(x)"
         if missing is not None and self.database.first(f"SELECT 1 FROM {self._texts(i)} WHERE {unreadable}"):
@@ -106,19 +126,29 @@ class Cells:
             f"ELSE NOT is_missing(x) AND NOT regexp_full_match({digits}, '[+-]?[0-9]+') END"
         )
         if self.database.first(f"SELECT 1 FROM {self._texts(i)} WHERE {fractional}"):
-            if np.fmax.reduce(values) >= 2**53 or np.fmin.reduce(values) <= -(2**53):
-                self._refuse_false_ties(i, digits, fractional)
+            self._refuse_false_ties(i, text, values)
             return Column(self.wanted[i], values, missing=missing)
         if np.isnan(values).any():
             missing, values = Column("", values, missing=missing).missing_rows(), np.nan_to_num(values)
         return Column(self.wanted[i], self._integers(i, values, digits), missing=missing)
 
-    def _refuse_false_ties(self, i: int, digits: str, fractional: str) -> None:
-        """One decimal makes floats of the whole column, and those cannot keep all large integers apart."""
-        whole = f"(SELECT try_cast({digits} AS HUGEINT) AS n FROM {self._texts(i)} WHERE NOT ({fractional}))"
-        if self.database.first(f"SELECT 1 FROM {whole} GROUP BY n::DOUBLE HAVING min(n) != max(n)"):
-            complaint = "is not an integer, but others are past 2^53, and reading them as decimals would tie some."
-            raise self._refusal(i, fractional, f"{complaint} Write the whole column as integers.")
+    def _refuse_false_ties(self, i: int, text: str, values: Array) -> None:
+        """A float cannot keep apart all integers past 2^53, nor all numbers of more than 17 digits."""
+        long = r"CASE WHEN strlen(x) > 18 + starts_with(x, '0')::INT THEN regexp_matches(x, '[1-9]([.,]?\d){17}') END"
+        large = np.fmax.reduce(values) >= 2**53 or np.fmin.reduce(values) <= -(2**53)
+        if not (large or self.database.first(f"SELECT 1 FROM {self._texts(i)} WHERE {long}")):
+            return
+        cells = f"(SELECT x, with_point({text}) AS value FROM {self._texts(i)})"
+        respelt = f"(SELECT value FROM {cells} WHERE isfinite(value) GROUP BY value HAVING min(x) != max(x))"
+        if tied := self.database.first(
+            f"SELECT arg_min(x, digits(x)), arg_max(x, digits(x)) FROM {cells} SEMI JOIN {respelt} USING (value) "
+            "GROUP BY value HAVING min(digits(x)) != max(digits(x)) ORDER BY value"
+        ):
+            raise ValueError(
+                f"{self.sheet.name}: {quoted(tied[0])} and {quoted(tied[1])} in column {self.wanted[i]!r} differ by "
+                "less than a float can hold, so reading them would tie them. Round the column if that is meant, or "
+                "write it as 64-bit integers or ranks."
+            )
 
     def _integers(self, i: int, rounded: Array, digits: str) -> Array:
         if np.abs(rounded).max(initial=0) < 2**53:

@@ -37,6 +37,11 @@ def file_literal(path: Path) -> str:
     return literal(glob.escape(str(path)))
 
 
+def can_name(path: Path) -> bool:
+    """No escape keeps DuckDB from taking a backslash for a separator, and it takes only valid Unicode."""
+    return "\\" not in path.as_posix() and str(path).isprintable()
+
+
 class Database:
     def __init__(self, path: Path, scratch: Path) -> None:
         settings: dict[str, Any] = _SETTINGS | {

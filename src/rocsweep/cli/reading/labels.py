@@ -1,10 +1,10 @@
 """Classes, groups and clusters from several files, with the different spellings of one label made the same."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from rocsweep.data.factorize import factorize_numbers, look_up
 _WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0{1,2}|\.0+)?(?:e[+-]?0+)?")  # numpy.savetxt writes 1.000e+00
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _TRUTH_VALUES = {"true": True, "false": False}
+NONE_AS_MISSING = "'None' as missing"
 
 
 def class_of(text: str) -> Any:
@@ -28,14 +29,32 @@ def class_of(text: str) -> Any:
     return None if name in MISSING_MARKS else _TRUTH_VALUES.get(name, name)
 
 
-def group_of(text: str) -> Any:
-    """Only an empty cell is missing, since NA may be North America. 007 and 7 are different groups."""
-    return _as_key(folded(text)) or None
+def unify_classes(columns: Sequence[Column], n_truth: int, positive: Sequence[str]) -> tuple[list[Column], list[str]]:
+    """The first `n_truth` columns are the truth, and the rest are predicted classes."""
+    meanings = {text: class_of(text) for column in columns for text in _texts(column)}
+    others = {meanings[text] for column in columns[:n_truth] for text in _texts(column)} - {None, "none"}
+    # None is how Python writes a missing value, but it is also a fine name for one of two classes, or of many.
+    among_numbers = len(others) > 1 and all(isinstance(other, int) for other in others)
+    if (len(others) == 2 or among_numbers) and "none" not in map(class_of, positive):
+        nones = [text for text, meaning in meanings.items() if meaning == "none"]
+        unified, merged = _unify(columns, meanings | dict.fromkeys(nones))
+        return unified, [NONE_AS_MISSING] * bool(nones) + merged
+    return _unify(columns, meanings)
 
 
-def _as_key(name: str) -> str:
-    """7.0 is 7, since one missing value is enough for pandas to save a whole column of integers that way."""
-    return name[:-2] if name.endswith(".0") and _PLAIN_INTEGER.fullmatch(name[:-2]) else name
+def unify_groups(columns: Sequence[Column]) -> tuple[list[Column], list[str]]:
+    """Only an empty cell is missing, since NA may be North America."""
+    return _unify(columns, _keys(columns, {""}))
+
+
+def _keys(columns: Sequence[Column], missing_marks: Container[str]) -> dict[str, str | None]:
+    """Each text's key, or None. Texts that look different are different keys: aB and Ab, or 007 and 7."""
+    names = {text: unicodedata.normalize("NFC", text.strip(SPACES)) for column in columns for text in _texts(column)}
+    keys = {text: None if name.lower() in missing_marks else name for text, name in names.items()}
+    # Among integers 7.0 is 7, since one missing value is enough for pandas to save the whole column that way.
+    if all(key is None or _PLAIN_INTEGER.fullmatch(key.removesuffix(".0")) for key in keys.values()):
+        return {text: key and key.removesuffix(".0") for text, key in keys.items()}
+    return keys
 
 
 def as_text(column: Column) -> Column:
@@ -48,10 +67,10 @@ def as_text(column: Column) -> Column:
     return Column(column.name, np.where(missing, len(texts), codes.astype(np.int32)), np.array([*texts, ""], object))
 
 
-def unify(columns: Sequence[Column], meaning: Callable[[str], Any]) -> tuple[list[Column], list[str]]:
+def _unify(columns: Sequence[Column], meanings: Mapping[str, Any]) -> tuple[list[Column], list[str]]:
     """Columns of coded text, recoded into the same labels, and the spellings that were merged.
 
-    Texts with the same `meaning` become the spelling that most rows have. If all are integers or all are truth
+    Texts with the same meaning become the spelling that most rows have. If all are integers or all are truth
     values, that is what the labels become, so that 2 sorts before 10.
     """
     rows: Counter[str] = Counter()
@@ -59,11 +78,6 @@ def unify(columns: Sequence[Column], meaning: Callable[[str], Any]) -> tuple[lis
     for column, own in zip(columns, texts, strict=True):
         for text, count in zip(own, np.bincount(column.values, minlength=len(own)).tolist(), strict=True):
             rows[text] += count
-    meanings = {text: meaning(text) for text in rows}
-    others = set(meanings.values()) - {None, "none"}
-    if len(others) > 1 and all(isinstance(other, int) for other in others):
-        # Among numbers, None is how Python writes a missing value. Among words it may be a class.
-        meanings = {text: None if key == "none" else key for text, key in meanings.items()}
     spelling: dict[Any, str] = {}
     merged = []
     for text in sorted(sorted(+rows), key=rows.__getitem__, reverse=True):
@@ -89,13 +103,13 @@ def unify(columns: Sequence[Column], meaning: Callable[[str], Any]) -> tuple[lis
 
 
 def number_clusters(columns: Sequence[Column]) -> tuple[list[Column], list[str]]:
-    """Like `unify`, for identifiers: case matters, there may be millions, and no name is ever shown."""
-    names = [[_as_key(text.strip(SPACES)) for text in _texts(column)] for column in columns]
-    present = [name for name in dict.fromkeys(chain(*names)) if name.lower() not in MISSING_MARKS]
+    """Like `unify_groups`, but there may be millions, and no name is ever shown."""
+    keys = _keys(columns, MISSING_MARKS)
+    present = [key for key in dict.fromkeys(keys.values()) if key is not None]
     # In the order that the library would give them, so that a seed draws the same clusters from any kind of file.
     present.sort(key=int if all(map(_PLAIN_INTEGER.fullmatch, present)) else str)
-    numbers = {name: number for number, name in enumerate(present)}
-    tables = (np.array([numbers.get(name, -1) for name in own], np.int32) for own in names)
+    numbers: dict[str | None, int] = {name: number for number, name in enumerate(present)}
+    tables = (np.array([numbers.get(keys[text], -1) for text in _texts(column)], np.int32) for column in columns)
     return list(map(_recoded, columns, tables)), []
 
 

@@ -21,8 +21,9 @@ from rocsweep.data.column import Column
 
 _Unifier = Callable[[Sequence[Column]], tuple[list[Column], list[str]]]
 
-_KEYS: dict[str, _Unifier] = {"by": partial(labels.unify, meaning=labels.group_of), "cluster": labels.number_clusters}
+_KEYS: dict[str, _Unifier] = {"by": labels.unify_groups, "cluster": labels.number_clusters}
 _MOST_MERGES_LISTED = 6
+_IF_NONE_IS_A_CLASS = " If None is a class, give it another name in the file, or name it with --positive."
 
 
 @dataclass
@@ -51,7 +52,9 @@ def read_predictions(request: Request, scratch: Path) -> Predictions:
     numeric = [role for role in names if role not in (*classes, *_KEYS)]
     sheets, parts, empty_rows = [], [], []
     for number, file in enumerate(request.files):
-        sheets.append(open_sheet(file, scratch / f"input{number}", list(names.values()), request.encoding))
+        sheets.append(
+            open_sheet(file, scratch / f"input{number}", list(names.values()), request.encoding, request.quoting)
+        )
         columns, empty = _read_sheet(sheets[-1], request, numeric, scratch)
         parts.append(columns)
         empty_rows.append(np.zeros(len(columns["truth"]), bool) if empty is None else empty)
@@ -70,7 +73,7 @@ def read_predictions(request: Request, scratch: Path) -> Predictions:
         for i, role in enumerate(roles):
             table.columns[role] = _joined(pieces[i * len(parts) : (i + 1) * len(parts)])
 
-    gather(classes, partial(labels.unify, meaning=labels.class_of))
+    gather(classes, partial(labels.unify_classes, n_truth=len(parts), positive=request.positive))
     for role in [role for role in names if role not in classes]:
         gather([role], _KEYS.get(role))
     _leave_out(table, np.concatenate(empty_rows), request.drop_missing)
@@ -120,21 +123,23 @@ def _joined(pieces: Sequence[Column]) -> Column:
 
 def _leave_out(table: Predictions, empty: Mask, drop_missing: bool) -> None:
     """Skip the empty rows, and drop or refuse those with a missing value."""
-    holes = np.zeros(len(empty), bool)
+    incomplete = np.zeros(len(empty), bool)
     for column in table.columns.values():
         missing = column.missing_rows() & ~empty
         if missing.any() and not drop_missing:
             raise ValueError(
-                f"{table.place(int(missing.argmax()))}: the value in column {column.name!r} is missing (empty, NA, NaN "
-                f"or null), as it is in {missing.sum():,} of {(~empty).sum():,} rows. "
+                f"{table.place(int(missing.argmax()))}: the value in column {column.name!r} is missing (empty, NA, "
+                f"NaN, null, None or ?), as it is in {missing.sum():,} of {(~empty).sum():,} rows. "
                 "Fill it in, or pass --drop-missing."
+                + _IF_NONE_IS_A_CLASS
+                * any(labels.NONE_AS_MISSING in note for note in table.notes)
             )
-        holes |= missing
-    table.dropped = int(np.count_nonzero(holes))
+        incomplete |= missing
+    table.dropped = int(np.count_nonzero(incomplete))
     if empty.any():
         table.notes.append(f"Empty rows skipped: {empty.sum():,}.")
     if table.dropped or empty.any():
-        table.kept = np.flatnonzero(~(holes | empty))
+        table.kept = np.flatnonzero(~(incomplete | empty))
         if len(table.kept) == 0:
             raise ValueError("No row is left: each is empty, or has a missing value in one of the columns named.")
         table.columns = {role: column.take(table.kept) for role, column in table.columns.items()}

@@ -20,8 +20,8 @@ def chunks(text: TextIO) -> Iterator[str]:
 class Sheet(ABC):
     """`name` is the file as the user knows it, and `path` is where DuckDB finds it."""
 
-    # Whether 1.234 may well mean 1234 here, as it does in the countries that separate fields with semicolons.
-    point_may_group = False
+    # Whether the text 1.234 may mean 1234. Only commas between the fields are evidence that it does not.
+    point_may_group = True
 
     def __init__(self, name: str, path: Path) -> None:
         self.name, self.path = name, path
@@ -30,6 +30,10 @@ class Sheet(ABC):
     @abstractmethod
     def load(self, database: Database, wanted: Sequence[str]) -> None:
         """Make a table or view `cells`, whose columns `v0`, `v1`, ... are the `wanted` ones."""
+
+    def holds_number(self, i: int) -> str:
+        """SQL for whether the file marks a text in column `i` as a number, which has a decimal point in any locale."""
+        return "false"
 
     def empty_rows(self, database: Database) -> Mask | None:
         """The rows of `cells` that have nothing in any column of the file, wanted or not."""
@@ -52,6 +56,9 @@ class ParquetSheet(Sheet):
         header = self._header(database)
         chosen = [f"#{find_column(name, header, self.name) + 1} AS v{i}" for i, name in enumerate(wanted)]
         database.run(f"CREATE VIEW cells AS SELECT {', '.join(chosen)} FROM {source}")
+
+    def holds_number(self, i: int) -> str:
+        return f"(typeof(v{i}) != 'VARCHAR')"
 
     def _header(self, database: Database) -> list[str]:
         """From the schema, since a query would rename columns that differ only in case."""
@@ -82,11 +89,21 @@ class JsonSheet(Sheet):
         pointers = [[_pointer(key) for key in self._spellings(name, key_lists)] for name in wanted]
         flat = [pointer for spellings in pointers for pointer in spellings]
         chosen = [
-            f"coalesce({', '.join(f'found[{flat.index(pointer) + 1}]' for pointer in spellings)}) AS v{i}"
+            f"coalesce({', '.join(f'present(found[{flat.index(pointer) + 1}])' for pointer in spellings)}) AS j{i}"
             for i, spellings in enumerate(pointers)
         ]
-        found = f"SELECT json_extract_string(json, [{', '.join(flat)}]) AS found FROM {source}"
-        database.run(f"CREATE TABLE cells AS SELECT {', '.join(chosen)} FROM ({found})")
+        found = f"SELECT json_extract(json, [{', '.join(flat)}]) AS found FROM {source}"
+        texts = [
+            f"NOT starts_with(j{i}, '\"') AS number{i}, CASE WHEN number{i} THEN j{i} ELSE j{i} ->> '$' END AS v{i}"
+            for i in range(len(wanted))
+        ]
+        database.run("CREATE MACRO present(x) AS nullif(x::VARCHAR, 'null')")
+        database.run(
+            f"CREATE TABLE cells AS SELECT {', '.join(texts)} FROM (SELECT {', '.join(chosen)} FROM ({found}))"
+        )
+
+    def holds_number(self, i: int) -> str:
+        return f"number{i}"
 
     def _spellings(self, wanted: str, key_lists: list[list[str]]) -> list[str]:
         """The keys that stand for `wanted`. Two that share a record are different columns."""
