@@ -1,7 +1,7 @@
 """The thread pool that runs serial kernels side by side.
 
 Numba's own `parallel=True` kills forked children or aborts under two calling threads, depending on the
-threading layer, so the kernels only release the GIL. Callers cut work by the data alone and get results
+threading layer, so the kernels only release the GIL. Callers split work by the data alone and get results
 back in order, which makes the bits the same on any number of threads.
 """
 
@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rocsweep import tuning
+from rocsweep.subnormals import keep_subnormals
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -38,7 +39,22 @@ if hasattr(os, "register_at_fork"):
 
 
 def set_num_threads(n: int | None) -> None:
-    """Use at most `n` threads from now on, in this process. `None` restores the default."""
+    """Use at most `n` threads from now on, in this process.
+
+    Results have the same bits on any number of threads.
+
+    Parameters
+    ----------
+    n : int or None
+        From 1 to 1,024, counting the calling thread. None restores the default, which `get_num_threads` describes.
+
+    Examples
+    --------
+    >>> set_num_threads(1)
+    >>> get_num_threads()
+    1
+    >>> set_num_threads(None)
+    """
     global _chosen
     if n is not None and (isinstance(n, bool) or not hasattr(n, "__index__")):
         raise TypeError(f"n must be a whole number of threads or None, but is {n!r}.")
@@ -52,6 +68,16 @@ def get_num_threads() -> int:
 
     It comes from `set_num_threads`, else `ROCSWEEP_NUM_THREADS`, else `OMP_NUM_THREADS`, else it is the
     number of cores that the process may use. In a PyTorch DataLoader worker the last two give way to 1.
+
+    Returns
+    -------
+    int
+        The number of threads, counting the calling one. Small inputs run on that one alone.
+
+    Examples
+    --------
+    >>> get_num_threads() >= 1
+    True
     """
     if _chosen is not None:
         return _chosen
@@ -95,6 +121,7 @@ def run(task: Callable[[Item], Result], items: Sequence[Item], *, rows: int) -> 
     results: list[Any] = [None] * len(items)
     waiting = list(range(len(items)))[::-1]
 
+    @keep_subnormals  # a thread of the pool inherits its mode from whichever call started it
     def work() -> None:
         try:
             while True:
@@ -111,7 +138,7 @@ def run(task: Callable[[Item], Result], items: Sequence[Item], *, rows: int) -> 
         workers = get_num_threads() - 1
         for _ in range(min(workers, len(items) - 1)):
             helpers.append(Future())  # our own, since a `submit` that raises may have queued the work all the same
-            _pool(workers).submit(_fulfil, helpers[-1], work)
+            _pool(workers).submit(_run_unless_cancelled, helpers[-1], work)
     work()
     for helper in helpers:
         if not helper.cancel():
@@ -119,7 +146,7 @@ def run(task: Callable[[Item], Result], items: Sequence[Item], *, rows: int) -> 
     return results
 
 
-def _fulfil(future: Future[None], work: Callable[[], None]) -> None:
+def _run_unless_cancelled(future: Future[None], work: Callable[[], None]) -> None:
     if future.set_running_or_notify_cancel():
         try:
             work()
@@ -130,7 +157,7 @@ def _fulfil(future: Future[None], work: Callable[[], None]) -> None:
 
 
 def slices(length: int, step: int) -> list[slice]:
-    """Cut `range(length)` into consecutive slices of `step` items."""
+    """Split `range(length)` into consecutive slices of `step` items."""
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 

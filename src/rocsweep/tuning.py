@@ -32,7 +32,7 @@ MAX_PACKED_BITS = 56
 MAX_HASHED = 1 << 15
 # Counting pays when each distinct score occurs this many times on average.
 MIN_REPEATS = 32
-# From this many rows or clusters up, Poisson weights stand in for the bootstrap's multinomial ones.
+# From this many rows or clusters up, Poisson weights replace the bootstrap's multinomial ones.
 POISSON_UNITS = 10_000
 # Up to this many units, the jackknife leaves out each in turn, and counts are drawn by binomials.
 FEW_UNITS = 512

@@ -1,10 +1,7 @@
 """What happens when a metric has no value: NaN, and one warning that points at the caller."""
 
-import os
 import sys
 import warnings
-
-_PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 class UndefinedMetricWarning(UserWarning):
@@ -14,6 +11,6 @@ class UndefinedMetricWarning(UserWarning):
 def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None:
     """Warn from the first frame outside the package, however deep the call."""
     level, frame = 1, sys._getframe()
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("rocsweep."):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, category, stacklevel=level)

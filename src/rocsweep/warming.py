@@ -1,4 +1,4 @@
-"""`warm_up`: compile ahead of time by making the common calls on made-up data."""
+"""`warm_up`: compile ahead of time by making the common calls on synthetic data."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -24,6 +24,17 @@ def warm_up(
 
     It covers the usual functions, reports, groups, intervals and streams, at every size and with and without
     weights, for data of these dtypes. Anything else is compiled at its first use.
+
+    Parameters
+    ----------
+    score_dtypes : iterable of dtypes, default ("float64", "float32")
+        The float dtypes that scores will have.
+    label_dtypes : iterable of dtypes, default ("int64", "bool")
+        The boolean, integer or float dtypes that labels will have. Each is compiled with each score dtype.
+
+    Examples
+    --------
+    >>> warm_up(score_dtypes=["float32"], label_dtypes=["int64"])  # doctest: +SKIP
     """
     pairs = list(
         itertools.product(_dtypes("label_dtypes", label_dtypes, "biuf"), _dtypes("score_dtypes", score_dtypes, "f"))

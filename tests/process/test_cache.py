@@ -16,7 +16,7 @@ KERNEL_FILES = sorted((PACKAGE / "kernels").glob("*.py"))
 def test_a_damaged_file_is_compiled_again_and_replaced(tmp_path):
     script = SMALL_AUC, "print(*{auc(dtype) for dtype in 'dfqi'}, compiled())"
     assert run(*script, ROCSWEEP_CACHE_DIR=tmp_path) == ["0.75", str(len(list(tmp_path.iterdir())))]
-    cut, flipped, crossed, _sound, *_ = sorted(tmp_path.iterdir())
+    cut, flipped, crossed, _intact, *_ = sorted(tmp_path.iterdir())
     crossed.write_bytes(cut.read_bytes())
     cut.write_bytes(cut.read_bytes()[:1000])
     content = bytearray(flipped.read_bytes())

@@ -38,12 +38,11 @@ def factorize_numbers(values: Array) -> tuple[Array, Array]:
 
 
 def _factorize_dense(values: Array, low: int, high: int) -> tuple[Array, Array]:
-    seen = np.zeros(high - low + 1, bool)
-    threads.run_blocks(lambda block: partition.mark_codes(values[block], low, seen), len(values))
+    # The codes are a copy: kernels and np.bincount trust them, so no other thread may be able to change them.
+    seen, codes = np.zeros(high - low + 1, bool), np.empty(len(values), np.int32 if high - low < 2**31 else np.int64)
+    threads.run_blocks(lambda block: partition.mark_codes(values[block], low, seen, codes[block]), len(values))
     distinct = (np.flatnonzero(seen) + low).astype(values.dtype)
-    if low == 0 and len(distinct) == len(seen):
-        return values, distinct
-    return look_up(np.cumsum(seen, dtype=np.int32) - 1, values, low), distinct
+    return codes if len(distinct) == len(seen) else look_up(np.cumsum(seen, dtype=np.int32) - 1, codes), distinct
 
 
 def _number_by_appearance(values: Array) -> tuple[Array, Array] | None:

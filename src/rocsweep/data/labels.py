@@ -25,7 +25,7 @@ class Encoded(NamedTuple):
 
 
 def encode(column: Column) -> Encoded:
-    """Encode a vector of labels or keys. The codes may be the caller's own memory."""
+    """Encode a vector of labels or keys."""
     require_vector(column).refuse_missing()
     codes, classes = factorize_numbers(column.values)
     if column.categories is None:

@@ -1,7 +1,7 @@
 """The pairs behind AUC, from a histogram of one range's labelled keys.
 
 Only the order of positives against negatives matters, so with several bins for each row the histogram settles
-nearly every pair. What is left to sort are the *contested* rows, which share a bin with the other class.
+nearly every pair. What is left to sort are the rows in *mixed* bins, which share a bin with the other class.
 """
 
 import numpy as np
@@ -33,29 +33,32 @@ def _crowded(keys: Array, base: int, shift: int) -> bool:
 @helper
 def _sweep_bins(bins: Array, rows: int) -> tuple[int, int]:
     """`sweep_pairs` with each bin as a tie, or -1 pairs if a count overflowed."""
-    hits, misses, twice = stage(np.uint32), stage(np.uint32), stage(np.uint32)
+    lane_positives, lane_negatives, twice = stage(np.uint32), stage(np.uint32), stage(np.uint32)
     for lane in range(_LANES):
-        hits[lane] = misses[lane] = twice[lane] = 0
+        lane_positives[lane] = lane_negatives[lane] = twice[lane] = 0
     for start in range(0, len(bins), _LANES):
         here = bins[start:]
         for lane in range(_LANES):
-            hit, miss = here[lane] >> 8, here[lane] & 255
-            twice[lane] += miss * (2 * hits[lane] + hit)
-            hits[lane] += hit
-            misses[lane] += miss
+            positive, negative = here[lane] >> 8, here[lane] & 255
+            twice[lane] += negative * (2 * lane_positives[lane] + positive)
+            lane_positives[lane] += positive
+            lane_negatives[lane] += negative
     positives = counted = pairs = 0
     for lane in range(_LANES):
-        hit, miss = int(np.int64(hits[lane])), int(np.int64(misses[lane]))
-        pairs += twice[lane] + 2 * positives * miss
-        positives, counted = positives + hit, counted + (hit + miss if hit * miss < 1 << 31 else 0)
+        positive, negative = int(np.int64(lane_positives[lane])), int(np.int64(lane_negatives[lane]))
+        pairs += twice[lane] + 2 * positives * negative
+        positives, counted = (
+            positives + positive,
+            counted + (positive + negative if positive * negative < 1 << 31 else 0),
+        )
     return positives, pairs if counted == rows else -1
 
 
 @kernel
-def bin_keys(keys: Array, counts: Array, cells: Array, contested: Array) -> tuple[int, int, int, int, int]:
-    """The positives, twice the pairs, how many rows are contested, and the base and shift that give a key's bin.
+def bin_keys(keys: Array, counts: Array, cells: Array, mixed: Array) -> tuple[int, int, int, int, int]:
+    """The positives, twice the pairs, the rows in mixed bins, and the base and shift that give a key's bin.
 
-    `counts` is room for two bytes a bin, a power of two of them. The pairs are -1 if these keys do not suit.
+    `counts` has space for two bytes a bin, a power of two of them. The pairs are -1 if these keys do not suit.
     """
     use_widest_vectors()
     low = high = keys[0]
@@ -63,8 +66,8 @@ def bin_keys(keys: Array, counts: Array, cells: Array, contested: Array) -> tupl
         low = keys[i] if keys[i] < low else low
         high = keys[i] if keys[i] > high else high
     base: int = np.int64(low) & -2  # type: ignore[assignment]
-    needed, room = bit_length(np.int64(high) - base | 1) - 1, bit_length(len(counts)) - 2  # type: ignore[arg-type]
-    bits = room if needed > room else needed if needed > LANE_BITS else LANE_BITS
+    needed, available = bit_length(np.int64(high) - base | 1) - 1, bit_length(len(counts)) - 2  # type: ignore[arg-type]
+    bits = available if needed > available else needed if needed > LANE_BITS else LANE_BITS
     shift, depth = 1 + (needed - bits if needed > bits else 0), bits - LANE_BITS
     if _crowded(keys, base, shift):
         return 0, -1, 0, 0, 0
@@ -79,19 +82,21 @@ def bin_keys(keys: Array, counts: Array, cells: Array, contested: Array) -> tupl
     positives, pairs = _sweep_bins(counts.view(np.uint16), len(keys))
     size = 0
     for i in range(len(keys) if shift > 1 and pairs >= 0 else 0):  # a bin of one score is a true tie
-        contested[np.uint64(size)] = keys[i]
+        mixed[np.uint64(size)] = keys[i]
         size += counts[np.uint64(cells[i] ^ 1)] != 0
     return positives, pairs, size, base, shift
 
 
 @kernel
-def settle_bins(contested: Array, base: int, shift: int) -> int:
-    """What to add to twice the pairs, now that the sorted `contested` keys show the order within their bins."""
-    change = hits = misses = 0
+def settle_bins(mixed: Array, base: int, shift: int) -> int:
+    """What to add to twice the pairs, now that the sorted `mixed` keys show the order within their bins."""
+    change = positives = negatives = 0
     previous = -1
-    for i in range(len(contested)):
-        at, positive = shift_down(key_at(contested, i) - base, shift), key_at(contested, i) & 1
+    for i in range(len(mixed)):
+        at, positive = shift_down(key_at(mixed, i) - base, shift), key_at(mixed, i) & 1
         same = -np.int64(at == previous)
-        hits, misses, previous = (hits & same) + positive, (misses & same) + 1 - positive, at  # type: ignore[assignment]
-        change += (hits & (positive - 1)) - (misses & -positive)
-    return change + tied_pairs(contested)
+        positives = (positives & same) + positive  # type: ignore[assignment]
+        negatives = (negatives & same) + 1 - positive  # type: ignore[assignment]
+        previous = at
+        change += (positives & (positive - 1)) - (negatives & -positive)
+    return change + tied_pairs(mixed)

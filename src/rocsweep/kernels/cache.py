@@ -8,6 +8,7 @@ checksummed file, named after everything that went into it and put in place atom
 import contextlib
 import functools
 import hashlib
+import importlib.util
 import os
 import pickle
 import re
@@ -18,7 +19,6 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from numba.core import caching, compiler, serialize
 
 _KERNELS = Path(__file__).parent
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -36,14 +36,15 @@ def _folders() -> list[Path]:
 
 @functools.cache
 def _source_digest(module: str) -> str:
-    """A digest of a kernel module and of the kernel modules that it imports."""
-    source = (_KERNELS / f"{module}.py").read_text(encoding="utf-8")
-    imported = re.findall(r"^from rocsweep\.kernels\.(\w+) import", source, re.MULTILINE)
-    return hashlib.sha256("".join([source, *map(_source_digest, imported)]).encode()).hexdigest()
+    """A digest of a kernel module and of the kernel modules that it imports, be they source or bytecode, or zipped."""
+    spec: Any = importlib.util.find_spec(module)
+    imported = [name for name in spec.loader.get_code(module).co_names if name.startswith("rocsweep.kernels.")]
+    content = spec.loader.get_data(spec.origin)
+    return hashlib.sha256(content + "".join(map(_source_digest, imported)).encode()).hexdigest()
 
 
 def _checksum(name: str, payload: bytes) -> bytes:
-    """It covers the name, so that a sound file in another's place counts as damaged."""
+    """It covers the name, so that a valid file in another's place counts as damaged."""
     return hashlib.sha256(name.encode() + payload).digest()
 
 
@@ -55,20 +56,36 @@ def _prune(folder: Path) -> None:
             with contextlib.suppress(OSError):
                 status = path.stat()
                 files.append((status.st_mtime_ns, status.st_size, path))
-    room = MAX_BYTES
+    bytes_left = MAX_BYTES
     for _, size, path in sorted(files, reverse=True):
-        room -= size
-        if room < 0:
+        bytes_left -= size
+        if bytes_left < 0:
             with contextlib.suppress(OSError):
                 path.unlink()
 
 
-class KernelCache(caching.NullCache):  # type: ignore[misc]
-    """Stands in for a dispatcher's cache. Any failure to read or write only costs a compilation."""
+class KernelCache:
+    """Replaces a dispatcher's `null_cache`.
 
-    def __init__(self, module: str, name: str) -> None:
-        self._name = f"{module}.{name}"
+    It rests on private parts of Numba, so any failure to load or save, of whatever kind, only costs a compilation.
+    """
+
+    def __init__(self, module: str, name: str, null_cache: Any) -> None:
+        self._null_cache = null_cache
+        self._name = f"{module.rpartition('.')[2]}.{name}"
         self._source = _source_digest(module)  # taken at import, as the file may change under a live process
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._null_cache, name)
+
+    def load_overload(self, *arguments: Any, **keywords: Any) -> Any:
+        with contextlib.suppress(Exception):
+            return self._load(*arguments, **keywords)
+        return None
+
+    def save_overload(self, *arguments: Any, **keywords: Any) -> None:
+        with contextlib.suppress(Exception):
+            self._save(*arguments, **keywords)
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         versions = (sys.version, numba.__version__, llvmlite.__version__, np.__version__)
@@ -76,19 +93,23 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         identity = repr((self._source, str(signature), codegen.magic_tuple(), toolchain))
         return f"{self._name}-{hashlib.sha256(identity.encode()).hexdigest()[:24]}.kernel"
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def _load(self, signature: Any, context: Any) -> Any:
+        from numba.core.compiler import CompileResult
+
         name = self._file_name(signature, context.codegen())
         for folder in _folders():
             with contextlib.suppress(OSError):
                 content = (folder / name).read_bytes()
                 checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
                 if _checksum(name, payload) == checksum:
-                    return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+                    return CompileResult._rebuild(context, *pickle.loads(payload))
         return None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
+    def _save(self, signature: Any, compiled: Any) -> None:
+        from numba.core.serialize import dumps
+
         name = self._file_name(signature, compiled.codegen)
-        payload = serialize.dumps(compiled._reduce())
+        payload = dumps(compiled._reduce())
         for folder in _folders():
             draft = folder / f"{name}.{os.urandom(8).hex()}"
             with contextlib.suppress(OSError):

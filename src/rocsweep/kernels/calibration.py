@@ -1,6 +1,9 @@
 """Calibration metrics over the entries of one segment of a tally."""
 
+import numpy as np
+
 from rocsweep.arrays import Floats
+from rocsweep.kernels.keys import clamp_index
 from rocsweep.kernels.segments import over_points
 from rocsweep.kernels.sums import add, total_of
 
@@ -13,7 +16,7 @@ def uniform_bin_gaps(p: Floats, positive: Floats, negative: Floats, scratch: Flo
     for collecting in (False, True):  # walking the entries twice costs less than walking many empty bins
         for i in range(len(p)):
             at = int(p[i] * bins)
-            at = 2 * (at - (at == bins or (at > 0 and p[i] <= at * (1.0 / bins))))
+            at = 2 * np.int64(clamp_index(at - (at > 0 and p[i] <= at * (1.0 / bins)), bins))  # type: ignore[assignment]
             if collecting:
                 total += abs(scratch[at] + scratch[at + 1])
                 scratch[at] = scratch[at + 1] = 0.0

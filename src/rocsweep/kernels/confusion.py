@@ -10,6 +10,7 @@ import numpy as np
 
 from rocsweep.arrays import Array, Floats
 from rocsweep.kernels.jit import helper, kernel, summing_kernel
+from rocsweep.kernels.keys import clamp_index
 from rocsweep.kernels.machine import STAGE_ROWS, prefetch, stage, use_widest_vectors
 from rocsweep.kernels.sums import add
 
@@ -57,14 +58,14 @@ def label_range(truth: Array, predicted: Array) -> tuple[int, int]:
 def count_two(truth: Array, predicted: Array, low: int, matrix: Array) -> bool:
     """The flat 2 x 2 matrix, by SIMD sums instead of scattered additions."""
     use_widest_vectors()
-    positives = flagged = both = known = 0
+    positives = predicted_positives = both = known = 0
     for i in range(len(truth)):
-        positive, flag = truth[i] == low + 1, predicted[i] == low + 1
-        known += (positive | (truth[i] == low)) & (flag | (predicted[i] == low))
+        positive, predicted_positive = truth[i] == low + 1, predicted[i] == low + 1
+        known += (positive | (truth[i] == low)) & (predicted_positive | (predicted[i] == low))
         positives += positive
-        flagged += flag
-        both += positive & flag
-    matrix[0], matrix[1] = len(truth) - positives - flagged + both, flagged - both
+        predicted_positives += predicted_positive
+        both += positive & predicted_positive
+    matrix[0], matrix[1] = len(truth) - positives - predicted_positives + both, predicted_positives - both
     matrix[2], matrix[3] = positives - both, both
     return known == len(truth)
 
@@ -75,18 +76,15 @@ def weigh_two(truth: Array, predicted: Array, weights: Floats, low: int, matrix:
     use_widest_vectors()
     known = 0
     for start in range(0, len(truth), 2048):
-        labels, guesses, total_weights = truth[start : start + 2048], predicted[start:], weights[start:]
+        labels, predictions, run_weights = truth[start : start + 2048], predicted[start:], weights[start:]
         tn = fp = fn = tp = 0.0
         for i in range(len(labels)):
-            positive, flag, weight = labels[i] == low + 1, guesses[i] == low + 1, total_weights[i]
-            known += (positive | (labels[i] == low)) & (flag | (guesses[i] == low))
-            hit, alarm, both = weight if positive else 0.0, weight if flag else 0.0, weight if positive & flag else 0.0
-            tn, fp, fn, tp = (
-                tn + (0.0 if positive | flag else weight),
-                fp + (alarm - both),
-                fn + (hit - both),
-                tp + both,
-            )
+            positive, predicted_positive, weight = labels[i] == low + 1, predictions[i] == low + 1, run_weights[i]
+            known += (positive | (labels[i] == low)) & (predicted_positive | (predictions[i] == low))
+            if_true, if_predicted = weight if positive else 0.0, weight if predicted_positive else 0.0
+            both = weight if positive & predicted_positive else 0.0
+            tn += 0.0 if positive | predicted_positive else weight
+            fp, fn, tp = fp + (if_predicted - both), fn + (if_true - both), tp + both
         matrix[0], matrix[1], matrix[2], matrix[3] = matrix[0] + tn, matrix[1] + fp, matrix[2] + fn, matrix[3] + tp
     return known == len(truth)
 
@@ -103,13 +101,13 @@ def count_equal(truth: Array, predicted: Array, weights: Floats | None, totals: 
     use_widest_vectors()
     known = 0
     for start in range(0, len(truth), 2048):
-        labels, guesses = truth[start : start + 2048], predicted[start:]
+        labels, predictions = truth[start : start + 2048], predicted[start:]
         right = wrong = 0.0
         for i in range(len(labels)):
             weight = 1.0 if weights is None else weights[np.uint64(start + i)]
-            known += _is_whole(np.float64(labels[i])) & _is_whole(np.float64(guesses[i]))
-            hit = weight if labels[i] == guesses[i] else 0.0
-            right, wrong = right + hit, wrong + (weight - hit)
+            known += _is_whole(np.float64(labels[i])) & _is_whole(np.float64(predictions[i]))
+            if_right = weight if labels[i] == predictions[i] else 0.0
+            right, wrong = right + if_right, wrong + (weight - if_right)
         totals[0], totals[1] = totals[0] + right, totals[1] + wrong
     return known == len(truth)
 
@@ -132,18 +130,18 @@ def count_pairs(
     use_widest_vectors()
     first, second = stage(np.int64), stage(np.int64)
     for start in range(0, len(truth), STAGE_ROWS):
-        labels, guesses, known = truth[start : start + STAGE_ROWS], predicted[start:], 0
+        labels, predictions, known = truth[start : start + STAGE_ROWS], predicted[start:], 0
         for i in range(len(labels)):
             label, label_known = code_of(labels[i], low, size)
-            guess, guess_known = code_of(guesses[i], low, size)
-            known += label_known & guess_known
-            first[i] = label * size + guess if dense else label + (0 if label == guess else 2 * size)
-            second[i] = guess + (3 * size if label == guess else size)
+            prediction, prediction_known = code_of(predictions[i], low, size)
+            known += label_known & prediction_known
+            first[i] = label * size + prediction if dense else label + (0 if label == prediction else 2 * size)
+            second[i] = prediction + (3 * size if label == prediction else size)
         if known < len(labels):
             return False
         for i in range(len(labels)):
             prefetch(labels, i + 2 * STAGE_ROWS)
-            prefetch(guesses, i + 2 * STAGE_ROWS)
+            prefetch(predictions, i + 2 * STAGE_ROWS)
             accumulate(totals, errors, first[i], 1 if weights is None else weights[np.uint64(start + i)])
         for i in range(0 if dense else len(labels)):
             accumulate(totals, errors, second[i], 1 if weights is None else weights[np.uint64(start + i)])
@@ -169,7 +167,7 @@ def matrix_cells(matrix: Array, cells: Floats) -> None:
 
 @kernel
 def true_negatives(cells: Floats, others: Floats) -> None:
-    """Fill in the row tn from tp, fp and fn. `others` is zeroed room for two rows.
+    """Fill in the row tn from tp, fp and fn. `others` is a zeroed buffer of two rows.
 
     tn is the other classes' rows less fp, and also their predictions less fn. The smaller loses less to rounding.
     """
@@ -212,5 +210,5 @@ def mark_classes(labels: Array, seen: Array) -> bool:
         if len(seen) <= 1024 and seen.all():
             break
         for label in labels[start : start + 1024]:
-            seen[np.uint64(label)] = True
+            seen[clamp_index(label, len(seen))] = True
     return True

@@ -49,9 +49,9 @@ def _claim_slot(table: Ints, key: int) -> int:
 
 @kernel
 def count_scores(
-    scores: Array, positive: Mask, weights: Floats | None, table: Ints, total_weights: Floats, errors: Floats
+    scores: Array, positive: Mask, weights: Floats | None, table: Ints, totals: Floats, errors: Floats
 ) -> bool:
-    """Add each row's weight to `weights[2 * slot + positive]`. False if the table fills up."""
+    """Add each row's weight to `totals[2 * slot + positive]`. False if the table fills up."""
     for i in range(len(scores)):
         prefetch(scores, i + 512)
         slot = _claim_slot(table, sort_key(scores[i]))
@@ -59,9 +59,9 @@ def count_scores(
             return False
         cell = np.uint64(2 * slot + positive[i])
         if weights is None:
-            total_weights[cell] += 1.0
+            totals[cell] += 1.0
         else:
-            total_weights[cell], errors[cell] = add(total_weights[cell], errors[cell], weights[i])
+            totals[cell], errors[cell] = add(totals[cell], errors[cell], weights[i])
     return True
 
 

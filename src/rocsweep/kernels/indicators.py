@@ -13,7 +13,7 @@ from rocsweep.kernels.jit import helper, kernel
 
 
 class Compressed(NamedTuple):
-    """Some rows of a CSR matrix. `starts` index the whole of `columns` and `values`."""
+    """Some rows of a CSR matrix. `starts` is a private copy, and indexes the whole of `columns` and `values`."""
 
     starts: Array
     columns: Array
@@ -22,7 +22,7 @@ class Compressed(NamedTuple):
 
 
 @helper
-def _is_flag(value: Any) -> bool:
+def _is_binary(value: Any) -> bool:
     return (value == 0) | (value == 1)  # type: ignore[no-any-return]
 
 
@@ -35,7 +35,7 @@ def dense_by_label(
     for i in range(len(truth)):
         weight = 1 if weights is None else weights[i]
         for j in range(truth.shape[1]):
-            known &= _is_flag(truth[i, j]) & _is_flag(predicted[i, j])
+            known &= _is_binary(truth[i, j]) & _is_binary(predicted[i, j])
             accumulate(totals, errors, 4 * j + (truth[i, j] == 0) + 2 * (predicted[i, j] == 0), weight)
     return known
 
@@ -45,12 +45,16 @@ def dense_by_row(truth: Array, predicted: Array, repeats: Array, cells: Floats) 
     """The tp, fp and fn of each row, where each label counts `repeats` times."""
     known = True
     for i in range(len(truth)):
-        positives = flagged = both = 0
+        positives = predicted_positives = both = 0
         for j in range(truth.shape[1]):
-            known &= _is_flag(truth[i, j]) & _is_flag(predicted[i, j])
-            positive, flag = repeats[j] * (truth[i, j] == 1), repeats[j] * (predicted[i, j] == 1)
-            positives, flagged, both = positives + positive, flagged + flag, both + (positive & flag)
-        cells[0, i], cells[1, i], cells[2, i] = both, flagged - both, positives - both
+            known &= _is_binary(truth[i, j]) & _is_binary(predicted[i, j])
+            positive, predicted_positive = repeats[j] * (truth[i, j] == 1), repeats[j] * (predicted[i, j] == 1)
+            positives, predicted_positives, both = (
+                positives + positive,
+                predicted_positives + predicted_positive,
+                both + (positive & predicted_positive),
+            )
+        cells[0, i], cells[1, i], cells[2, i] = both, predicted_positives - both, positives - both
     return known
 
 
@@ -68,7 +72,7 @@ def _number_rows(starts: Array, rows: Array) -> None:
         rows[i] = row
 
 
-class _Entries(NamedTuple):
+class _StoredEntries(NamedTuple):
     rows: Array
     columns: Array
     values: Array
@@ -76,33 +80,48 @@ class _Entries(NamedTuple):
 
 
 @helper
-def _entries_between(matrix: Compressed, first: int, end: int, rows: Array, cells: Array) -> _Entries:
-    """The entries of some rows. `rows` and `cells` start at the matrix's first entry."""
+def _entries_between(
+    matrix: Compressed, first: int, end: int, rows: Array, columns: Array, cells: Array
+) -> _StoredEntries:
+    """The entries of some rows. `rows`, `columns` and `cells` start at the matrix's first entry."""
     low, high, base = matrix.starts[first], matrix.starts[end], matrix.starts[0]
-    return _Entries(rows[low - base :], matrix.columns[low:high], matrix.values[low:], cells[low - base :])
+    return _StoredEntries(
+        rows[low - base :], columns[low - base : high - base], matrix.values[low:], cells[low - base :]
+    )
 
 
 @helper
-def _match(true: _Entries, guessed: _Entries, first_row: int, width: int, grid: Array) -> None:
-    """Mark the true entries in the grid, strike out those that are guessed, and collect what is left."""
+def _match(true: _StoredEntries, predicted: _StoredEntries, first_row: int, width: int, grid: Array) -> None:
+    """Mark the true entries in the grid, strike out those that are predicted, and collect what is left."""
     for i in range(len(true.columns)):
         grid[np.uint64((true.rows[i] - first_row) * width + true.columns[i])] = true.values[i] != 0
-    for i in range(len(guessed.columns)):
-        place, flag = np.uint64((guessed.rows[i] - first_row) * width + guessed.columns[i]), guessed.values[i] != 0
-        guessed.cells[i] = 1 - grid[place] if flag else 3
-        grid[place] &= not flag
+    for i in range(len(predicted.columns)):
+        place, predicted_positive = (
+            np.uint64((predicted.rows[i] - first_row) * width + predicted.columns[i]),
+            predicted.values[i] != 0,
+        )
+        predicted.cells[i] = 1 - grid[place] if predicted_positive else 3
+        grid[place] &= not predicted_positive
     for i in range(len(true.columns)):
         place = np.uint64((true.rows[i] - first_row) * width + true.columns[i])
         true.cells[i], grid[place] = 3 - grid[place], 0
 
 
 @helper
-def _is_sound(matrix: Compressed) -> bool:
-    low, high = matrix.starts[0], matrix.starts[-1]
-    stored, values, sound = matrix.columns[low:high], matrix.values[low:], 0
-    for i in range(len(stored)):
-        sound += _is_flag(values[i]) & (stored[i] >= 0) & (stored[i] < matrix.width)
-    return sound == len(stored)
+def _has_valid_starts(matrix: Compressed) -> bool:
+    starts, later, falls = matrix.starts, matrix.starts[1:], 0
+    for i in range(len(later)):
+        falls += later[i] < starts[i]
+    return falls == 0 and starts[0] >= 0 and starts[-1] <= len(matrix.columns)
+
+
+@helper
+def _has_valid_entries(matrix: Compressed, columns: Array) -> bool:
+    """`columns` start at the matrix's first entry."""
+    values, valid = matrix.values[matrix.starts[0] : matrix.starts[-1]], 0
+    for i in range(len(values)):
+        valid += _is_binary(values[i]) & (columns[i] >= 0) & (columns[i] < matrix.width)
+    return valid == len(values)
 
 
 @helper
@@ -123,14 +142,17 @@ def match_entries(
     the second copy of a true positive.
     """
     split, height, step = truth.starts[-1] - truth.starts[0], len(truth.starts) - 1, len(grid) // truth.width
-    if not (_is_sound(truth) and _is_sound(predicted)):
+    if not (_has_valid_starts(truth) and _has_valid_starts(predicted)):
         return False
     _list_entries(truth, rows, columns)
     _list_entries(predicted, rows[split:], columns[split:])
+    # The copies are checked and used, since another thread could rewrite the matrices' own columns in between.
+    if not (_has_valid_entries(truth, columns) and _has_valid_entries(predicted, columns[split:])):
+        return False
     for first in range(0, height, step):
         end = first + step if first + step < height else height
-        guessed = _entries_between(predicted, first, end, rows[split:], cells[split:])
-        _match(_entries_between(truth, first, end, rows, cells), guessed, first, truth.width, grid)
+        predictions = _entries_between(predicted, first, end, rows[split:], columns[split:], cells[split:])
+        _match(_entries_between(truth, first, end, rows, columns, cells), predictions, first, truth.width, grid)
     return True
 
 
@@ -159,17 +181,20 @@ def entries_by_row(rows: Array, columns: Array, cells: Array, repeats: Array, to
 @kernel
 def mark_wrong_rows(truth: Compressed, predicted: Compressed, wrong: Mask) -> bool:
     """Walk each row of the two in step, past any stored zeros, up to the first difference."""
+    if not (_has_valid_starts(truth) and _has_valid_starts(predicted)):
+        return False
     for row in range(len(wrong)):
         i, true_end = np.int64(truth.starts[row]), truth.starts[row + 1]
-        j, guessed_end = np.int64(predicted.starts[row]), predicted.starts[row + 1]
-        while i < true_end or j < guessed_end:
+        j, predicted_end = np.int64(predicted.starts[row]), predicted.starts[row + 1]
+        while i < true_end or j < predicted_end:
             if i < true_end and truth.values[np.uint64(i)] == 0:
                 i += 1
-            elif j < guessed_end and predicted.values[np.uint64(j)] == 0:
+            elif j < predicted_end and predicted.values[np.uint64(j)] == 0:
                 j += 1
-            elif i < true_end and j < guessed_end and truth.columns[np.uint64(i)] == predicted.columns[np.uint64(j)]:
+            elif i < true_end and j < predicted_end and truth.columns[np.uint64(i)] == predicted.columns[np.uint64(j)]:
                 i, j = i + 1, j + 1
             else:
                 break
-        wrong[row] = (i < true_end) | (j < guessed_end)
-    return _is_sound(truth) and _is_sound(predicted)
+        wrong[row] = (i < true_end) | (j < predicted_end)
+    true_columns, predicted_columns = truth.columns[truth.starts[0] :], predicted.columns[predicted.starts[0] :]
+    return _has_valid_entries(truth, true_columns) and _has_valid_entries(predicted, predicted_columns)

@@ -1,4 +1,4 @@
-"""Sort rows that carry payload (a weight or a row number), within segments.
+"""Sort rows that carry a payload (a weight or a row number), within segments.
 
 NumPy's value sort is several times faster than its argsort, so the segment, the leading bits of the key and
 the row's place are packed into one integer and sorted as values.
@@ -15,7 +15,7 @@ from rocsweep.kernels.sums import add
 
 @kernel
 def pack_places(scores: Array, flip: int, starts: Ints, packed: Ints) -> None:
-    """Keys count from the lowest of their own segment, and lose the low bits that the widest has no room for."""
+    """Keys count from the lowest of their own segment, and lose the low bits that do not fit for the widest one."""
     use_widest_vectors()
     spans = 0
     for segment in range(len(starts) - 1):
@@ -58,13 +58,13 @@ def gather_sorted(
         collided |= ((packed[i] ^ later_packed[i]) >> place_bits == 0) & (scores_out[i] != later_scores[i])
     budget = 2 * len(scores)
     for i in range(1, len(scores) if collided else 0):
-        score, load, at = scores_out[i], payload_out[i], i
+        score, carried, at = scores_out[i], payload_out[i], i
         while at > 0 and (packed[at - 1] ^ packed[i]) >> place_bits == 0:
             if sort_key(scores_out[at - 1]) ^ flip <= sort_key(score) ^ flip:
                 break
             scores_out[at], payload_out[at] = scores_out[at - 1], payload_out[at - 1]
             at -= 1
-        scores_out[at], payload_out[at] = score, load
+        scores_out[at], payload_out[at] = score, carried
         budget -= i - at
         if budget < 0:
             return False
@@ -83,24 +83,24 @@ def tally_weights(
 ) -> None:
     """Collapse neighbours of equal score in each segment, leaving out rows of no weight.
 
-    Masses are negative for negative rows. `ends` gets where each segment ends in the output.
+    Weights are negative for negative rows. `ends` gets where each segment ends in the output.
     """
     size = 0
     for segment in range(len(ends)):
         first = size
-        hits = hits_error = misses = misses_error = 0.0
+        positives = positive_error = negatives = negative_error = 0.0
         for i in range(np.uint64(starts[segment]), np.uint64(starts[segment + 1])):
             weight = np.float64(weights[i])
             if weight == 0:
                 continue
-            hit = weight * (weight > 0)  # a branch on the label would be mispredicted every third row
+            if_positive = weight * (weight > 0)  # a branch on the label would be mispredicted every third row
             if size > first and scores[i] == distinct[np.uint64(size - 1)]:
-                hits, hits_error = add(hits, hits_error, hit)
-                misses, misses_error = add(misses, misses_error, hit - weight)
+                positives, positive_error = add(positives, positive_error, if_positive)
+                negatives, negative_error = add(negatives, negative_error, if_positive - weight)
             else:
-                hits, hits_error, misses, misses_error = hit, 0.0, hit - weight, 0.0
+                positives, positive_error, negatives, negative_error = if_positive, 0.0, if_positive - weight, 0.0
                 distinct[np.uint64(size)] = scores[i]
                 size += 1
-            positive[np.uint64(size - 1)] = hits + hits_error
-            negative[np.uint64(size - 1)] = misses + misses_error
+            positive[np.uint64(size - 1)] = positives + positive_error
+            negative[np.uint64(size - 1)] = negatives + negative_error
         ends[segment] = size

@@ -31,13 +31,15 @@ def _unsigned_offset(dtype: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def sort_key(_typing: Any, score: Any) -> Any:
-    """The key of a score. Both zeros get the same one."""
+    """The key of a score. Both zeros get the same one. It is integer work, which never flushes subnormals."""
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         value = arguments[0]
         if isinstance(score, types.Integer):
             return builder.add(context.cast(builder, value, score, types.int64), _unsigned_offset(score))
-        bits = builder.bitcast(builder.fadd(value, value.type(0.0)), ir.IntType(score.bitwidth))
+        bits = builder.bitcast(value, ir.IntType(score.bitwidth))
+        is_minus_zero = builder.icmp_signed("==", bits, bits.type(-(1 << (score.bitwidth - 1))))
+        bits = builder.select(is_minus_zero, bits.type(0), bits)
         return builder.sext(_mirror_negatives(builder, bits), ir.IntType(64))
 
     return types.int64(score), generate
@@ -71,6 +73,16 @@ def bit_length(span: int) -> int:
 def shift_down(span: int, shift: int) -> int:
     """`span >> shift`, with `span` read as unsigned."""
     return np.int64(np.uint64(span) >> np.uint64(shift))  # type: ignore[return-value]
+
+
+@helper
+def clamp_index(index: int, size: int) -> int:
+    """`index`, or `size - 1` if it is out of range.
+
+    For an index read from the user's array: an earlier pass checked it, but another thread may have rewritten it.
+    """
+    at, last = np.uint64(index), np.uint64(size - 1)
+    return at if at < last else last  # type: ignore[return-value]
 
 
 @kernel

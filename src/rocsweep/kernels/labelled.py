@@ -160,18 +160,18 @@ def sweep_pairs(keys: Array) -> tuple[int, int]:
 def sweep_precision(keys: Array, positives_above: int, rows_above: int) -> float:
     """The sum, over the positives, of the precision at their score."""
     total = 0.0
-    hits = counted = positives_above
+    tp = counted = positives_above
     last = len(keys) - 1
     for start in range(0, last, 1024):  # summed in blocks, to bound the rounding error
         here, block = keys[start : start + 1025], 0.0
         for i in range(len(here) - 1):
-            hits += key_at(here, i) & 1
-            closed = hits if np.uint64(here[i] ^ here[i + 1]) > 1 else counted
-            block += float(closed - counted) * (float(hits) / float(rows_above + start + i + 1))
+            tp += key_at(here, i) & 1
+            closed = tp if np.uint64(here[i] ^ here[i + 1]) > 1 else counted
+            block += float(closed - counted) * (float(tp) / float(rows_above + start + i + 1))
             counted = closed
         total += block
-    hits += key_at(keys, last) & 1
-    return total + (hits - counted) * (hits / (rows_above + len(keys)))
+    tp += key_at(keys, last) & 1
+    return total + (tp - counted) * (tp / (rows_above + len(keys)))
 
 
 @kernel
@@ -184,15 +184,15 @@ def tally_keys(keys: Array, sign: int, flip: int, scores: Array, positive: Float
             scores[i] = score_of_key((shift_down(key, 1) | sign) ^ flip, scores)
             positive[i], negative[i] = key & 1, ~key & 1
         return len(keys)
-    at = hits = rows = 0
+    at = positives = rows = 0
     previous = key_at(keys, 0)
     for i in range(len(keys)):
         key = key_at(keys, i)
         tied = -np.int64(np.uint64(key ^ previous) < 2)
         at += 1 + tied  # type: ignore[assignment]
-        hits, rows = (hits & tied) + (key & 1), (rows & tied) + 1  # type: ignore[assignment]
+        positives, rows = (positives & tied) + (key & 1), (rows & tied) + 1  # type: ignore[assignment]
         scores[np.uint64(at)] = score_of_key((shift_down(key, 1) | sign) ^ flip, scores)
-        positive[np.uint64(at)] = hits
-        negative[np.uint64(at)] = rows - hits
+        positive[np.uint64(at)] = positives
+        negative[np.uint64(at)] = rows - positives
         previous = key
     return at + 1

@@ -1,13 +1,18 @@
-"""Hints and storage that Numba has no words for. LLVM lowers each of them on every processor."""
+"""Compiler hints and stack arrays, which Numba does not offer. LLVM lowers each of them on every processor."""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 STAGE_ROWS = 256
+
+
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    """Emit a call of the LLVM intrinsic `name`."""
+    prototype = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(builder.module.globals.get(name) or ir.Function(builder.module, prototype, name), arguments)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -19,7 +24,8 @@ def stage(_typing: Any, scalar_type: Any) -> Any:
         item = context.get_data_type(array_type.dtype)
         itemsize = context.get_constant(types.intp, context.get_abi_sizeof(item))
         array = context.make_array(array_type)(context, builder)
-        data = cgutils.alloca_once(builder, item, size=STAGE_ROWS)
+        with builder.goto_entry_block():  # elsewhere, a loop would grow the stack
+            data = builder.alloca(item, size=STAGE_ROWS)
         shape = [context.get_constant(types.intp, STAGE_ROWS)]
         context.populate_array(array, data=data, shape=shape, strides=[itemsize], itemsize=itemsize, meminfo=None)
         return array._getvalue()
@@ -33,11 +39,9 @@ def prefetch(_typing: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
         word = ir.IntType(32)
-        prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
-        builder.call(function, [address, word(0), word(2), word(1)])
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, word(0), word(2), word(1))
         return context.get_dummy_value()
 
     return types.none(array, index), generate

@@ -4,6 +4,7 @@ import numpy as np
 
 from rocsweep.arrays import Array
 from rocsweep.kernels.jit import kernel
+from rocsweep.kernels.keys import clamp_index
 
 
 @kernel
@@ -18,6 +19,6 @@ def sweep_rivals(scores: Array, codes: Array, own: int, above: int, twice: Array
         while end < len(scores) and scores[np.uint64(end)] == scores[np.uint64(start)]:
             end, tied = end + 1, tied + (codes[np.uint64(end)] == own)
         for i in range(start, end):
-            twice[np.uint64(codes[np.uint64(i)])] += 2 * above + tied
+            twice[clamp_index(codes[np.uint64(i)], len(twice))] += 2 * above + tied
         start, above = end, above + tied  # type: ignore[assignment]
     return above

@@ -1,4 +1,4 @@
-"""Cut rows into score ranges or groups, so that each part can be sorted alone.
+"""Partition rows into score ranges or groups, so that each part can be sorted alone.
 
 A range is found by looking the top bits of a key up in a table. Keys of different signs never share one,
 which frees the sign bit: a *labelled key* is the unsigned `key << 1 | is_positive`.
@@ -10,7 +10,7 @@ import numpy as np
 
 from rocsweep.arrays import Array, Floats, Ints, Mask
 from rocsweep.kernels.jit import helper, kernel
-from rocsweep.kernels.keys import sort_key
+from rocsweep.kernels.keys import clamp_index, sort_key
 from rocsweep.kernels.machine import STAGE_ROWS, prefetch, stage, use_widest_vectors
 
 # The processor cannot follow hundreds of write streams by itself.
@@ -55,10 +55,10 @@ def scatter_keys(scores: Array, positive: Mask, grid: Grid, table: Array, cursor
     use_widest_vectors()
     cells, labelled = stage(np.uint32), stage(np.int64)
     for start in range(0, len(scores), STAGE_ROWS):
-        here, marks = scores[start : start + STAGE_ROWS], positive[start : start + STAGE_ROWS]
+        here, is_positive = scores[start : start + STAGE_ROWS], positive[start : start + STAGE_ROWS]
         for i in range(len(here)):
             key = sort_key(here[i]) ^ grid.flip
-            cells[i], labelled[i] = _cell_of(key, grid), key << 1 | marks[i]
+            cells[i], labelled[i] = _cell_of(key, grid), key << 1 | is_positive[i]
         for i in range(len(here)):
             part = table[cells[i]]
             at = cursors[part]
@@ -83,16 +83,17 @@ def split_keys(scores: Array, positive: Mask, flip: int, keys: Array) -> int:
             keys[np.uint64(front)] = keys[np.uint64(back)] = key << 1 | (positive[i] == 1)
             front += key < 0
             back -= key >= 0
+        first = front  # the same, unless another thread has rewritten the scores
     return first
 
 
 @kernel
-def sign_weights(positive: Mask, weights: Floats | None, total_weights: Array) -> None:
+def sign_weights(positive: Mask, weights: Floats | None, signed: Array) -> None:
     """Each row's weight, negated for negative rows, so that one number carries both."""
     use_widest_vectors()
     for i in range(len(positive)):
         weight = 1 if weights is None else weights[i]
-        total_weights[i] = weight if positive[i] else -weight
+        signed[i] = weight if positive[i] else -weight
 
 
 @kernel
@@ -114,13 +115,13 @@ def scatter_rows(
 ) -> None:
     """Write each row's score and payload at the cursor of its part: its code, or `table[code]` for a range."""
     for i in range(len(scores)):
-        part = np.uint64(codes[i] if table is None else table[codes[i]])
+        part = clamp_index(codes[i], len(cursors)) if table is None else np.uint64(table[codes[i]])
         at = cursors[part]
         cursors[part] = at + 1
         scores_out[np.uint64(at)], payload_out[np.uint64(at)] = scores[i], payload[i]
         soon = at + _AHEAD
         if table is None:  # groups are too many for each to keep a line in the cache
-            soon = cursors[np.uint64(codes[np.uint64(i + _AHEAD if i + _AHEAD < len(codes) else i)])]
+            soon = cursors[clamp_index(codes[clamp_index(i + _AHEAD, len(codes))], len(cursors))]
         prefetch(scores_out, soon)
         prefetch(payload_out, soon)
 
@@ -128,13 +129,17 @@ def scatter_rows(
 @kernel
 def count_codes(codes: Array, sizes: Ints) -> None:
     for i in range(len(codes)):
-        sizes[np.uint64(codes[i])] += 1
+        sizes[clamp_index(codes[i], len(sizes))] += 1
 
 
 @kernel
-def mark_codes(codes: Array, offset: int, seen: Mask) -> None:
+def mark_codes(values: Array, offset: int, seen: Mask, codes: Array) -> None:
+    """Write `values - offset` to `codes`, and mark those that occur."""
+    use_widest_vectors()
+    for i in range(len(values)):
+        codes[i] = clamp_index(np.int64(values[i]) - offset, len(seen))  # type: ignore[arg-type]
     for i in range(len(codes)):
-        at = np.uint64(np.int64(codes[i]) - offset)
+        at = np.uint64(codes[i])
         if not seen[at]:  # threads that only read do not fight over the cache line
             seen[at] = True
 
@@ -143,4 +148,4 @@ def mark_codes(codes: Array, offset: int, seen: Mask) -> None:
 def look_up(codes: Array, offset: int, table: Array, values: Array) -> None:
     """`table[codes - offset]`, without NumPy's copy of the codes as pointer-sized integers."""
     for i in range(len(codes)):
-        values[i] = table[np.uint64(np.int64(codes[i]) - offset)]
+        values[i] = table[clamp_index(np.int64(codes[i]) - offset, len(table))]  # type: ignore[arg-type]

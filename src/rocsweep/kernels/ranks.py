@@ -27,25 +27,25 @@ def rank_sums(
     tally whose totals are `positives` and `negatives`. Pairs are scaled so that no weight overflows them.
     """
     for segment in range(len(starts) - 1):
-        hit_scale = power_of_two_scale(positives[segment])
-        miss_scale = power_of_two_scale(negatives[segment])
+        positive_scale = power_of_two_scale(positives[segment])
+        negative_scale = power_of_two_scale(negatives[segment])
         (tp, fp), tp_error, fp_error = above, 0.0, 0.0
         pairs = pairs_error = precision = precision_error = 0.0
         end = starts[segment + 1]
         for start in range(starts[segment], end, _BLOCK):
-            hits_before, misses_before = tp + tp_error, fp + fp_error
-            hits = misses = block_pairs = block_precision = 0.0
+            tp_before, fp_before = tp + tp_error, fp + fp_error
+            block_tp = block_fp = block_pairs = block_precision = 0.0
             for i in range(np.uint64(start), np.uint64(start + _BLOCK if start + _BLOCK < end else end)):
-                beaten_by = (hits_before + hits) * hit_scale + positive[i] * hit_scale * 0.5
-                block_pairs += beaten_by * (negative[i] * miss_scale)
-                hits, misses = hits + positive[i], misses + negative[i]
+                beaten_by = (tp_before + block_tp) * positive_scale + positive[i] * positive_scale * 0.5
+                block_pairs += beaten_by * (negative[i] * negative_scale)
+                block_tp, block_fp = block_tp + positive[i], block_fp + negative[i]
                 if with_precision:
-                    found = hits_before + hits
-                    block_precision += positive[i] * (found / (found + (misses_before + misses)))
-            tp, tp_error = add(tp, tp_error, hits)
-            fp, fp_error = add(fp, fp_error, misses)
+                    found = tp_before + block_tp
+                    block_precision += positive[i] * (found / (found + (fp_before + block_fp)))
+            tp, tp_error = add(tp, tp_error, block_tp)
+            fp, fp_error = add(fp, fp_error, block_fp)
             pairs, pairs_error = add(pairs, pairs_error, block_pairs)
             precision, precision_error = add(precision, precision_error, block_precision)
         sums[0, segment] = pairs + pairs_error
-        sums[1, segment] = (positives[segment] * hit_scale) * (negatives[segment] * miss_scale)
+        sums[1, segment] = (positives[segment] * positive_scale) * (negatives[segment] * negative_scale)
         sums[2, segment] = precision + precision_error if with_precision else np.nan

@@ -89,7 +89,7 @@ def threshold_counts(
 ) -> None:
     """The rows tp, fp, fn and tn of `counts`, for one block of a tally.
 
-    What is not flagged is summed from the far end, since subtracting from the total would lose a light tail.
+    The predicted negatives are summed from the far end, since subtracting from the total would lose a light tail.
     Plain sums over short runs are several times faster than compensating each term.
     """
     (tp, fp), (fn, tn), last = above, below, len(positive) - 1

@@ -28,11 +28,11 @@ def thin(
     use_widest_vectors()
     size, wanted, chosen = 0, stage(np.uint8), stage(np.uint64)
     for start in range(0, len(scores), STAGE_ROWS):
-        hits, misses = positive[start : start + STAGE_ROWS + 1], negative[start : start + STAGE_ROWS + 1]
-        rows, found = min(STAGE_ROWS, len(hits)), 0
+        positives, negatives = positive[start : start + STAGE_ROWS + 1], negative[start : start + STAGE_ROWS + 1]
+        rows, found = min(STAGE_ROWS, len(positives)), 0
         wanted[rows - 1] = True
-        for i in range(len(hits) - 1):
-            wanted[i] = is_kept(rule, hits[i], misses[i], hits[i + 1], misses[i + 1])
+        for i in range(len(positives) - 1):
+            wanted[i] = is_kept(rule, positives[i], negatives[i], positives[i + 1], negatives[i + 1])
         wanted[0] |= keep_first and start == 0
         for i in range(rows):
             chosen[np.uint64(found)] = start + i

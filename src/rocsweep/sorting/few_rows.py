@@ -45,12 +45,12 @@ def _by_ranges(parts: tuple[Array, ...], rows: int, precision: bool) -> float | 
     total = 0.0
     for part in parts:
         if precision:
-            hits = labelled.count_positives(part)
+            range_positives = labelled.count_positives(part)
             total += labelled.sweep_precision(in_order(part), positives, seen)
         else:
-            hits, twice_pairs = count_pairs(part)
-            total += twice_pairs / 2 + positives * (len(part) - hits)
-        positives, seen = positives + hits, seen + len(part)
+            range_positives, twice_pairs = count_pairs(part)
+            total += twice_pairs / 2 + positives * (len(part) - range_positives)
+        positives, seen = positives + range_positives, seen + len(part)
     whole = positives if precision else positives * (rows - positives)
     return total / whole if whole else None
 
@@ -59,9 +59,9 @@ def _weighted(y_true: Data, y_score: Data, weights: Data, precision: bool) -> fl
     if type(weights) is not np.ndarray or weights.shape != y_score.shape or weights.dtype not in KERNEL_DTYPES:
         return None
     rows = len(y_score)
-    total_weights, packed = np.empty((4, rows)), np.empty(rows, np.int64)
-    if not few_rows.checked_places(y_true, y_score, weights, total_weights, packed):
+    buffer, packed = np.empty((4, rows)), np.empty(rows, np.int64)
+    if not few_rows.checked_places(y_true, y_score, weights, buffer, packed):
         return None
     packed.sort()
-    area = few_rows.weighted_area(packed, y_score, total_weights, np.empty(rows, y_score.dtype), precision)
+    area = few_rows.weighted_area(packed, y_score, buffer, np.empty(rows, y_score.dtype), precision)
     return None if area != area else area if area < 1 else 1.0

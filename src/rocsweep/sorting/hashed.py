@@ -17,29 +17,29 @@ def count_scores(rows: Rows, flip: int, sample: Ints) -> Tally | None:
     expected = len(repeats) + once * (once - 1) // (2 * (twice + 1))  # Chao's estimate of the distinct values
     if expected > min(tuning.MAX_HASHED, len(rows) // tuning.MIN_REPEATS):
         return None
-    room = min(max(8 * expected, tuning.MAX_HASHED // 16), 2 * tuning.MAX_HASHED)
+    capacity = min(max(8 * expected, tuning.MAX_HASHED // 16), 2 * tuning.MAX_HASHED)
     given_up = False
 
     def count(share: slice) -> tuple[Array, Floats] | None:
         nonlocal given_up
-        table = hashing.empty_table(room)
-        total_weights, errors = np.zeros((2, 2 * len(table)))
+        table = hashing.empty_table(capacity)
+        totals, errors = np.zeros((2, 2 * len(table)))
         for start in range(share.start, share.stop, tuning.BLOCK_ROWS):
             block = slice(start, min(start + tuning.BLOCK_ROWS, share.stop))
             positive, scores, weights = rows.block(block, finds_nan=rows.weighting.total_weights is None)
-            if given_up or not hashing.count_scores(scores, positive, weights, table, total_weights, errors):
+            if given_up or not hashing.count_scores(scores, positive, weights, table, totals, errors):
                 given_up = True
                 return None
-        cells = np.flatnonzero(total_weights > 0)
+        cells = np.flatnonzero(totals > 0)
         scores = np.empty(len(cells), rows.scores.dtype)
         hashing.scores_of_slots(table, cells >> 1, scores)
-        return scores, (total_weights[cells] + errors[cells]) * (2 * (cells & 1) - 1)
+        return scores, (totals[cells] + errors[cells]) * (2 * (cells & 1) - 1)
 
-    share_rows = max(tuning.ONE_RANGE_ROWS, -(-len(rows) // 64), min(16 * room, len(rows) // 4))
+    share_rows = max(tuning.ONE_RANGE_ROWS, -(-len(rows) // 64), min(16 * capacity, len(rows) // 4))
     counted = [part for part in threads.run(count, threads.slices(len(rows), share_rows), rows=len(rows)) if part]
     if given_up:
         return None
-    scores, total_weights = (np.concatenate(parts) for parts in zip(*counted, strict=True))
+    scores, signed = (np.concatenate(parts) for parts in zip(*counted, strict=True))
     if (scores != scores).any():
         rows.source.raise_missing()
-    return Tally.collapse(*Parts(scores, total_weights, np.array([0, len(scores)])).sorted(flip))
+    return Tally.collapse(*Parts(scores, signed, np.array([0, len(scores)])).sorted(flip))

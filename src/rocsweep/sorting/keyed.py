@@ -8,8 +8,8 @@ import numpy as np
 from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Ints
 from rocsweep.data.rows import Rows
-from rocsweep.kernels import keyed, partition
-from rocsweep.sorting.partition import Placement, cut_by_group, cut_by_score, sorted_sample
+from rocsweep.kernels import checks, keyed, partition
+from rocsweep.sorting.partition import Placement, partition_by_group, partition_by_score, raise_changed, sorted_sample
 
 PayloadOf = Callable[[slice], Array]
 
@@ -59,33 +59,41 @@ def gather_ranges(scores: Array, payload_of: PayloadOf, flip: int, sample: Ints 
     """Rows gathered into score ranges, the most positive range first."""
     if len(scores) <= tuning.ONE_RANGE_ROWS:
         return Parts(scores, payload_of(slice(0, len(scores))), np.array([0, len(scores)]))
-    cut = cut_by_score(scores, flip, sorted_sample(scores, flip) if sample is None else sample)
+    ranges = partition_by_score(scores, flip, sorted_sample(scores, flip) if sample is None else sample)
 
     def cells_of(block: slice) -> Array:
         cells = np.empty(block.stop - block.start, np.uint32)
-        partition.find_cells(scores[block], cut.grid, cells)
+        partition.find_cells(scores[block], ranges.grid, cells)
         return cells
 
-    return _scatter(scores, payload_of, cells_of, cut.table, cut.placement)
+    return _scatter(scores, payload_of, cells_of, ranges.table, ranges.placement)
 
 
 def gather_groups(scores: Array, payload_of: PayloadOf, codes: Array, groups: int) -> Parts:
-    return _scatter(scores, payload_of, lambda block: codes[block], None, cut_by_group(codes, groups))
+    return _scatter(scores, payload_of, lambda block: codes[block], None, partition_by_group(codes, groups))
 
 
 def _scatter(
     scores: Array, payload_of: PayloadOf, codes_of: PayloadOf, table: Array | None, placement: Placement
 ) -> Parts:
-    out = Parts(np.empty_like(scores), np.empty(len(scores), payload_of(slice(0, 0)).dtype), placement.starts)
+    scores_out = np.empty(placement.capacity, scores.dtype)
+    payload_out = np.empty(placement.capacity, payload_of(slice(0, 0)).dtype)
 
-    def scatter(i: int) -> None:
-        block, cursors = placement.blocks[i], placement.cursors[i]
+    def move(block: slice, cursors: Ints) -> None:
         partition.scatter_rows(
-            codes_of(block), table, scores[block], payload_of(block), cursors, out.scores, out.payload
+            codes_of(block), table, scores[block], payload_of(block), cursors, scores_out, payload_out
         )
 
-    threads.run(scatter, range(len(placement.blocks)), rows=len(scores))
-    return out
+    placement.scatter(move)
+    return Parts(scores_out[: len(scores)], payload_out[: len(scores)], placement.starts)
+
+
+def _sorted_without_nan(parts: Parts, flip: int) -> Parts:
+    """A sweep for the end of a tie would never get past a NaN that was written after the input was checked."""
+    parts = parts.sorted(flip)
+    if parts.scores.dtype.kind == "f" and checks.count_nan(parts.scores):
+        raise_changed()
+    return parts
 
 
 def score_order(scores: Array, flip: int) -> tuple[Array, Array]:
@@ -93,12 +101,12 @@ def score_order(scores: Array, flip: int) -> tuple[Array, Array]:
     dtype = np.uint32 if len(scores) < 2**32 else np.int64
     parts = gather_ranges(scores, lambda block: np.arange(block.start, block.stop, dtype=dtype), flip)
     if len(parts.starts) == 2:
-        parts = parts.sorted(flip)
+        parts = _sorted_without_nan(parts, flip)
         return parts.payload, parts.scores
 
     def sort_in_place(i: int) -> None:
         part = parts.span(i, i + 1)
-        part.scores[:], part.payload[:], _ = part.sorted(flip)
+        part.scores[:], part.payload[:], _ = _sorted_without_nan(part, flip)
 
     threads.run(sort_in_place, range(len(parts.starts) - 1), rows=len(scores))
     return parts.payload, parts.scores

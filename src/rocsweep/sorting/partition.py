@@ -1,6 +1,7 @@
-"""Cut rows into parts that can be sorted independently: score ranges, or groups."""
+"""Partition rows into parts that can be sorted independently: score ranges, or groups."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -32,20 +33,48 @@ def range_count(rows: int) -> int:
     return min(-(-rows // tuning.RANGE_ROWS), tuning.MAX_RANGES)
 
 
+def raise_changed() -> NoReturn:
+    raise RuntimeError(
+        "The data changed while it was being read, so another thread or process must be writing to it. "
+        "Wait for that to finish, or pass a copy."
+    )
+
+
 class Placement(NamedTuple):
-    """Where each block of rows puts its share of each part."""
+    """Where each block of rows puts its share of each part.
+
+    The sizes come from one pass and the rows are moved in a second, by which time another thread may have rewritten
+    them. Checking each write would slow that pass. But a block overruns by its own length at most, so the output
+    has that much spare `capacity`, and the cursors are checked at the end.
+    """
 
     blocks: list[slice]
     cursors: Ints  # by block and part
+    sizes: Ints  # likewise
     starts: Ints  # of each part, and the end of the last
 
     @classmethod
     def from_sizes(cls, blocks: list[slice], sizes: Ints) -> "Placement":
         starts = np.concatenate([[0], np.cumsum(sizes.sum(axis=0))])
-        return cls(blocks, np.cumsum(sizes, axis=0) - sizes + starts[:-1], starts)
+        return cls(blocks, np.cumsum(sizes, axis=0) - sizes + starts[:-1], sizes, starts)
+
+    @property
+    def capacity(self) -> int:
+        return self.blocks[-1].stop + self.blocks[0].stop if self.blocks else 0
+
+    def scatter(self, move: Callable[[slice, Ints], None]) -> None:
+        """Call `move(block, cursors)` for each block. It writes each row at its part's cursor, and advances that."""
+
+        def move_block(i: int) -> None:
+            cursors = self.cursors[i].copy()
+            move(self.blocks[i], cursors)
+            if (cursors - self.sizes[i]).tobytes() != self.cursors[i].tobytes():
+                raise_changed()
+
+        threads.run(move_block, range(len(self.blocks)), rows=int(self.starts[-1]))
 
 
-class RangeCut(NamedTuple):
+class RangePartition(NamedTuple):
     """Score ranges of about equal size, from the quantiles of a sample. No tie is ever split."""
 
     grid: partition.Grid
@@ -55,7 +84,7 @@ class RangeCut(NamedTuple):
     complete: bool  # no score is NaN
 
 
-def cut_by_score(scores: Array, flip: int, sample: Ints, count: int | None = None) -> RangeCut:
+def partition_by_score(scores: Array, flip: int, sample: Ints, count: int | None = None) -> RangePartition:
     count = count or range_count(len(scores))
     margin = (len(sample) - 1) // (2 * count)  # outliers would waste the table's cells
     low, high = int(sample[margin]), int(sample[-1 - margin])
@@ -86,7 +115,7 @@ def cut_by_score(scores: Array, flip: int, sample: Ints, count: int | None = Non
         range(len(blocks)),
         rows=len(scores),
     )
-    return RangeCut(
+    return RangePartition(
         grid,
         table,
         Placement.from_sizes(blocks, sizes),
@@ -95,7 +124,7 @@ def cut_by_score(scores: Array, flip: int, sample: Ints, count: int | None = Non
     )
 
 
-def cut_by_group(codes: Array, groups: int) -> Placement:
+def partition_by_group(codes: Array, groups: int) -> Placement:
     # Every block holds a cursor for every group, so blocks grow with the groups.
     blocks = threads.slices(len(codes), max(tuning.BLOCK_ROWS, 16 * groups))
     sizes = np.zeros((len(blocks), groups), np.int64)

@@ -1,4 +1,4 @@
-"""Rows cut into score ranges, each of which is sorted and swept on its own.
+"""Rows partitioned into score ranges, each of which is sorted and swept on its own.
 
 The tally need not exist whole: a range yields its block of it while that is in the cache, and blocks combine
 through the weights above them. `order_rows` picks the cheapest of three ways to get the blocks.
@@ -13,13 +13,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from rocsweep import threads, tuning
-from rocsweep.arrays import Array, Floats
+from rocsweep.arrays import Array, Floats, Ints
 from rocsweep.cached import cached_property
 from rocsweep.data.rows import Rows
 from rocsweep.kernels import binning, labelled, partition, sums
 from rocsweep.sorting.hashed import count_scores
 from rocsweep.sorting.keyed import Parts, gather_ranges, signed_weights
-from rocsweep.sorting.partition import cut_by_score, flip_for, range_count, sorted_sample
+from rocsweep.sorting.partition import flip_for, partition_by_score, range_count, sorted_sample
 from rocsweep.sorting.tally import RankSums, Tally
 
 Result = TypeVar("Result")
@@ -44,8 +44,8 @@ class Ranges(ABC):
         """The positive and negative weight of range `i`."""
 
     @abstractmethod
-    def _tally(self, i: int, room: Tally | None = None) -> Tally:
-        """The block of range `i`, written into `room` if that is given."""
+    def _tally(self, i: int, out: Tally | None = None) -> Tally:
+        """The block of range `i`, written into `out` if that is given."""
 
     def _each(self, task: Callable[[int], Result]) -> list[Result]:
         return threads.run(task, range(len(self.starts) - 1), rows=self.starts[-1])
@@ -70,7 +70,7 @@ class Ranges(ABC):
     def sweep(self, task: Callable[[Tally, BlockOffsets], Result], only: list[int] | None = None) -> list[Result]:
         """`task` of each block of the tally, or `only` of some, in order. A block may be empty."""
         chosen = self.offsets if only is None else [self.offsets[i] for i in only]
-        return threads.run(lambda around: task(self._tally(around.number), around), chosen, rows=self.starts[-1])
+        return threads.run(lambda offsets: task(self._tally(offsets.number), offsets), chosen, rows=self.starts[-1])
 
     def rank_sums(self, *, pairs: bool = True, precision: bool = True) -> RankSums:
         """A sum that is not asked for may be left as NaN."""
@@ -79,18 +79,18 @@ class Ranges(ABC):
             self.class_weights = [(block.totals[0].item(), block.totals[1].item())]
             return block.rank_sums(precision=precision)
         totals = np.array(self.totals[:1]), np.array(self.totals[1:])
-        blocks = self.sweep(lambda block, around: block.rank_sums(around.above, totals, precision=precision))
+        blocks = self.sweep(lambda block, offsets: block.rank_sums(offsets.above, totals, precision=precision))
         ordered, all_pairs, summed = np.array(blocks)[..., 0].T.tolist()
         return RankSums(*np.array([[math.fsum(ordered)], all_pairs[:1], [math.fsum(summed)]]))
 
     def tally(self) -> Tally:
-        room = Tally.blank(self.starts[-1], self.dtype)
-        blocks = self._each(lambda i: self._tally(i, room.part(slice(self.starts[i], self.starts[i + 1]))))
+        out = Tally.blank(self.starts[-1], self.dtype)
+        blocks = self._each(lambda i: self._tally(i, out.part(slice(self.starts[i], self.starts[i + 1]))))
         if len(blocks) == 1:
             return blocks[0]
         starts = np.cumsum([0, *(len(block.scores) for block in blocks)])
         if starts[-1] == self.starts[-1]:
-            return room
+            return out
         whole = Tally.blank(starts[-1], self.dtype)  # ties left gaps between the blocks
 
         def move(i: int) -> None:
@@ -117,7 +117,7 @@ class TalliedRanges(Ranges):
         block = slice(self.starts[i], self.starts[i + 1])
         return float(self.whole.positive[block].sum()), float(self.whole.negative[block].sum())
 
-    def _tally(self, i: int, room: Tally | None = None) -> Tally:
+    def _tally(self, i: int, out: Tally | None = None) -> Tally:
         return self.whole.part(slice(self.starts[i], self.starts[i + 1]))
 
     def tally(self) -> Tally:
@@ -136,37 +136,37 @@ class WeightedRanges(Ranges):
         blocks = [sums.signed_totals(weights[block]) for block in threads.slices(len(weights), tuning.BLOCK_ROWS)]
         return math.fsum(block[0] for block in blocks), math.fsum(block[1] for block in blocks)
 
-    def _tally(self, i: int, room: Tally | None = None) -> Tally:
-        return Tally.collapse(*self.parts.span(i, i + 1).sorted(self.flip), room)
+    def _tally(self, i: int, out: Tally | None = None) -> Tally:
+        return Tally.collapse(*self.parts.span(i, i + 1).sorted(self.flip), out)
 
 
 class LabelledRanges(Ranges):
-    """Unweighted rows as labelled keys, which take no more room than the scores and sort as plain values."""
+    """Unweighted rows as labelled keys, which take no more memory than the scores and sort as plain values."""
 
     def __init__(self, rows: Rows, flip: int, sample: Array | None) -> None:
         self.flip, self.dtype = flip, rows.scores.dtype
-        self.keys = keys = np.empty(len(rows.scores), np.uint64 if self.dtype.itemsize == 8 else np.uint32)
+        size, key_dtype = len(rows.scores), np.uint64 if self.dtype.itemsize == 8 else np.uint32
         if sample is None:
             positive, scores, _ = rows.block(slice(None))
-            self.signed_rows = partition.split_keys(scores, positive, flip, keys)
-            self.starts = [0, self.signed_rows, len(keys)] if 0 < self.signed_rows < len(keys) else [0, len(keys)]
+            self.keys: Array = np.empty(size, key_dtype)
+            self.signed_rows = partition.split_keys(scores, positive, flip, self.keys)
+            self.starts = [0, self.signed_rows, size] if 0 < self.signed_rows < size else [0, size]
             return
-        count = range_count(len(keys))
-        if keys.itemsize == 4:  # these keys never collide, and more of them fit the cache
+        count = range_count(size)
+        if key_dtype is np.uint32:  # these keys never collide, and more of them fit the cache
             count = max(count // 4, min(count, 64))
-        grid, table, (blocks, cursors, starts), first_unsigned, complete = cut_by_score(
-            rows.scores, flip, sample, count
-        )
+        grid, table, placement, first_unsigned, complete = partition_by_score(rows.scores, flip, sample, count)
         if not complete:
             rows.source.raise_missing()
+        keys = np.empty(placement.capacity, key_dtype)
 
-        def scatter(i: int) -> None:
-            positive, scores, _ = rows.block(blocks[i], finds_nan=True)
-            partition.scatter_keys(scores, positive, grid, table, cursors[i], keys)
+        def move(block: slice, cursors: Ints) -> None:
+            positive, scores, _ = rows.block(block, finds_nan=True)
+            partition.scatter_keys(scores, positive, grid, table, cursors, keys)
 
-        threads.run(scatter, range(len(blocks)), rows=len(keys))
-        self.signed_rows = int(starts[first_unsigned])
-        self.starts = sorted(set(starts.tolist()))
+        placement.scatter(move)
+        self.keys, self.signed_rows = keys[:size], int(placement.starts[first_unsigned])
+        self.starts = sorted(set(placement.starts.tolist()))
 
     def _keys(self, i: int) -> Array:
         return self.keys[self.starts[i] : self.starts[i + 1]]
@@ -175,13 +175,13 @@ class LabelledRanges(Ranges):
         positives = labelled.count_positives(self._keys(i))
         return float(positives), float(self.starts[i + 1] - self.starts[i] - positives)
 
-    def _tally(self, i: int, room: Tally | None = None) -> Tally:
+    def _tally(self, i: int, out: Tally | None = None) -> Tally:
         keys = self._keys(i)
         keys.sort()
-        room = room or Tally.blank(len(keys), self.dtype)
+        out = out or Tally.blank(len(keys), self.dtype)
         sign = -1 << (8 * keys.itemsize - 1) if self.starts[i] < self.signed_rows else 0
-        size = labelled.tally_keys(keys, sign, self.flip, room.scores, room.positive, room.negative)
-        return room.part(slice(0, size))
+        size = labelled.tally_keys(keys, sign, self.flip, out.scores, out.positive, out.negative)
+        return out.part(slice(0, size))
 
     def rank_sums(self, *, pairs: bool = True, precision: bool = True) -> RankSums:
         """The fused route: AUC and average precision straight from the keys, in exact integers for AUC."""
@@ -200,10 +200,10 @@ class LabelledRanges(Ranges):
 
         swept = self._each(visit)
         self.class_weights, positives, twice = [], 0, 0
-        for (start, end), (hits, twice_within, _) in zip(pairwise(self.starts), swept, strict=True):
-            self.class_weights.append((float(hits), float(end - start - hits)))
-            twice += twice_within + 2 * positives * (end - start - hits)
-            positives += hits
+        for (start, end), (range_positives, twice_within, _) in zip(pairwise(self.starts), swept, strict=True):
+            self.class_weights.append((float(range_positives), float(end - start - range_positives)))
+            twice += twice_within + 2 * positives * (end - start - range_positives)
+            positives += range_positives
         result: Floats = np.array(
             [
                 [twice / 2 if pairs else math.nan],
@@ -218,12 +218,12 @@ def count_pairs(keys: Array) -> tuple[int, int]:
     """`sweep_pairs` of one range's labelled keys, which need not be sorted."""
     if len(keys) in tuning.BINNED_ROWS:
         bins = min(max(tuning.BINS_PER_ROW * len(keys), 1 << binning.LANE_BITS), tuning.MAX_BINS)
-        counts, contested = np.empty(1 << bins.bit_length(), np.uint8), np.empty_like(keys)
-        positives, twice, size, base, shift = binning.bin_keys(keys, counts, np.empty(len(keys), np.uint32), contested)
+        counts, mixed = np.empty(1 << bins.bit_length(), np.uint8), np.empty_like(keys)
+        positives, twice, size, base, shift = binning.bin_keys(keys, counts, np.empty(len(keys), np.uint32), mixed)
         if twice >= 0:
-            contested = contested[:size]
-            contested.sort()
-            return positives, twice + (binning.settle_bins(contested, base, shift) if size else 0)
+            mixed = mixed[:size]
+            mixed.sort()
+            return positives, twice + (binning.settle_bins(mixed, base, shift) if size else 0)
     keys.sort()
     return labelled.sweep_pairs(keys)
 
@@ -243,7 +243,7 @@ def in_order(keys: Array) -> Array:
 
 
 def order_rows(rows: Rows, higher_is_positive: bool = True) -> Ranges:
-    """Check `rows`, of which there is at least one, and cut them into score ranges."""
+    """Check `rows`, of which there is at least one, and partition them into score ranges."""
     flip, sample = flip_for(higher_is_positive), None
     weighted = rows.weighting.total_weights is not None  # then a sort costs twice as much, and counting pays sooner
     if len(rows.scores) > (tuning.FEW_ROWS if weighted else tuning.ONE_RANGE_ROWS):

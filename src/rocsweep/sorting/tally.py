@@ -38,7 +38,7 @@ class Tally:
 
     @classmethod
     def blank(cls, size: int, dtype: np.dtype[np.generic]) -> "Tally":
-        """Room for `size` entries, for a kernel to fill."""
+        """An uninitialised tally of `size` entries, for a kernel to fill."""
         return cls.single(np.empty(size, dtype), np.empty(size), np.empty(size))
 
     @classmethod
@@ -55,12 +55,12 @@ class Tally:
         )
 
     @classmethod
-    def collapse(cls, scores: Array, weights: Array, starts: Ints, room: "Tally | None" = None) -> "Tally":
+    def collapse(cls, scores: Array, weights: Array, starts: Ints, out: "Tally | None" = None) -> "Tally":
         """From rows already in order within each segment. `weights` are negative for negative rows."""
-        room = room or cls.blank(len(scores), scores.dtype)
+        out = out or cls.blank(len(scores), scores.dtype)
         ends = np.zeros(len(starts), np.int64)
-        keyed.tally_weights(scores, weights, starts, room.scores, room.positive, room.negative, ends[1:])
-        return cls(room.scores[: ends[-1]], room.positive[: ends[-1]], room.negative[: ends[-1]], ends)
+        keyed.tally_weights(scores, weights, starts, out.scores, out.positive, out.negative, ends[1:])
+        return cls(out.scores[: ends[-1]], out.positive[: ends[-1]], out.negative[: ends[-1]], ends)
 
     def part(self, entries: slice) -> "Tally":
         """Some consecutive entries, as one segment that shares this tally's memory."""

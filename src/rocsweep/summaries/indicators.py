@@ -16,7 +16,8 @@ from rocsweep.summaries.summary import ConfusionCounts
 def _compressed(pair: IndicatorPair, rows: slice) -> list[indicators.Compressed]:
     matrices: Any = pair.truth.values, pair.predicted.values
     return [
-        indicators.Compressed(m.indptr[rows.start : rows.stop + 1], m.indices, m.data, m.shape[1]) for m in matrices
+        indicators.Compressed(m.indptr[rows.start : rows.stop + 1].copy(), m.indices, m.data, m.shape[1])
+        for m in matrices
     ]
 
 

@@ -85,6 +85,7 @@ def _blank(curve: Curve, columns: int, size: int, dtype: Any) -> list[Array]:
 def _tally_few(rows: Rows) -> tuple[Array, Floats, Floats]:
     """With so few rows, setting up score ranges would take several times as long as this."""
     marks, scores, weights = rows.block(slice(None))
+    scores = scores.copy()  # NumPy's argsort leaves its bounds if another thread rewrites the values
     size, order = len(scores), scores.argsort()[::-1]
     total_weights, positive, negative, ends = np.empty(size), np.empty(size), np.empty(size), np.array((size,))
     partition.sign_weights(marks, weights, total_weights)

@@ -1,4 +1,5 @@
-# One public name on each line: __init__.py reads them too.
+"""The public names. This module is never imported: `__init__.py` reads it, and loads each name at its first use."""
+
 from rocsweep import integrations as integrations
 from rocsweep import plot as plot
 from rocsweep.api.bands import curve_band as curve_band
@@ -66,5 +67,3 @@ from rocsweep.threads import get_num_threads as get_num_threads
 from rocsweep.threads import set_num_threads as set_num_threads
 from rocsweep.undefined import UndefinedMetricWarning as UndefinedMetricWarning
 from rocsweep.warming import warm_up as warm_up
-
-__version__: str

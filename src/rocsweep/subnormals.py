@@ -1,0 +1,32 @@
+"""Keep subnormal floats distinct from zero while rocsweep works.
+
+`torch.set_flush_denormal(True)`, TensorFlow's threads and libraries built with `-ffast-math` make a thread treat them
+as zero, in NumPy as in the kernels. Scores that small, as from a saturated softmax, would then tie.
+"""
+
+import functools
+import struct
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+(_SMALLEST,) = struct.unpack("d", struct.pack("q", 1))  # a literal could be flushed as it is parsed
+
+
+def keep_subnormals(function: Function) -> Function:
+    """Run `function` with flushing off, and give the thread its own mode back afterwards."""
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        if _SMALLEST + _SMALLEST:
+            return function(*arguments, **options)
+        from rocsweep.kernels.float_mode import swap_flush_mode
+
+        mode = swap_flush_mode(0)
+        try:
+            return function(*arguments, **options)
+        finally:
+            swap_flush_mode(mode)
+
+    return cast(Function, call)
