@@ -90,8 +90,6 @@ def test_long_ties_at_the_top_of_the_list():
     report = rs.evaluate([1, 0], [0.5, 0.5], ["ndcg", "reciprocal_rank"], counts=[1, size - 1])
     assert_close(report["ndcg"].value, math.fsum(discounts) / size)
     assert_close(report["reciprocal_rank"].value, (digamma(size + 1) - digamma(1)) / size)
-    with pytest.raises(ValueError, match="ranks at most"):
-        rs.evaluate([1, 0], [0.5, 0.5], "reciprocal_rank", counts=[1, 10**12])
 
 
 def test_ties_do_not_flatter_the_top_of_a_list():

@@ -37,7 +37,6 @@ def test_whole_weights_and_counts_are_repetition(path, sample):
 @given(rounded(weighted=True), st.sampled_from([2.0**-900, 0.5, 2.0**900]))
 def test_the_unit_of_the_weights_does_not_matter_to_rates(sample, unit):
     rates = [m for m in EVERY_METRIC if not m.definition.scales_with_n and m.definition.kind != "top of the list"]
-    rates = [m for m in rates if "quantile" not in str(m)]
     y, s, w = sample
     assert_same_values(values(y, s, rates, sample_weight=w * unit), values(y, s, rates, sample_weight=w))
 

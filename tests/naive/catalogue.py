@@ -157,8 +157,12 @@ def _brier(data):
     return _mean(data, lambda p, s: (s - p) ** 2)
 
 
+def _log(fraction):
+    return math.log1p(fraction - 1) if fraction > 0.5 else math.log(fraction)
+
+
 def _log_loss(data):
-    return _mean(data, lambda p, s: -math.log(_clipped(s if p else 1 - s)))
+    return _mean(data, lambda p, s: -_log(_clipped(s if p else 1 - s)))
 
 
 def _normalized_entropy(data):
@@ -168,7 +172,9 @@ def _normalized_entropy(data):
 def _ece(data, bins=10, strategy="uniform"):
     edges = [i * (1 / bins) for i in range(1, bins)]
     if strategy == "quantile":  # no score lies between the two that a quantile interpolates
-        ordered = sorted(s for _, s, w in data for _ in range(int(w)))
+        ties = {t: [int(sum(w for p, s, w in data if (p, s) == (c, t))) for c in (0, 1)] for t in thresholds(data)}
+        repeats = math.gcd(*(count for counts in ties.values() for count in counts))
+        ordered = sorted(t for t, counts in ties.items() for _ in range(sum(counts) // repeats))
         edges = [ordered[(len(ordered) - 1) * i // bins] for i in range(1, bins)]
     gaps = [0] * bins
     for p, s, w in data:
@@ -213,7 +219,7 @@ def _residuals(points, intercept, slope):
 
 
 def _logit_points(data):
-    return [(p, math.log(_clipped(s) / (1 - _clipped(s))), float(w)) for p, s, w in data]
+    return [(p, math.log(Fraction(s) / (1 - Fraction(s))), float(w)) for p, s, w in data]
 
 
 def _intercept(points, slope):
@@ -226,6 +232,10 @@ def _slope(data):
     if min(hits) >= max(misses) or min(misses) >= max(hits):
         return None
     return _root(lambda b: math.fsum(r * x for r, x in _residuals(points, _intercept(points, b), b)))
+
+
+def _without_certain(function):
+    return lambda data: _needs_both(function)([row for row in data if 0 < row[1] < 1])
 
 
 def _class_mean(data, positive):
@@ -262,8 +272,8 @@ OF_ROWS = {
     "log_loss": _log_loss,
     "normalized_entropy": _needs_both(_normalized_entropy),
     "ece": _ece,
-    "calibration_intercept": _needs_both(lambda data: _intercept(_logit_points(data), 1)),
-    "calibration_slope": _needs_both(_slope),
+    "calibration_intercept": _without_certain(lambda data: _intercept(_logit_points(data), 1)),
+    "calibration_slope": _without_certain(_slope),
     "observed_expected": lambda data: _mean(data, lambda p, _: p) / _mean(data, lambda _, s: s),
     "discrimination_slope": _needs_both(lambda data: _class_mean(data, True) - _class_mean(data, False)),
     "miscalibration": _miscalibration,

@@ -8,7 +8,9 @@ import numpy as np
 from rocsweep.arrays import Array, Floats
 from rocsweep.inference.influence import by_row
 from rocsweep.inference.sampling import Sample
+from rocsweep.metrics.calibration_bins import bins_of_entries
 from rocsweep.metrics.counts import ignore_float_errors
+from rocsweep.metrics.recalibration import weight_units
 
 _KNOTS = 1024  # for each class; the replicates' curves run straight between them
 
@@ -65,18 +67,17 @@ def calibration_bins(sample: Sample, count: int, strategy: str) -> Binned:
         raise ValueError(
             f'A calibration curve needs score_type "probability" or "logit", but it is {spec.score_type!r}.'
         )
-    positive, scores, masses = sample.view.rows.whole()
-    risks, shares = spec.probabilities(scores), np.arange(1.0, count) * (1 / count)
-    if strategy == "quantile":
-        shares = np.quantile(risks, shares, method="linear" if masses is None else "inverted_cdf", weights=masses)
-    bins = shares.searchsorted(risks)
-    bins = (np.cumsum(np.bincount(bins) > 0) - 1)[bins]
-    totals, weights = np.bincount(bins, masses), 1.0 if masses is None else masses
+    order = sample.view.ordering
+    tally, entry_bins = order.tally, bins_of_entries(order.tally, spec, count, strategy)
+    entry_bins = (np.cumsum(np.bincount(entry_bins) > 0) - 1)[entry_bins]
+    unit = weight_units(np.array(tally.totals))
+    positive, weights = tally.positive * unit, (tally.positive + tally.negative) * unit
+    bins, totals = by_row(order, entry_bins), np.bincount(entry_bins, weights)
 
     def heights(by_class: Floats) -> Floats:
         with ignore_float_errors():
             return np.asarray(by_class[:, 1] / by_class.sum(axis=1))
 
-    x, y = (np.bincount(bins, weights * values) / totals for values in (risks, positive))
-    units = np.minimum(totals / sample.total * sample.effective_observations[2], sample.effective_units[2])
+    x, y = (np.bincount(entry_bins, sums) / totals for sums in (weights * spec.probabilities(tally.scores), positive))
+    units = np.minimum(totals / totals.sum() * sample.effective_observations[2], sample.effective_units[2])
     return Binned(x, y, units, bins, len(totals), heights)

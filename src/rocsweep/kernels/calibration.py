@@ -1,61 +1,116 @@
-"""Calibration metrics over the entries of one segment of a tally."""
+"""Calibration bins and isotonic regression, over the segments of one block of a tally."""
+
+import math
 
 import numpy as np
 
-from rocsweep.arrays import Floats
-from rocsweep.kernels.keys import clamp_index
-from rocsweep.kernels.segments import over_points
-from rocsweep.kernels.sums import add, total_of
+from rocsweep.arrays import Floats, Ints
+from rocsweep.kernels.curve_metrics import ROUNDING
+from rocsweep.kernels.jit import helper, kernel
+from rocsweep.kernels.sums import add, power_of_two_scale
 
 
-@over_points
-def uniform_bin_gaps(p: Floats, positive: Floats, negative: Floats, scratch: Floats) -> float:
-    """The sum over even bins of |observed - expected|. `scratch` has two zeros for each bin, and keeps them."""
-    bins = len(scratch) // 2
-    total = 0.0
-    for collecting in (False, True):  # walking the entries twice costs less than walking many empty bins
-        for i in range(len(p)):
-            at = int(p[i] * bins)
-            at = 2 * np.int64(clamp_index(at - (at > 0 and p[i] <= at * (1.0 / bins)), bins))  # type: ignore[assignment]
-            if collecting:
-                total += abs(scratch[at] + scratch[at + 1])
-                scratch[at] = scratch[at + 1] = 0.0
-            else:
-                gap = positive[i] * (1 - p[i]) - negative[i] * p[i]
-                scratch[at], scratch[at + 1] = add(scratch[at], scratch[at + 1], gap)
-    return total
+@kernel
+def uniform_bins(risks: Floats, count: int, bins: Ints) -> None:
+    """The same as a search among `uniform_edges`, which are multiples of the rounded width."""
+    width = 1.0 / count
+    for i in range(len(risks)):
+        at = np.floor(risks[i] * count)
+        at += (risks[i] > (at + 1) * width) - np.float64(risks[i] <= at * width)
+        bins[i] = min(max(at, 0.0), count - 1.0)
 
 
-@over_points
-def quantile_bin_gaps(p: Floats, positive: Floats, negative: Floats, scratch: Floats) -> float:
-    """The same over `len(scratch) // 2` bins of equal weight. For whole weights the edges are NumPy's quantiles."""
-    bins, span = len(scratch) // 2, total_of(positive) + total_of(negative)
-    whole = True
-    for i in range(len(p)):
-        whole &= (positive[i] + negative[i]) % 1.0 == 0
-    span -= whole
-    total = gap = error = below = 0.0
-    edge = 1
-    for i in range(len(p) - 1, -1, -1):
-        while edge < bins and below * bins > span * edge:
-            total, gap, error, edge = total + abs(gap + error), 0.0, 0.0, edge + 1
-        gap, error = add(gap, error, positive[i] * (1 - p[i]) - negative[i] * p[i])
-        below += positive[i] + negative[i]
-    return total + abs(gap + error)
+@helper
+def _common_divisor(a: float, b: float) -> float:
+    """Euclid's algorithm, stopped at the size of rounding. Weights with no common divisor give a negligible one."""
+    larger, smaller = max(a, b), min(a, b)
+    if smaller == 0:
+        return larger
+    if smaller / larger <= 2.0**-30:
+        return smaller
+    x, y = larger, smaller
+    while y / larger > 2.0**-30:
+        x, y = y, abs(x - np.rint(x / y) * y)
+    return smaller / np.rint(smaller / x)  # type: ignore[no-any-return]
 
 
-@over_points
-def isotonic_squared_error(_p: Floats, positive: Floats, negative: Floats, scratch: Floats) -> float:
-    """The squared error left by isotonic regression (pooling adjacent violators). Two scratch cells an entry."""
+@kernel
+def common_divisors(positive: Floats, negative: Floats, starts: Ints, divisors: Floats) -> None:
+    """The greatest weight of which all those of a segment are whole multiples, or 0 if it has none."""
+    for segment in range(len(divisors)):
+        divisor = 0.0
+        for i in range(np.uint64(starts[segment]), np.uint64(starts[segment + 1])):
+            for weight in (positive[i], negative[i]):
+                if (weight != divisor) & (weight != 0):
+                    divisor = _common_divisor(divisor, weight)
+        divisors[segment] = divisor
+
+
+@kernel
+def quantile_bins(
+    positive: Floats,
+    negative: Floats,
+    starts: Ints,
+    below: Floats,
+    totals: Floats,
+    rows: Floats,
+    count: int,
+    bins: Ints,
+) -> None:
+    """An entry is above edge k if more than k / count of the weight, less one row's, lies below it."""
+    for segment in range(len(rows)):
+        total = totals[0, segment] + totals[1, segment]
+        unit = power_of_two_scale(total)
+        # Rounding must neither pass an edge that is only met, nor keep an even split from being even.
+        step = min((total - rows[segment]) * unit * (1 + ROUNDING), total * unit * (1 - ROUNDING)) / count
+        lower, error = (below[0, segment] + below[1, segment]) * unit, 0.0
+        for i in range(starts[segment + 1] - 1, starts[segment] - 1, -1):
+            bins[i] = math.ceil(min((lower + error) / step, count)) - 1 if lower > 0 else 0
+            lower, error = add(lower, error, (positive[i] + negative[i]) * unit)
+
+
+@kernel
+def pool_bins(
+    bins: Ints,
+    risks: Floats | None,
+    positive: Floats,
+    negative: Floats,
+    starts: Ints,
+    units: Floats | None,
+    pooled_positive: Floats,
+    pooled_negative: Floats,
+    ends: Ints,
+) -> None:
+    """Sum each run of one bin, times each class's error if there are `risks`. The runs' bins overwrite `bins`."""
+    run = 0
+    for segment in range(len(starts) - 1):
+        unit, last = 1.0 if units is None else units[segment], np.uint64(starts[segment + 1] - 1)
+        up = up_error = down = down_error = 0.0
+        for i in range(np.uint64(starts[segment]), np.uint64(starts[segment + 1])):
+            up, up_error = add(up, up_error, positive[i] * unit * (1.0 if risks is None else 1 - risks[i]))
+            down, down_error = add(down, down_error, negative[i] * unit * (1.0 if risks is None else risks[i]))
+            if i == last or bins[i + np.uint64(1)] != bins[i]:
+                bins[run], pooled_positive[run], pooled_negative[run] = bins[i], up + up_error, down + down_error
+                up = up_error = down = down_error = 0.0
+                run += 1
+        ends[segment + 1] = run
+
+
+@kernel
+def pool_violators(positive: Floats, negative: Floats, starts: Ints, last: Ints, pooled: Floats, ends: Ints) -> None:
+    """Pool adjacent entries until the rate of positives falls from run to run.
+
+    `pooled` gets each run's positive and negative weight, and `last` the place of its last entry.
+    """
     top = 0
-    for i in range(len(positive)):
-        hits, misses = positive[i], negative[i]
-        while top > 0 and scratch[top - 2] / (scratch[top - 2] + scratch[top - 1]) <= hits / (hits + misses):
-            top -= 2
-            hits, misses = hits + scratch[top], misses + scratch[top + 1]
-        scratch[top], scratch[top + 1] = hits, misses
-        top += 2
-    total = 0.0
-    for at in range(0, top, 2):
-        total += scratch[at] * (scratch[at + 1] / (scratch[at] + scratch[at + 1]))
-    return total
+    for segment in range(len(starts) - 1):
+        for i in range(np.uint64(starts[segment]), np.uint64(starts[segment + 1])):
+            up, down = positive[i], negative[i]
+            while top > ends[segment]:
+                before = np.uint64(top - 1)
+                if pooled[0, before] / (pooled[0, before] + pooled[1, before]) > up / (up + down):
+                    break
+                up, down, top = up + pooled[0, before], down + pooled[1, before], top - 1
+            pooled[0, np.uint64(top)], pooled[1, np.uint64(top)], last[np.uint64(top)] = up, down, i
+            top += 1
+        ends[segment + 1] = top

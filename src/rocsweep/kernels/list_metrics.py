@@ -1,31 +1,45 @@
-"""Metrics of the top of a ranked list, averaged exactly over the orders of ties. Ranks are in weight."""
+"""Metrics of the top of a ranked list, averaged exactly over the orders of ties. Ranks are in weight.
+
+Each is a sum over the blocks of a segment.
+"""
 
 import math
 
 from rocsweep.arrays import Floats
 from rocsweep.kernels.jit import helper
-from rocsweep.kernels.segments import over_curves
-from rocsweep.kernels.sums import add
+from rocsweep.kernels.segments import Around, over_segments
+from rocsweep.kernels.sums import add, power_of_two_scale
+from rocsweep.kernels.tied_ranks import mean_reciprocal_rank
 
-TOO_LONG = -1.0
-MAX_TIE_STEPS = 2**31
 _SUMMED_RANKS = 4096.0  # deeper discounts are smooth enough to integrate
 
 
 @helper
-def _before(counts: Floats, i: int) -> float:
-    return counts[i - 1] if i > 0 else 0.0
+def _positives_above(positive: Floats, negative: Floats, at: Around, depth: float, unit: float) -> float:
+    """The positives expected above `depth`. Both are in weight times `unit`."""
+    found = error = start_error = 0.0
+    start = (at.tp + at.fp) * unit
+    for i in range(len(positive)):
+        size, left = (positive[i] + negative[i]) * unit, (depth - start) - start_error
+        if size > left:
+            return found + error + positive[i] * unit * (left / size if left > 0 else 0.0)  # type: ignore[no-any-return]
+        found, error = add(found, error, positive[i] * unit)
+        start, start_error = add(start, start_error, size)
+    return found + error
 
 
-@over_curves
-def hits_in_top(tp: Floats, fp: Floats, weight: float, fraction: float) -> float:
-    """The positives expected in the first `weight`, plus `fraction`, of the list."""
-    depth = weight + fraction * (tp[-1] + fp[-1])
-    for i in range(len(tp)):
-        if tp[i] + fp[i] > depth:
-            hits, start = _before(tp, i), _before(tp, i) + _before(fp, i)
-            return hits + (tp[i] - hits) * ((depth - start) / (tp[i] + fp[i] - start))  # type: ignore[no-any-return]
-    return tp[-1]  # type: ignore[no-any-return]
+@over_segments
+def positives_in_top(positive: Floats, negative: Floats, at: Around, _scratch: Floats, k: float, _b: float) -> float:
+    return _positives_above(positive, negative, at, k, 1.0)
+
+
+@over_segments
+def recall_in_top(positive: Floats, negative: Floats, at: Around, _scratch: Floats, share: float, _b: float) -> float:
+    """The share of the positives that are in this top share of the list."""
+    total = at.positives + at.negatives
+    unit = power_of_two_scale(total)
+    depth = total * unit * share if share < 1 else math.inf
+    return _positives_above(positive, negative, at, depth, unit) / (at.positives * unit)
 
 
 @helper
@@ -61,32 +75,31 @@ def _discounts(start: float, end: float) -> float:
     return total
 
 
-@over_curves
-def normalized_gain(tp: Floats, fp: Floats, depth: float, _b: float) -> float:
-    gain = error = 0.0
-    for i in range(len(tp)):
-        hits, start, end = tp[i] - _before(tp, i), _before(tp, i) + _before(fp, i), tp[i] + fp[i]
+@over_segments
+def normalized_gain(positive: Floats, negative: Floats, at: Around, _scratch: Floats, depth: float, _b: float) -> float:
+    gain = error = end_error = 0.0
+    start = reached = at.tp + at.fp
+    for i in range(len(positive)):
         if start >= depth:
             break
-        if hits > 0:
-            mean = _discounts(start, end if end < depth else depth) / (end - start) if end > start else _discount(end)
-            gain, error = add(gain, error, hits * mean)
-    return (gain + error) / _discounts(0.0, tp[-1] if tp[-1] < depth else depth)
+        reached, end_error = add(reached, end_error, positive[i] + negative[i])
+        end = reached + end_error
+        if positive[i] > 0:
+            if end > start:
+                mean = _discounts(start, end if end < depth else depth) / (end - start)
+            else:  # too light to move the sum
+                mean = _discount(start // 1.0 + 1.0)
+            gain, error = add(gain, error, positive[i] * mean)
+        start = end
+    return (gain + error) / _discounts(0.0, at.positives if at.positives < depth else depth) if gain > 0 else 0.0
 
 
-@over_curves
-def reciprocal_rank(tp: Floats, fp: Floats, _a: float, _b: float) -> float:
-    """Walks through the first tie that holds a positive. `TOO_LONG` if that would take too many steps."""
-    i = 0
-    while tp[i] == 0:
-        i += 1
-    hits, rank, misses = tp[i], _before(fp, i) + 1.0, fp[i] - _before(fp, i)
-    if misses > MAX_TIE_STEPS and 32 * misses > MAX_TIE_STEPS * hits:
-        return TOO_LONG
-    expected = error = 0.0
-    none_yet = 1.0
-    while misses > 0 and none_yet > 1e-14 * rank:
-        here = none_yet * hits / (hits + misses)
-        expected, error = add(expected, error, here / rank)
-        none_yet, misses, rank = none_yet - here, misses - 1.0, rank + (1.0 if misses > 1 else misses)
-    return expected + error + none_yet / rank
+@over_segments
+def reciprocal_rank(positive: Floats, negative: Floats, at: Around, _scratch: Floats, _a: float, _b: float) -> float:
+    """Only the block with the first positive adds anything."""
+    above, error = at.fp, 0.0
+    for i in range(len(positive) if at.tp == 0 else 0):
+        if positive[i] > 0:
+            return mean_reciprocal_rank(above + error + 1.0, positive[i], negative[i])
+        above, error = add(above, error, negative[i])
+    return 0.0

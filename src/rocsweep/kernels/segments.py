@@ -1,50 +1,53 @@
-"""Lift a metric written for one segment of a tally to all of them."""
+"""Lift a metric written for one segment of a block of a tally to all of them."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from rocsweep.arrays import Floats, Ints
 from rocsweep.kernels.jit import helper, kernel
 
-CurveMetric = Callable[[Floats, Floats, float, float], float]
-CurveKernel = Callable[[Floats, Floats, Ints, float, float, Floats], None]
-PointMetric = Callable[[Floats, Floats, Floats, Floats], float]
-PointKernel = Callable[[Floats, Floats, Floats, Ints, Floats, Floats], None]
+
+class Around(NamedTuple):
+    """The weight of a segment that lies above the block, below it, and anywhere."""
+
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+    positives: float
+    negatives: float
 
 
-def over_curves(metric: CurveMetric) -> CurveKernel:
-    """For `metric(tp, fp, a, b)`: running counts and two parameters. It is NaN without positives."""
+CurveMetric = Callable[[Floats, Floats, Around, Floats, float, float], float]
+CurveKernel = Callable[[Floats, Floats, Ints, Floats, Floats, Floats, Floats, float, float, Floats], None]
+
+
+def over_segments(metric: CurveMetric) -> CurveKernel:
+    """For `metric(positive, negative, around, scratch, a, b)`, which gives the block's part of a sum or an extreme.
+
+    `scratch` has four rows as long as the block, and `a` and `b` are parameters. A segment without positives gets NaN.
+    """
     one = helper(metric)
 
-    def each(tp: Floats, fp: Floats, starts: Ints, a: float, b: float, values: Floats) -> None:
-        for segment in range(len(values)):
-            start, end = starts[segment], starts[segment + 1]
-            defined = end > start and tp[end - 1] > 0
-            values[segment] = one(tp[start:end], fp[start:end], a, b) if defined else np.nan
+    def each(
+        positive: Floats,
+        negative: Floats,
+        starts: Ints,
+        above: Floats,
+        below: Floats,
+        totals: Floats,
+        scratch: Floats,
+        a: float,
+        b: float,
+        values: Floats,
+    ) -> None:
+        for i in range(len(values)):
+            own = slice(starts[i], starts[i + 1])
+            around = Around(above[1, i], above[0, i], below[1, i], below[0, i], totals[1, i], totals[0, i])
+            values[i] = one(positive[own], negative[own], around, scratch, a, b) if around.positives > 0 else np.nan
 
-    return kernel(_named_after(metric, each))
-
-
-def over_points(metric: PointMetric) -> PointKernel:
-    """For `metric(x, positive, negative, scratch)`: each entry's probability or logit, and its weights."""
-    one = helper(metric)
-
-    def each(x: Floats, positive: Floats, negative: Floats, starts: Ints, scratch: Floats, values: Floats) -> None:
-        for segment in range(len(values)):
-            start, end = starts[segment], starts[segment + 1]
-            values[segment] = (
-                one(x[start:end], positive[start:end], negative[start:end], scratch) if end > start else np.nan
-            )
-
-    return kernel(_named_after(metric, each))
-
-
-def _named_after(metric: Callable[..., float], loop: Callable[..., None]) -> Callable[..., None]:
-    """The cache and the linker tell kernels apart by name."""
-    loop.__module__, loop.__name__, loop.__qualname__ = (
-        metric.__module__,
-        metric.__name__,
-        f"each_{metric.__name__}",
-    )
-    return loop
+    # The cache and the linker tell kernels apart by name.
+    each.__module__, each.__name__, each.__qualname__ = metric.__module__, metric.__name__, f"each_{metric.__name__}"
+    return kernel(each)

@@ -1,23 +1,22 @@
 """Metrics of predicted probabilities: losses and calibration."""
 
+from functools import partial
+
 import numpy as np
 
-from rocsweep import threads, tuning
-from rocsweep.arrays import Floats
-from rocsweep.kernels import calibration, logistic
-from rocsweep.kernels.segments import PointKernel
+from rocsweep.arrays import Floats, Ints
+from rocsweep.data.score_spec import ScoreSpec
+from rocsweep.kernels import calibration
+from rocsweep.metrics.calibration_bins import BinRule, Bins, bin_rule
+from rocsweep.metrics.recalibration import exact_logits, fit_logistic, isotonic_runs, weight_units
+from rocsweep.sorting.blocks import TallyBlock
+from rocsweep.sorting.tally import Tally
 from rocsweep.summaries.summary import Need, Summary
 
 
 def _mean(s: Summary, term: Need) -> Floats:
     of_positives, of_negatives = s.sums[term]
     return (of_positives + of_negatives) / s.total
-
-
-def _over_entries(s: Summary, kernel: PointKernel, x: Floats, scratch: int = 0) -> Floats:
-    values = np.empty(s.tally.segments)
-    kernel(x, s.tally.positive, s.tally.negative, s.tally.starts, np.zeros(scratch), values)
-    return values
 
 
 def entropy_terms(shares: Floats) -> Floats:
@@ -48,37 +47,47 @@ def discrimination_slope(s: Summary) -> Floats:
     return of_positives / s.positives - of_negatives / s.negatives
 
 
-def ece(s: Summary, bins: int = 10, strategy: str = "uniform") -> Floats:
-    kernel = calibration.uniform_bin_gaps if strategy == "uniform" else calibration.quantile_bin_gaps
-    return _over_entries(s, kernel, s.spec.probabilities(s.tally.scores), 2 * bins) / s.total
+def _errors_by_bin(spec: ScoreSpec, rule: BinRule, block: TallyBlock) -> Tally:
+    """An entry for each bin. Its weights are the positives' sum of 1 - p and the negatives' sum of p."""
+    tally = block.tally
+    risks = spec.probabilities(tally.scores)
+    return _pool_bins(rule(block, risks), risks, tally, weight_units(block.totals))
 
 
-def _fitted(s: Summary, *, free_slope: bool) -> Floats:
-    x, positive, negative = s.spec.logits(s.tally.scores), s.tally.positive, s.tally.negative
-    if s.tally.segments != 1 or len(x) <= tuning.ONE_RANGE_ROWS:
-        return _over_entries(s, logistic.fitted_slope if free_slope else logistic.fitted_intercept, x)
-    # One kernel call would take seconds, on one core and deaf to Ctrl-C.
-    fit = logistic.Fit(*logistic.first_guess(x, positive, negative, free_slope))
+def _pool_bins(bins: Ints, risks: Floats | None, tally: Tally, units: Floats | None) -> Tally:
+    (positive, negative), starts = np.empty((2, len(bins))), np.zeros_like(tally.starts)
+    calibration.pool_bins(bins, risks, tally.positive, tally.negative, tally.starts, units, positive, negative, starts)
+    return Tally(bins[: starts[-1]].copy(), positive[: starts[-1]].copy(), negative[: starts[-1]].copy(), starts)
 
-    def sums_of(block: slice) -> tuple[float, ...]:
-        return logistic.newton_sums(x[block], positive[block], negative[block], fit)
 
-    for _ in range(0 if np.isnan(fit.level) else logistic.MAX_STEPS):
-        fit = logistic.stepped(fit, tuple(np.sum(threads.run_blocks(sums_of, len(x)), axis=0)), free_slope)
-        if fit.settled:
-            break
-    return np.array([logistic.coefficient(fit, free_slope)])
+def ece(s: Summary, bins: Bins = 10, strategy: str = "uniform") -> Floats:
+    parts = s.curve.collect(partial(_errors_by_bin, s.spec, bin_rule(s.curve, bins, strategy)))
+    whole = _pool_bins(parts.scores, None, parts, None)
+    return whole.sum(np.abs(whole.positive - whole.negative)) / (s.total * weight_units(s.curve.totals))
 
 
 def calibration_intercept(s: Summary) -> Floats:
-    return _fitted(s, free_slope=False)
+    return fit_logistic(s.curve, s.spec, free_slope=False)[0]
 
 
 def calibration_slope(s: Summary) -> Floats:
-    return _fitted(s, free_slope=True)
+    return fit_logistic(s.curve, s.spec, free_slope=True)[1]
 
 
 def miscalibration(s: Summary) -> Floats:
-    longest = int(np.diff(s.tally.starts).max())
-    left = _over_entries(s, calibration.isotonic_squared_error, s.tally.positive, 2 * longest)
-    return np.maximum(brier(s) - left / s.total, 0.0)
+    runs = isotonic_runs(s.curve)
+    shares = runs.positive / np.repeat(s.total, np.diff(runs.starts))
+    return np.maximum(brier(s) - runs.sum(shares, runs.negative / (runs.positive + runs.negative)), 0.0)
+
+
+def _certain(spec: ScoreSpec, block: TallyBlock) -> Floats:
+    tally, logits = block.tally, exact_logits(spec, block.tally.scores)
+    sure_yes, sure_no = logits == np.inf, logits == -np.inf
+    wrong = tally.sum(tally.negative, sure_yes) + tally.sum(tally.positive, sure_no)
+    return np.array([wrong + tally.sum(tally.positive, sure_yes) + tally.sum(tally.negative, sure_no), wrong])
+
+
+def count_certain(s: Summary) -> tuple[Floats, Floats]:
+    """The weight at a probability of exactly 0 or 1, which the fits leave out, and the part of it that was wrong."""
+    certain, wrong = s.curve.reduce(partial(_certain, s.spec))
+    return certain, wrong

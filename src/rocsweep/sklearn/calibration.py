@@ -9,6 +9,7 @@ from rocsweep.arrays import Array, Data, Floats
 from rocsweep.data import options
 from rocsweep.data.rows import read_rows
 from rocsweep.kernels.losses import bin_probabilities
+from rocsweep.metrics.calibration_bins import uniform_edges
 from rocsweep.summaries.confusion import sum_shares
 from rocsweep.summaries.losses import raise_unsound
 
@@ -32,7 +33,7 @@ def calibration_curve(
     """
     n_bins = options.whole_number("n_bins", n_bins, 1, MAX_BINS)
     rows = read_rows(y_true, y_prob, pos_label, score_name="y_prob")
-    edges = np.arange(1.0, n_bins) * (1 / n_bins)
+    edges = uniform_edges(n_bins)
     if options.one_of("strategy", strategy, ("uniform", "quantile")) == "quantile":
         edges = _quantiles(np.sort(rows.scores), edges)
 
@@ -52,7 +53,8 @@ def calibration_curve(
 def _quantiles(ordered: Array, levels: Floats) -> Floats:
     """Edges that cut the rows as NumPy's interpolated percentiles do, rounding included.
 
-    `np.percentile` would select each of them afresh, which takes longer than the sort.
+    These are the catalogue's quantile bins, but for that rounding and for data that repeat every row alike, and
+    scikit-learn's values depend on both. `np.percentile` would select each edge afresh, which is slower than the sort.
     """
     places = (len(ordered) - 1) * (levels * 100 / 100)
     below = places.astype(np.int64)

@@ -1,0 +1,91 @@
+"""Fits of the outcome on the predicted probability, logistic and isotonic, for all the segments of a tally at once."""
+
+from functools import partial
+
+import numpy as np
+
+from rocsweep.arrays import Array, Floats
+from rocsweep.data.score_spec import ScoreSpec
+from rocsweep.kernels import calibration, logistic
+from rocsweep.sorting.blocks import SortedScores, TallyBlock
+from rocsweep.sorting.tally import Tally
+
+_MAX_STEPS = 500
+
+
+def weight_units(totals: Floats) -> Floats:
+    """For each segment, a power of two that brings its weight near 1, so that no product overflows or vanishes."""
+    return np.asarray(np.ldexp(1.0, np.minimum(-np.frexp(totals[0] + totals[1])[1], 1000)))
+
+
+def exact_logits(spec: ScoreSpec, scores: Array) -> Floats:
+    """The log odds of the positive class, which are infinite at a probability of 0 or 1."""
+    values = np.asarray(scores, np.float64)
+    if spec.score_type != "logit":
+        with np.errstate(divide="ignore"):
+            values = np.log(values / (1 - values))
+    return values if spec.higher_is_positive else -values
+
+
+def fit_logistic(curve: SortedScores, spec: ScoreSpec, *, free_slope: bool) -> tuple[Floats, Floats]:
+    """The intercept and the slope on the finite logits. Unless the slope is free, it is held at 1.
+
+    Both are NaN where no finite fit is best, as when a threshold separates the classes.
+    """
+    negatives, positives, moment = curve.reduce(partial(_first_sums, spec))
+    exists = (negatives > 0) & (positives > 0)
+    if free_slope:
+        ends = curve.reduce(partial(_extremes, spec), np.fmax)
+        exists &= (ends[0, 0] > -ends[1, 1]) & (ends[1, 0] > -ends[0, 1])
+    fits = np.zeros((len(exists), logistic.COLUMNS))
+    level, slope, centre, unit, loss, _, _, moving = fits.T
+    level[:], centre[:] = np.log(positives) - np.log(negatives), moment / (positives + negatives)
+    slope[:], unit[:], loss[:], moving[:] = not free_slope, weight_units(curve.totals), np.inf, exists
+    for _ in range(_MAX_STEPS):
+        if not logistic.step(fits, curve.reduce(partial(_newton_sums, spec, fits)), free_slope):
+            break
+    slope = np.where(exists & (moving == 0), slope, np.nan)
+    return level - slope * centre, slope
+
+
+def _points(spec: ScoreSpec, tally: Tally) -> tuple[Floats, Floats, Floats, Array]:
+    return exact_logits(spec, tally.scores), tally.positive, tally.negative, tally.starts
+
+
+def _first_sums(spec: ScoreSpec, block: TallyBlock) -> Floats:
+    sums = np.empty((3, block.tally.segments))
+    logistic.first_sums(*_points(spec, block.tally), weight_units(block.totals), sums)
+    return sums
+
+
+def _extremes(spec: ScoreSpec, block: TallyBlock) -> Floats:
+    found = np.empty((2, 2, block.tally.segments))
+    logistic.extremes(*_points(spec, block.tally), found)
+    return found
+
+
+def _newton_sums(spec: ScoreSpec, fits: Floats, block: TallyBlock) -> Floats:
+    own, sums = fits[block.segments], np.zeros((logistic.SUMS, block.tally.segments))
+    if np.count_nonzero(own[:, logistic.MOVING]):
+        logistic.newton_sums(*_points(spec, block.tally), own, sums)
+    return sums
+
+
+def isotonic_runs(curve: SortedScores) -> Tally:
+    """An entry for each step of the isotonic fit, at its least positive score.
+
+    Whatever is pooled within a block is pooled in the whole, so the blocks' runs need only be pooled again.
+    """
+    return _pool_violators(curve.collect(_runs_of_block))
+
+
+def _runs_of_block(block: TallyBlock) -> Tally:
+    return _pool_violators(block.tally)
+
+
+def _pool_violators(tally: Tally) -> Tally:
+    size = len(tally.scores)
+    last, pooled, starts = np.empty(size, np.int64), np.empty((2, size)), np.zeros_like(tally.starts)
+    calibration.pool_violators(tally.positive, tally.negative, tally.starts, last, pooled, starts)
+    positive, negative = pooled[:, : starts[-1]].copy()
+    return Tally(tally.scores[last[: starts[-1]]], positive, negative, starts)
