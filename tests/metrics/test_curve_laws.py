@@ -63,7 +63,7 @@ def test_row_order_does_not_matter(path, curve):
     assert_same(curve(Y[::-1], P[::-1], sample_weight=W[::-1]), curve(Y, P, sample_weight=W))
 
 
-@each(CURVES, quantile_band="weighted rows get other quantiles")
+@each(CURVES)
 def test_weights_of_one_change_nothing(curve):
     assert_same(curve(Y, P, sample_weight=np.ones(len(Y))), curve(Y, P))
 
@@ -88,7 +88,6 @@ def test_counts_give_the_band_of_the_repeated_rows(curve):
     assert_same(curve(Y, P, ends=True, counts=W), curve(Y.repeat(W), P.repeat(W), ends=True), 0.02)
 
 
-@pytest.mark.xfail(strict=True, reason="weighted rows get other quantiles")
 def test_counts_of_one_leave_quantile_bins_as_they_are():
     rows = [0, 0, 1, 0, 1, 1, 1], np.arange(1, 8) / 10
     curve = partial(band, "calibration", *rows, bins=5, strategy="quantile")

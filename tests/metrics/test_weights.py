@@ -95,6 +95,15 @@ def test_uniform_bins_are_those_between_their_edges(path, count):
         assert found.tolist() == np.linspace(0, 1, count + 1)[1:-1].searchsorted(risks).tolist()
 
 
+@given(samples(probabilities=True, weighted=False), st.integers(1, 30))
+def test_quantile_bins_are_those_between_numpys_percentiles(path, sample, count):
+    risks, repeats = (one[::-1].copy() for one in np.unique(np.append(sample.s, 0.123), return_counts=True))
+    tally = Tally.single(risks, repeats / 10, np.zeros(len(risks)))
+    edges = np.percentile(risks.repeat(repeats), np.linspace(0, 1, count + 1)[1:-1] * 100)
+    found = bins_of_entries(tally, ScoreSpec("probability"), count, "quantile")
+    assert found.tolist() == (risks[:, None] > edges).sum(axis=1).tolist()
+
+
 @pytest.mark.parametrize("above", [0, 7, 10**5])
 @pytest.mark.parametrize("positives", [0.01, 1, 2.5, 40, 900, 30_000, 10**7])
 @pytest.mark.parametrize("negatives", [3000, 3073, 5000.5, 10**6])

@@ -4,6 +4,8 @@ import math
 from fractions import Fraction
 from itertools import combinations, pairwise
 
+import numpy as np
+
 from tests.naive import ranking
 from tests.naive.ranking import cells, roc_points, share, thresholds, totals
 
@@ -171,11 +173,11 @@ def _normalized_entropy(data):
 
 def _ece(data, bins=10, strategy="uniform"):
     edges = [i * (1 / bins) for i in range(1, bins)]
-    if strategy == "quantile":  # no score lies between the two that a quantile interpolates
+    if strategy == "quantile":  # of the fewest rows that give the same shares
         ties = {t: [int(sum(w for p, s, w in data if (p, s) == (c, t))) for c in (0, 1)] for t in thresholds(data)}
         repeats = math.gcd(*(count for counts in ties.values() for count in counts))
         ordered = sorted(t for t, counts in ties.items() for _ in range(sum(counts) // repeats))
-        edges = [ordered[(len(ordered) - 1) * i // bins] for i in range(1, bins)]
+        edges = np.percentile(np.array(ordered, float), np.array(edges) * 100).tolist()
     gaps = [0] * bins
     for p, s, w in data:
         gaps[sum(s > edge for edge in edges)] += w * (p - Fraction(s))

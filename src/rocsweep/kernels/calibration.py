@@ -1,13 +1,11 @@
 """Calibration bins and isotonic regression, over the segments of one block of a tally."""
 
-import math
-
 import numpy as np
 
-from rocsweep.arrays import Floats, Ints
+from rocsweep.arrays import Array, Floats, Ints
 from rocsweep.kernels.curve_metrics import ROUNDING
 from rocsweep.kernels.jit import helper, kernel
-from rocsweep.kernels.sums import add, power_of_two_scale
+from rocsweep.kernels.sums import add
 
 
 @kernel
@@ -46,27 +44,68 @@ def common_divisors(positive: Floats, negative: Floats, starts: Ints, divisors: 
         divisors[segment] = divisor
 
 
+@helper
+def quantile_place(rows: float, level: float) -> float:
+    """Where among sorted rows `np.percentile` reads a quantile, rounding included."""
+    return (rows - 1) * (level * 100 / 100)
+
+
+@helper
+def interpolated(low: float, high: float, part: float) -> float:
+    """A value between two neighbours, rounded as `np.percentile` rounds it."""
+    return low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part)
+
+
+@kernel
+def quantile_edges(ordered: Array, levels: Floats, edges: Floats) -> None:
+    """Quantiles of rows in rising order."""
+    for k in range(len(levels)):
+        place = quantile_place(len(ordered), levels[k])
+        below = int(place)
+        low, high = np.float64(ordered[below]), np.float64(ordered[min(below + 1, len(ordered) - 1)])
+        edges[k] = interpolated(low, high, place - below)
+
+
+@helper
+def _past_quantile(level: float, share: float, rows: float, previous: float, risk: float) -> bool:
+    """Whether a risk is above the quantile, with this `share` of the rows at the `previous` risk or below."""
+    if rows > 2.0**20 and share >= level * (1 - ROUNDING):  # the rows may be too fine to count exactly
+        return True
+    part = quantile_place(rows, level) - (np.rint(share * rows) - 1)
+    return part <= 0 or (part < 1 and interpolated(previous, risk, part) < risk)
+
+
 @kernel
 def quantile_bins(
-    positive: Floats,
-    negative: Floats,
+    risks: Floats,
+    weights: Floats,
     starts: Ints,
     below: Floats,
     totals: Floats,
     rows: Floats,
+    next_risk: float,
     count: int,
     bins: Ints,
 ) -> None:
-    """An entry is above edge k if more than k / count of the weight, less one row's, lies below it."""
+    """The same as a search among `quantile_edges`, had each segment that many `rows`.
+
+    `next_risk` is the highest in later blocks, if the last segment goes on there.
+    """
+    width = 1.0 / count
     for segment in range(len(rows)):
-        total = totals[0, segment] + totals[1, segment]
-        unit = power_of_two_scale(total)
-        # Rounding must neither pass an edge that is only met, nor keep an even split from being even.
-        step = min((total - rows[segment]) * unit * (1 + ROUNDING), total * unit * (1 - ROUNDING)) / count
-        lower, error = (below[0, segment] + below[1, segment]) * unit, 0.0
+        lower, error, previous = below[segment], 0.0, next_risk
+        edge = 1
         for i in range(starts[segment + 1] - 1, starts[segment] - 1, -1):
-            bins[i] = math.ceil(min((lower + error) / step, count)) - 1 if lower > 0 else 0
-            lower, error = add(lower, error, (positive[i] + negative[i]) * unit)
+            share = (lower + error) / totals[segment]
+            stride = 1  # it doubles, since there may be far more edges than rows
+            while lower > 0 and stride > 0:
+                k = edge + stride - 1
+                if k < count and _past_quantile(k * width, share, rows[segment], previous, risks[i]):
+                    edge, stride = k + 1, 2 * stride
+                else:
+                    stride //= 2
+            bins[i], previous = edge - 1, risks[i]
+            lower, error = add(lower, error, weights[i])
 
 
 @kernel

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from rocsweep.arrays import Floats, Ints
+from rocsweep.arrays import Array, Floats, Ints
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.kernels import calibration
 from rocsweep.sorting.blocks import BlockedTally, SortedScores, TallyBlock
@@ -25,19 +25,29 @@ def uniform_edges(count: int) -> Floats:
     return np.arange(1.0, count) * (1 / count)
 
 
-def bin_rule(curve: SortedScores, bins: Bins, strategy: str) -> BinRule:
+def quantile_edges(ordered: Array, count: int) -> Floats:
+    """The inner edges for rows in rising order. `np.percentile` would select each afresh, which is slower."""
+    edges = np.empty(count - 1)
+    calibration.quantile_edges(ordered, uniform_edges(count), edges)
+    return edges
+
+
+def bin_rule(curve: SortedScores, spec: ScoreSpec, bins: Bins, strategy: str) -> BinRule:
     """A function that pickles. Bins are numbered from the lowest probability, and `strategy` applies to a count."""
     if not isinstance(bins, int):
         return partial(_between_edges, np.array(bins[1:-1], float))
     if strategy == "uniform":
         return partial(_uniform, bins)
-    return partial(_quantile, bins, _common_divisors(curve.collect(_divisors_of_block)))
+    heads = curve.collect(partial(_heads, spec))
+    with np.errstate(over="ignore", invalid="ignore"):
+        rows = np.rint((curve.totals[0] + curve.totals[1]) / _common_divisors(heads))
+    return partial(_quantile, bins, rows, heads)
 
 
 def bins_of_entries(tally: Tally, spec: ScoreSpec, bins: Bins, strategy: str) -> Ints:
     """The bin of each entry of a tally in memory."""
     curve = BlockedTally(tally)
-    rule = bin_rule(curve, bins, strategy)
+    rule = bin_rule(curve, spec, bins, strategy)
     return np.concatenate(curve.sweep(lambda block: rule(block, spec.probabilities(block.tally.scores))))
 
 
@@ -51,11 +61,12 @@ def _uniform(count: int, _block: TallyBlock, risks: Floats) -> Ints:
     return bins
 
 
-def _quantile(count: int, row_weights: Floats, block: TallyBlock, risks: Floats) -> Ints:
-    tally, bins, rows = block.tally, np.empty(len(risks), np.int64), row_weights[block.segments]
-    calibration.quantile_bins(
-        tally.positive, tally.negative, tally.starts, block.below, block.totals, rows, count, bins
-    )
+def _quantile(count: int, rows: Floats, heads: Tally, block: TallyBlock, risks: Floats) -> Ints:
+    tally, bins, own = block.tally, np.empty(len(risks), np.int64), block.segments
+    later = heads.scores[heads.starts[own.stop - 1] : heads.starts[own.stop]]
+    next_risk = later[later < risks[-1:].sum()].max(initial=0.0)
+    weights, below, totals = tally.positive + tally.negative, block.below.sum(axis=0), block.totals.sum(axis=0)
+    calibration.quantile_bins(risks, weights, tally.starts, below, totals, rows[own], next_risk, count, bins)
     return bins
 
 
@@ -65,6 +76,9 @@ def _common_divisors(tally: Tally) -> Floats:
     return divisors
 
 
-def _divisors_of_block(block: TallyBlock) -> Tally:
-    divisors = _common_divisors(block.tally)
-    return Tally(divisors, divisors, divisors, np.arange(len(divisors) + 1))
+def _heads(spec: ScoreSpec, block: TallyBlock) -> Tally:
+    """An entry for each segment that has any: its highest probability, weighted by the divisor of its weights."""
+    tally = block.tally
+    filled = tally.starts[1:] > tally.starts[:-1]
+    risks, divisors = spec.probabilities(tally.scores[tally.starts[:-1][filled]]), _common_divisors(tally)[filled]
+    return Tally(risks, divisors, divisors, np.append(0, np.cumsum(filled)))

@@ -61,7 +61,7 @@ def _pool_bins(bins: Ints, risks: Floats | None, tally: Tally, units: Floats | N
 
 
 def ece(s: Summary, bins: Bins = 10, strategy: str = "uniform") -> Floats:
-    parts = s.curve.collect(partial(_errors_by_bin, s.spec, bin_rule(s.curve, bins, strategy)))
+    parts = s.curve.collect(partial(_errors_by_bin, s.spec, bin_rule(s.curve, s.spec, bins, strategy)))
     whole = _pool_bins(parts.scores, None, parts, None)
     return whole.sum(np.abs(whole.positive - whole.negative)) / (s.total * weight_units(s.curve.totals))
 

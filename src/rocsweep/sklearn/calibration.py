@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rocsweep.arrays import Array, Data, Floats
+from rocsweep.arrays import Data, Floats
 from rocsweep.data import options
 from rocsweep.data.rows import read_rows
 from rocsweep.kernels.losses import bin_probabilities
-from rocsweep.metrics.calibration_bins import uniform_edges
+from rocsweep.metrics.calibration_bins import quantile_edges, uniform_edges
 from rocsweep.summaries.confusion import sum_shares
 from rocsweep.summaries.losses import raise_unsound
 
@@ -33,9 +33,8 @@ def calibration_curve(
     """
     n_bins = options.whole_number("n_bins", n_bins, 1, MAX_BINS)
     rows = read_rows(y_true, y_prob, pos_label, score_name="y_prob")
-    edges = uniform_edges(n_bins)
-    if options.one_of("strategy", strategy, ("uniform", "quantile")) == "quantile":
-        edges = _quantiles(np.sort(rows.scores), edges)
+    uniform = options.one_of("strategy", strategy, ("uniform", "quantile")) == "uniform"
+    edges = uniform_edges(n_bins) if uniform else quantile_edges(np.sort(rows.scores), n_bins)
 
     def count(share: slice, totals: Floats, errors: Any) -> bool:
         return bin_probabilities(rows.labels.mask(share), rows.scores[share], edges, totals, errors)
@@ -48,17 +47,3 @@ def calibration_curve(
         filled = sizes > 0
         positives, summed, sizes = positives[filled], summed[filled], sizes[filled]
     return positives / sizes, summed / sizes
-
-
-def _quantiles(ordered: Array, levels: Floats) -> Floats:
-    """Edges that cut the rows as NumPy's interpolated percentiles do, rounding included.
-
-    These are the catalogue's quantile bins, but for that rounding and for data that repeat every row alike, and
-    scikit-learn's values depend on both. `np.percentile` would select each edge afresh, which is slower than the sort.
-    """
-    places = (len(ordered) - 1) * (levels * 100 / 100)
-    below = places.astype(np.int64)
-    part = places - below
-    low, high = ordered[below].astype(np.float64), ordered[np.minimum(below + 1, len(ordered) - 1)]
-    with np.errstate(invalid="ignore", over="ignore"):  # the rows are yet to be checked
-        return np.where(part < 0.5, low + (high - low) * part, high - (high - low) * (1 - part))
