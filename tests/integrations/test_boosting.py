@@ -149,3 +149,25 @@ def test_predicted_classes_are_read_as_labels():
     callback = for_xgboost("accuracy", score_type="label")
     xgb.train(parameters, data, 3, evals=[(data, "fit")], custom_metric=callback, evals_result=log, verbose_eval=False)
     np.testing.assert_allclose(log["fit"][callback.__name__], 1 - np.array(log["fit"]["merror"]), atol=XGBOOST_DIGITS)
+
+
+def test_options_that_change_the_value_change_the_name():
+    callbacks = [for_lightgbm("recall", threshold=threshold) for threshold in (0.45, 0.55)]
+    log = lgb.cv(LIGHTGBM, lgb.Dataset(X, Y), 1, nfold=2, feval=callbacks)
+    assert log["valid recall(threshold=0.45)-mean"] > log["valid recall(threshold=0.55)-mean"]
+
+    variants = [{}, {"threshold": 0.0}, {"threshold": -1e-5}, {"pos_label": 0}, {"average": "micro"}]
+    callbacks = [for_xgboost(rs.metric("fbeta", beta=2), **options) for options in variants]
+    assert len({callback.__name__ for callback in callbacks}) == len(variants)
+    log = xgb.cv(XGBOOST, xgb.DMatrix(X, Y), 1, nfold=2, custom_metric=callbacks[2], as_pandas=False)
+    assert "test-prefer_higher_fbeta(beta=2,threshold=-1e-05)-mean" in log
+
+
+def test_one_against_the_rest_probabilities_are_ranked_as_they_are():
+    log, data = {}, lgb.Dataset(X3, Y3)
+    parameters = LIGHTGBM | {"objective": "multiclassova", "num_class": 3}
+    model = lgb.train(
+        parameters, data, 2, [data], feval=for_lightgbm("roc_auc"), callbacks=[lgb.record_evaluation(log)]
+    )
+    expected = metrics.roc_auc_score(np.eye(3)[Y3], model.predict(X3))
+    assert log["training"]["roc_auc"][-1] == pytest.approx(expected)

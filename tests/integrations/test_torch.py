@@ -116,6 +116,64 @@ def test_a_rejected_batch_changes_nothing():
     assert_close(metric.compute()["roc_auc"], EXACT_AUC)
 
 
+def test_inside_a_compiled_step():
+    metric, other = Metrics("roc_auc"), Metrics("roc_auc")
+
+    @torch.compile(backend="eager")
+    def step(preds, target):
+        metric.update(preds * 1, target)
+        return other(preds, target)["roc_auc"] + 0 * metric.compute()["roc_auc"]
+
+    for rows in (slice(0, 100), slice(100, 200)):
+        assert_close(step(P[rows], Y[rows]), sklearn.roc_auc_score(Y[rows], P[rows]))
+    assert_close([metric.compute()["roc_auc"], other.compute()["roc_auc"]], [EXACT_AUC] * 2)
+
+
+@pytest.mark.parametrize("call", ["update", "forward"])
+def test_a_running_window(call):
+    running = torchmetrics.wrappers.Running(Metrics("roc_auc"), window=3)
+    for end in range(40, 201, 40):
+        getattr(running, call)(P[end - 40 : end], Y[end - 40 : end])
+        running, window = pickle.loads(pickle.dumps(running)).to("cpu").cpu(), slice(max(end - 120, 0), end)
+        for _ in range(2):
+            assert_close(running.compute()["roc_auc"], sklearn.roc_auc_score(Y[window], P[window]))
+    running.reset()
+    assert_close(fed(running, size=100).compute()["roc_auc"], EXACT_AUC)
+
+
+@pytest.mark.parametrize("group", [["a", "b"], ["b", "a"]], ids="".join)
+@pytest.mark.parametrize("calls", ["uuuu", "ffff", "uffu", "fufc", "cfuf"])
+def test_a_compute_group_sees_each_batch_once(group, calls):
+    collection = torchmetrics.MetricCollection({"a": Metrics("roc_auc"), "b": Metrics("tp")}, compute_groups=[group])
+    for _ in range(2):
+        for call, preds, target in zip(calls, P.split(50), Y.split(50), strict=True):
+            if call == "c":
+                collection = collection.clone()
+                list(collection.values())  # which makes torchmetrics copy the states
+            (collection if call == "f" else collection.update)(preds, target)
+            values = collection.compute()
+        assert_close([values["roc_auc"], values["tp"]], [EXACT_AUC, Y[P >= 0.5].sum()])
+        assert [metric.report().n for metric in collection.values(copy_state=False)] == [200, 200]
+        collection.reset()
+
+
+def test_a_compute_group_needs_the_same_options():
+    members = {"low": Metrics("tp", threshold=0.2), "high": Metrics("tp", threshold=0.6)}
+    with pytest.raises(ValueError, match="different groups"):
+        fed(torchmetrics.MetricCollection(members, compute_groups=[["low", "high"]])).compute()
+
+
+def test_inside_torchmetrics_other_wrappers():
+    tracker = torchmetrics.wrappers.MetricTracker(torchmetrics.MetricCollection([Metrics("roc_auc")]), maximize=True)
+    for preds in (1 - P, P):
+        tracker.increment()
+        fed(tracker, preds)
+    assert_close(tracker.best_metric()["roc_auc"], EXACT_AUC)
+    tasks = torchmetrics.wrappers.MultitaskWrapper({"a": Metrics("roc_auc")})
+    tasks.update({"a": P}, {"a": Y})
+    assert_close(tasks.compute()["a"]["roc_auc"], EXACT_AUC)
+
+
 ONE_RANK = """
 import json, warnings
 import torch, torchmetrics

@@ -1,5 +1,6 @@
 """Any metric as a scikit-learn scorer."""
 
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -15,6 +16,7 @@ from rocsweep.data import options
 from rocsweep.data.containers import read
 from rocsweep.data.labels import PosLabel, encode, is_label_set, read_binary_labels
 from rocsweep.data.score_spec import check_threshold
+from rocsweep.integrations.optimizing import comparable_value
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric
 from rocsweep.problems.problem import Average
 
@@ -48,7 +50,9 @@ class Scorer(_Scorer):  # type: ignore[misc]
         super().__init__(_OfPredictions(metric), sign, fixed, self._methods(binary=True))
 
     def __repr__(self) -> str:
-        return f"scorer({str(self.metric)!r})"
+        defaults = {"pos_label": None, "threshold": None, "average": "macro"}
+        chosen = (f", {key}={value!r}" for key in defaults if str(value := getattr(self, key)) != str(defaults[key]))
+        return f"scorer({str(self.metric)!r}{''.join(chosen)})"
 
     def _methods(self, binary: bool) -> tuple[str, ...]:
         """The estimator's methods that can give this metric, the best first."""
@@ -99,7 +103,7 @@ class Scorer(_Scorer):  # type: ignore[misc]
 
 
 def _value(metric: Metric, y_true: Data, y_score: Data, **arguments: Any) -> float:
-    return float(evaluate(y_true, y_score, metric, **arguments).entries[metric])
+    return comparable_value(partial(evaluate, y_true, y_score, **arguments), metric)
 
 
 def _classes_of(estimator: Any) -> Array:
@@ -151,12 +155,33 @@ def _of_positives(output: Array, method: str, classes: Array, positive: Mask) ->
 def scorer(
     metric: MetricLike, *, pos_label: PosLabel = None, threshold: float | None = None, average: Average = "macro"
 ) -> Scorer:
-    """For `scoring=`. Greater is better, so a metric that is better when lower is negated.
+    """Any metric for scikit-learn's `scoring=`.
 
-    The positive column is found in the estimator's `classes_`. Threshold metrics score its own `predict`, unless a
-    `threshold` on the positive class's probability is given. With several classes the result is their `average`,
-    or `pos_label` against the rest.
+    Greater is better, so a metric that is better when lower is negated. A value that the predictions leave undefined
+    is 0 where scikit-learn has that convention, and otherwise the worst possible. One that the truth leaves undefined,
+    as in a fold of one class, is NaN with a warning.
 
+    Parameters
+    ----------
+    metric : str or Metric
+        A name from `rocsweep.list_metrics`, or `rocsweep.metric(name, ...)`.
+    pos_label : label or set of labels, optional
+        The positive class, whose column is found in the estimator's `classes_`. With three classes or more it is
+        taken against the rest. It can be left out for 0 and 1, -1 and 1 or booleans, and for a metric that is the
+        same for either class.
+    threshold : float, optional
+        Predict positive from this probability of the positive class up, or from this margin if the estimator has no
+        probabilities. By default, metrics at a threshold score the estimator's own `predict`.
+    average : {"macro", "weighted", "micro"}, default "macro"
+        How to average over three classes or more, when there is no `pos_label`.
+
+    Returns
+    -------
+    Scorer
+        Called as `scorer(estimator, X, y_true, sample_weight=None)`.
+
+    Examples
+    --------
     >>> from sklearn.linear_model import LogisticRegression
     >>> X, y = [[0], [1], [2], [3]], ["ok", "ok", "fraud", "fraud"]
     >>> scorer("average_precision", pos_label="fraud")(LogisticRegression().fit(X, y), X, y)
