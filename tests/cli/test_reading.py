@@ -4,8 +4,6 @@ import datetime
 import decimal
 import gzip
 import json
-import tempfile
-from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -18,28 +16,13 @@ from hypothesis import strategies as st
 from rocsweep.cli.reading.database import Database, literal
 from rocsweep.cli.reading.predictions import read_predictions
 from rocsweep.cli.request import Request
+from tests.cli.support import read
 
 CLEAN = "id,label,p\n1,spam,0.9\n2,ham,0.25\n3,spam,0.5\n4,ham,0.125\n5,spam,1\n"
 LABELS, SCORES = ["spam", "ham", "spam", "ham", "spam"], [0.9, 0.25, 0.5, 0.125, 1.0]
 RECORDS = [{"label": label, "p": p} for label, p in zip(LABELS, SCORES, strict=True)]
 JSON_LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
-
-
-def read(*contents, names=None, truth="label", scores=("p",), **options):
-    """The columns as lists, with the notes and the number dropped. A dict or a table is saved as Parquet."""
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as scratch:
-        paths = [Path(folder, name) for name in names or "abc"[: len(contents)]]
-        for path, content in zip(paths, contents, strict=True):
-            path.parent.mkdir(exist_ok=True)
-            if isinstance(content, dict | pa.Table):
-                pq.write_table(pa.table(content), path)
-            else:
-                path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        table = read_predictions(Request(tuple(map(str, paths)), truth, scores, **options), Path(scratch))
-    found = {role: column.decoded().tolist() for role, column in table.columns.items()}
-    dtype = table.columns["score 0"].values.dtype
-    return found | {"p": found["score 0"], "dtype": dtype, "notes": " ".join(table.notes), "dropped": table.dropped}
 
 
 def scored(*cells, delimiter=","):
@@ -145,13 +128,13 @@ def test_another_encoding_must_be_named(encoding):
         (scored("0.5", "2024_01"), r"row 2 \(line 3\): '2024_01' in column 'p' is not a number"),
         (scored(2**53 + 1, 2**53, 0.5), r"'9007199254740992' and '9007199254740993'.*would tie"),
         (scored(0.5, 0.25) + "None,0.1\n", r"row 3 \(line 4\): the value in column 'label' is missing"),
-        ('"label","p"\n"1",1,0.9\n', "starts with its name"),
+        ("label,p\n1,1,0.9\n", "starts with its name"),
         ("label,p\n", "no rows"),
         ({"label": pa.array([], pa.string()), "p": pa.array([], pa.float64())}, "no rows"),
         (" \n", "is empty"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged or incomplete gzip"),
         (b"PAR1 and no more", "cannot be read"),
-        (b"PK\x03\x04", "Save the predictions in it as CSV"),
+        (b"PK\x03\x04", "damaged or incomplete zip"),
     ],
 )
 def test_a_fault_is_named_with_its_place(content, message):
@@ -259,7 +242,7 @@ def test_duckdb_can_read_only_the_file_named_and_fetches_no_extension(tmp_path):
     named, other = tmp_path / "named.csv", tmp_path / "other.csv"
     named.write_text(CLEAN)
     other.write_text(CLEAN)
-    database = Database(named, tmp_path)
+    database = Database([named], tmp_path)
     assert database.run(f"SELECT count(*) FROM read_csv({literal(str(named))})") == [(5,)]
     with pytest.raises(duckdb.PermissionException):
         database.run(f"SELECT * FROM read_csv({literal(str(other))})")

@@ -55,7 +55,7 @@ def rocsweep() -> None:
 @rocsweep.command(
     cls=_Command, epilog="Example: rocsweep report test.csv --truth churned --score new --score old --html report.html"
 )
-@click.argument("files", nargs=-1, metavar="FILE...", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@click.argument("files", nargs=-1, metavar="PATH...", type=click.Path(exists=True, allow_dash=True))
 @click.option("--truth", required=True, metavar="COL", help="The column of true labels.")
 @click.option(
     "--score",
@@ -88,6 +88,15 @@ def rocsweep() -> None:
 @click.option("--counts", metavar="COL", help="How many identical observations each row stands for.")
 @click.option("--by", metavar="COL", help="Also report each group of this column.")
 @click.option("--cluster", metavar="COL", help="Rows with the same value here, such as a patient, are not independent.")
+@click.option(
+    "--truth-file",
+    type=click.Path(exists=True, allow_dash=True),
+    metavar="PATH",
+    help="A file or folder with the truth, and any groups, weights or clusters that the predictions lack.",
+)
+@click.option(
+    "--on", multiple=True, metavar="COL", help="The key that matches rows with --truth-file; may be repeated."
+)
 @click.option("--drop-missing", is_flag=True, help="Drop and count the rows with a missing value, rather than stop.")
 @click.option(
     "--confidence-level",
@@ -102,6 +111,8 @@ def rocsweep() -> None:
 @click.option(
     "--encoding", default="utf-8", metavar="NAME", callback=_encoding, help="Of text files that are not UTF-8."
 )
+@click.option("--no-header", is_flag=True, help="The first line is a row, and the columns are numbered from 1.")
+@click.option("--sheet", metavar="NAME", help="The sheet to read, if several in a workbook have the columns.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, for a file that does not show it.")
 @click.option(
     "--quoting",
@@ -124,16 +135,23 @@ def rocsweep() -> None:
 def report(files: tuple[str, ...], style: str, html: Path | None, **options: Any) -> None:
     """Report on predictions files, with confidence intervals.
 
-    Each FILE is CSV, TSV or JSON Lines, gzipped or not, or Parquet. Several are read as one table. A FILE of -, or
-    none, is standard input.
+    Each PATH is a file or a folder, and all are read as one table. A file is CSV or other delimited text, JSON,
+    Parquet, Feather, .xlsx, .npz or .npy, compressed or not. A PATH of -, or none, is standard input.
+
+    A COL is a column's name, a partition in folders named like COL=value, or a path into nested data such as
+    scores.spam or prob[1], where lists are numbered from 0.
     """
     if not files and sys.stdin.isatty():
-        raise click.UsageError("Name a FILE of predictions, or pipe one in.")
+        raise click.UsageError("Name a file of predictions, or pipe one in.")
     request = Request(files or ("-",), **options)
     if len(set(request.scores)) < len(request.scores):
         raise click.UsageError("Each --score must name a different column.")
+    if (request.truth_file is None) != (not request.on):
+        raise click.UsageError("--truth-file and --on go together: --on names the column that matches their rows.")
+    if request.truth_file == "-" and "-" in request.files:
+        raise click.UsageError("Standard input can hold the predictions or the truth, but not both.")
     if html is not None:
-        _check_page(html, request.files)
+        _check_page(html, request.files + ((request.truth_file,) if request.truth_file else ()))
     from rocsweep.cli.running import Failure, run
 
     try:

@@ -5,11 +5,11 @@ import os
 import sys
 from importlib.util import find_spec
 
-_EXTRA = ("click", "duckdb", "rich")
+_EXTRA = ("click", "duckdb", "openpyxl", "pyarrow", "rich", *["backports.zstd"] * (sys.version_info < (3, 14)))
 
 
 def main() -> None:
-    if absent := [name for name in _EXTRA if find_spec(name) is None]:
+    if absent := [name for name in _EXTRA if not all(map(find_spec, (name.partition(".")[0], name)))]:
         sys.exit(
             f"Error: the command line needs {', '.join(absent)}. Install rocsweep with its cli extra, "
             f"or run: pip install {' '.join(absent)}"

@@ -21,6 +21,10 @@ class Request:
     encoding: str = "utf-8-sig"
     decimal: str | None = None
     quoting: str | None = None
+    no_header: bool = False
+    sheet: str | None = None
+    truth_file: str | None = None
+    on: tuple[str, ...] = ()
     confidence_level: float = 0.95
     no_group_intervals: bool = False
     seed: int = 0

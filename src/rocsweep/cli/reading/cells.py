@@ -40,7 +40,7 @@ _NATIVE_TYPES = {"BOOLEAN", "FLOAT", "DOUBLE"} | {
 # A number with a decimal point is read by `with_point`, which is NULL for anything else. It tries the plain cast
 # first, since nearly every cell is plain. 12.5% is read as 12.5e-2, which rounds once and so equals 0.125.
 # DuckDB's cast would take 2024_01 for 202401.
-_MACROS = rf"""
+MACROS = rf"""
 CREATE MACRO tidy(x) AS lower(replace(trim(x, {literal(SPACES)}), '{chr(0x2212)}', '-'));
 CREATE MACRO is_missing(x) AS x IS NULL OR tidy(x) IN ({literals([*MISSING_MARKS, "none"])});
 CREATE MACRO ungrouped(x) AS CASE
@@ -71,14 +71,13 @@ class Cells:
         self, sheet: Sheet, database: Database, wanted: Sequence[str], numeric: Sequence[int], decimal: str | None
     ) -> None:
         sheet.load(database, wanted)
-        database.run(_MACROS)
         self.sheet, self.database, self.wanted, self.given_decimal = sheet, database, wanted, decimal
         types = {name: kind for name, kind, *_ in database.run("DESCRIBE cells")}
         self.native = [types[f"v{i}"] in _NATIVE_TYPES for i in range(len(wanted))]
         self.written_numbers = [i for i in numeric if not self.native[i]]
 
     def _texts(self, i: int) -> str:
-        return f"(SELECT v{i}::VARCHAR AS x, {self.sheet.holds_number(i)} AS is_number FROM cells)"
+        return f"(SELECT v{i}::VARCHAR AS x, number{i} AS is_number FROM cells)"
 
     def _refusal(self, i: int, condition: str, complaint: str) -> ValueError:
         """About the first cell of a column that meets `condition`."""
@@ -117,7 +116,8 @@ class Cells:
                 i,
                 unreadable,
                 f"is not a number with a decimal {'point' if self.decimal == '.' else 'comma'}. Correct it, or leave "
-                "it empty if it is unknown. For a column of predicted classes, pass --score-type label.",
+                "it empty if it is unknown. For a column of predicted classes, pass --score-type label; "
+                f"for one of lists or objects, name a part, as in {self.wanted[i]}[1] or {self.wanted[i]}.key.",
             )
         digits = f"spelt_out(tidy({text}))"
         # The first test is quick and settles nearly every cell of a column of integers.

@@ -43,14 +43,15 @@ def can_name(path: Path) -> bool:
 
 
 class Database:
-    def __init__(self, path: Path, scratch: Path) -> None:
+    def __init__(self, paths: Iterable[Path], scratch: Path) -> None:
         settings: dict[str, Any] = _SETTINGS | {
             "threads": threads.get_num_threads(),
             "temp_directory": str(scratch / "spill"),
         }
         self._connection = duckdb.connect(config=settings)
         self.run("SET enable_progress_bar = false")
-        self.run(f"SET allowed_paths = [{literal(str(path))}, {file_literal(path)}]")
+        allowed = [f"{literal(str(path))}, {file_literal(path)}" for path in paths]
+        self.run(f"SET allowed_paths = [{', '.join(allowed)}]")
         self.run("SET enable_external_access = false")
         self.run("SET lock_configuration = true")
 
@@ -59,6 +60,12 @@ class Database:
 
     def run(self, query: str) -> list[tuple[Any, ...]]:
         return self._connection.execute(query).fetchall()
+
+    def register(self, name: str, arrow_table: Any) -> None:
+        self._connection.register(name, arrow_table)
+
+    def types(self, source: str) -> list[Any]:
+        return self._connection.sql(f"FROM {source}").types
 
     def first(self, query: str) -> tuple[Any, ...] | None:
         """The first row, found without reading those after it."""

@@ -1,53 +1,31 @@
-"""CSV and its relatives. The header is the line that names the wanted columns, so no dialect is guessed."""
+"""CSV and its relatives. Every row must have the header's shape, so that no value stands under the wrong name."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import TextIO
 
 import duckdb
 
 from rocsweep.arrays import Mask
 from rocsweep.cli.reading.database import Database, file_literal, literal
-from rocsweep.cli.reading.names import SPACES, find_column, folded, quoted
+from rocsweep.cli.reading.header import (
+    MAX_LINE_BYTES,
+    NUMBER,
+    find_header,
+    number_columns,
+    single_spaced,
+    skip_titles,
+    split_lines,
+)
+from rocsweep.cli.reading.names import SPACES, find_column, quoted
 from rocsweep.cli.reading.sheet import Sheet, chunks
+from rocsweep.cli.reading.sources import InputFile, ReadOptions
 
-DELIMITERS = ",;\t|"
-MAX_LINE_BYTES = 1 << 23
-_MAX_HEADER_LINES = 10  # a quoted name may have line breaks
 _SPARE_FIELDS = 4  # empty ones after the last column, from trailing delimiters
-_NUMBER = re.compile(r"\s*[+-]?\d*[.,]?\d+(e[+-]?\d+)?\s*", re.IGNORECASE)
 _COMMA_IN_NUMBER = re.compile(r"(?<![\d.])\d+,(\d+(?![\d.])|\d{3}\.)")
-
-
-class Header(NamedTuple):
-    names: list[str]
-    delimiter: str
-    first_line: int  # from 0
-    end_line: int  # where the rows start
-
-
-def _reader(lines: Iterable[str], delimiter: str, quoting: str | None, *, strict: bool = False) -> Any:
-    quotes: Any = csv.QUOTE_NONE if quoting == "none" else csv.QUOTE_MINIMAL
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, quoting=quotes, strict=strict)
-
-
-def find_header(lines: Sequence[str], wanted: Sequence[str], quoting: str | None) -> Header:
-    """The first line with the most of the `wanted` names, and of those the one with the most names of any kind."""
-    names, candidates = set(map(folded, wanted)), []
-    for start in range(len(lines)):
-        for delimiter in DELIMITERS:
-            reader = _reader(lines[start : start + _MAX_HEADER_LINES], delimiter, quoting)
-            header = Header(next(reader), delimiter, start, start + reader.line_num)
-            found = names.intersection(map(folded, header.names))
-            if found == names and len(header.names) > 1:
-                return header
-            # A row with decimal commas splits into many fields, but few of them are words.
-            words = sum(any(map(str.isalpha, name)) for name in header.names)
-            candidates.append(((len(found), words), header))
-    return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
 def _is_empty(fields: Sequence[str]) -> str:
@@ -58,50 +36,61 @@ class DelimitedSheet(Sheet):
     """`lines` are the first of the text, and `rest` follows them. The rows alone are copied to `path`."""
 
     def __init__(
-        self, name: str, path: Path, lines: Sequence[str], rest: TextIO, wanted: Sequence[str], quoting: str | None
+        self,
+        file: InputFile,
+        path: Path,
+        lines: Sequence[str],
+        rest: TextIO,
+        required: Sequence[str],
+        options: ReadOptions,
     ) -> None:
-        super().__init__(name, path)
-        csv.field_size_limit(MAX_LINE_BYTES)
-        self.header = header = find_header(lines, wanted, quoting)
-        self.quoting, self.point_may_group = quoting, header.delimiter != ","
-        self._places = [find_column(column, header.names, name) for column in wanted]
+        super().__init__(file, path)
+        if len(lines[-1]) == MAX_LINE_BYTES:
+            raise ValueError(f"{self.name}: line {len(lines)} is longer than the limit of {MAX_LINE_BYTES >> 20} MiB.")
+        self.quoting, self._has_header, self._start = options.quoting, options.has_header, "".join(lines[:10])[:1000]
+        self.header = header = (
+            find_header(lines, required, self.quoting) if self._has_header else number_columns(lines, self.quoting)
+        )
+        self.point_may_group = header.delimiter != ","
         self._width = max((i + 1 for i, column in enumerate(header.names) if column.strip(SPACES)), default=1)
+        self._row_length = len(header.names)
+        self._fields: list[str] = []
         self._refuse_swallowed_rows(header.first_line + 1, header.names, len(header.names))
-        self._skip_titles(lines[: header.first_line])
+        if self._has_header:
+            titles = [next(split_lines([line], header.delimiter, self.quoting)) for line in lines[: header.first_line]]
+            self.notes += skip_titles(titles, header.names, required, self.name)
+        elif comments := sum(line.startswith("#") for line in lines[: header.first_line]):
+            self.notes.append(f"{self.name}: lines of comments skipped: {comments}.")
         self._has_quotes, self._lines = False, 0
         with path.open("w", encoding="utf-8", newline="\n") as target:
             chunk = "\n"
             for chunk in chain(lines[header.end_line :], chunks(rest)):
-                self._has_quotes |= quoting != "none" and '"' in chunk
+                self._has_quotes |= self.quoting != "none" and '"' in chunk
                 self._lines += chunk.count("\n")
-                target.write(chunk)
+                target.write(single_spaced(chunk) if header.delimiter == " " else chunk)
             if not chunk.endswith("\n"):
                 self._lines += target.write("\n")
-        self._row_length = self._expected_length()
-        self._fields = [f"c{i}" for i in range(max(self._row_length, len(header.names)) + _SPARE_FIELDS)]
 
-    def _skip_titles(self, lines: Sequence[str]) -> None:
-        """Sorting a file, for one, leaves rows above its header."""
-        where = f"the header is on line {self.header.first_line + 1}"
-        for number, line in enumerate(lines, 1):
-            fields = next(_reader([line], self.header.delimiter, self.quoting))
-            cells = [fields[place] for place in self._places] if len(fields) == len(self.header.names) else []
-            if all(cells) and any(map(_NUMBER.fullmatch, cells)):
-                raise ValueError(
-                    f"{self.name}: line {number} looks like a row, but {where}. Move the header above the rows, or "
-                    "remove the line if it is a title."
-                )
-        if titles := sum(bool(line.strip(SPACES + DELIMITERS)) for line in lines):
-            self.notes.append(f"{self.name}: {where}; lines of titles skipped: {titles}.")
+    def names(self, database: Database) -> list[str]:
+        return self.header.names
 
-    def _expected_length(self) -> int:
+    def advice(self) -> str:
+        if "\0" in self._start:
+            return " It is not text, or else it needs --encoding, such as utf-16-le."
+        if re.search(r'\{\s*"|^\s*\[\s*\[', self._start):
+            return " If it is JSON, it must hold an object for each row, with no other text above them."
+        if not self._has_header:
+            return " With --no-header, they are numbered from 1."
+        if any(map(NUMBER.fullmatch, re.split(r"[\s,;|]+", self._start.partition("\n")[0]))):
+            return " If it has no header, pass --no-header and number the columns from 1."
+        return ""
+
+    def _expected_length(self, places: Sequence[int]) -> int:
         """Every row must have as many fields as the first, which trailing delimiters may set apart from the header."""
         named = len(self.header.names)
         first = next((fields for _, fields in self._records() if "".join(fields).strip(SPACES)), self.header.names)
         # 1,0,75, under y,p,notes is no trailing delimiter: it has a decimal comma, and no notes.
-        may_be_shifted = self._width - 1 not in self._places and _COMMA_IN_NUMBER.search(
-            self.header.delimiter.join(first)
-        )
+        may_be_shifted = self._width - 1 not in places and _COMMA_IN_NUMBER.search(self.header.delimiter.join(first))
         longest = named if self.header.delimiter == "," and may_be_shifted else named + _SPARE_FIELDS
         return len(first) if self._width <= len(first) <= longest else named
 
@@ -118,26 +107,30 @@ class DelimitedSheet(Sheet):
             f"parallel={not self._has_quotes})"  # DuckDB cannot pad rows in parallel if a field may span lines
         )
 
-    def load(self, database: Database, wanted: Sequence[str]) -> None:
-        own, spare = [self._fields[place] for place in self._places], self._fields[len(self.header.names) :]
+    def select(self, database: Database, columns: Sequence[str]) -> str:
+        places = [find_column(column, self.header.names, self.name) for column in columns]
+        self._row_length = self._expected_length(places)
+        self._fields = [f"f{i}" for i in range(max(self._row_length, len(self.header.names)) + _SPARE_FIELDS)]
+        own, spare = [self._fields[place] for place in places], self._fields[len(self.header.names) :]
         database.run(
-            f"CREATE TABLE cells AS SELECT {', '.join(f'{field} AS v{i}' for i, field in enumerate(own))}, "
-            f"c{self._row_length - 1} IS NULL OR c{self._row_length} IS NOT NULL AS uneven, "
+            f"CREATE OR REPLACE TABLE fields AS SELECT {', '.join(f'{field} AS c{i}' for i, field in enumerate(own))}, "
+            f"f{self._row_length - 1} IS NULL OR f{self._row_length} IS NOT NULL AS uneven, "
             f"CASE WHEN {spare[0]} IS NULL THEN false ELSE NOT {_is_empty(spare)} END AS long, "
             f"CASE WHEN ascii({own[0]}) BETWEEN 33 AND 126 THEN false ELSE {_is_empty(own)} END AS blank "
             f"FROM {self._source}"
         )
         # In a row of the wrong length, values may stand under the wrong names.
-        misshapen = database.first("SELECT 1 FROM cells WHERE long OR (uneven AND NOT blank)")
+        misshapen = database.first("SELECT 1 FROM fields WHERE long OR (uneven AND NOT blank)")
         # DuckDB silently ends the file at a quote that is never closed, so each line must be accounted for.
-        rows = database.run("SELECT count(*) FROM cells")[0][0]
+        rows = database.run("SELECT count(*) FROM fields")[0][0]
         if (misshapen or (self._has_quotes and rows != self._lines)) and (
             self._count_valid_rows() != rows or misshapen
         ):
             raise ValueError(self._bad_quote() or f"{self.name} has a row whose fields do not match its header.")
+        return "FROM fields"
 
     def empty_rows(self, database: Database) -> Mask | None:
-        if not database.first("SELECT 1 FROM cells WHERE blank"):
+        if not database.first("SELECT 1 FROM fields WHERE blank"):
             return None
         return database.column(_is_empty(self._fields), self._source)[0]
 
@@ -145,7 +138,7 @@ class DelimitedSheet(Sheet):
         """Each row's first line and its fields. This is slow, so it is kept for files that may have a fault."""
         line = self.header.end_line + 1
         with self.path.open(encoding="utf-8") as text:
-            reader = _reader(text, self.header.delimiter, self.quoting, strict=strict)
+            reader = split_lines(text, self.header.delimiter, self.quoting, strict=strict)
             try:
                 for fields in reader:
                     if fields:
@@ -183,7 +176,7 @@ class DelimitedSheet(Sheet):
         model, expected = (
             ("the first row", self._row_length)
             if row > 1 and self._row_length not in (named, len(fields))
-            else ("the header", named)
+            else ("the header" if self._has_header else "the first row", named)
         )
         fix = f"Put quotes around any value that holds {delimiter!r}."
         if len(fields) < expected:

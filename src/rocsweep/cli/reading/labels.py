@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from rocsweep.data.factorize import factorize_numbers, look_up
 _WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0{1,2}|\.0+)?(?:e[+-]?0+)?")  # numpy.savetxt writes 1.000e+00
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _TRUTH_VALUES = {"true": True, "false": False}
+_MOST_LISTED = 6
 NONE_AS_MISSING = "'None' as missing"
 
 
@@ -29,32 +31,49 @@ def class_of(text: str) -> Any:
     return None if name in MISSING_MARKS else _TRUTH_VALUES.get(name, name)
 
 
-def unify_classes(columns: Sequence[Column], n_truth: int, positive: Sequence[str]) -> tuple[list[Column], list[str]]:
-    """The first `n_truth` columns are the truth, and the rest are predicted classes."""
+def unify_classes(columns: Sequence[Column], known_classes: Sequence[str]) -> tuple[list[Column], list[str]]:
+    """The truth and any predicted classes after it, recoded into the same labels, with notes on what was merged."""
     meanings = {text: class_of(text) for column in columns for text in _texts(column)}
-    others = {meanings[text] for column in columns[:n_truth] for text in _texts(column)} - {None, "none"}
+    others = {meanings[text] for text in _texts(columns[0])} - {None, "none"}
     # None is how Python writes a missing value, but it is also a fine name for one of two classes, or of many.
     among_numbers = len(others) > 1 and all(isinstance(other, int) for other in others)
-    if (len(others) == 2 or among_numbers) and "none" not in map(class_of, positive):
-        nones = [text for text, meaning in meanings.items() if meaning == "none"]
-        unified, merged = _unify(columns, meanings | dict.fromkeys(nones))
-        return unified, [NONE_AS_MISSING] * bool(nones) + merged
-    return _unify(columns, meanings)
+    is_missing = (len(others) == 2 or among_numbers) and "none" not in map(class_of, known_classes)
+    nones = [text for text, meaning in meanings.items() if meaning == "none" and is_missing]
+    unified, merged = _unify(columns, meanings | dict.fromkeys(nones))
+    return unified, _note(columns[0], "read", [NONE_AS_MISSING] * bool(nones) + merged)
 
 
-def unify_groups(columns: Sequence[Column]) -> tuple[list[Column], list[str]]:
-    """Only an empty cell is missing, since NA may be North America."""
-    return _unify(columns, _keys(columns, {""}))
+def unify_groups(column: Column) -> tuple[Column, list[str]]:
+    """Only an empty cell is missing, since NA may be North America. Groups that may be slips are pointed out."""
+    (unified,), merged = _unify([column], _keys(column, {""}))
+    first: dict[str, str] = {}
+    pairs = [(name, first.setdefault(folded(name).removesuffix("."), name)) for name in _texts(unified)]
+    alike = [f"{name!r} from {other!r}" for name, other in pairs if name != other]
+    return unified, _note(column, "read", merged) + _note(column, "kept apart", alike)
 
 
-def _keys(columns: Sequence[Column], missing_marks: Container[str]) -> dict[str, str | None]:
+def _note(column: Column, verb: str, items: Sequence[str]) -> list[str]:
+    more = f" and {len(items) - _MOST_LISTED:,} more" * (len(items) > _MOST_LISTED)
+    return [f"In {column.name!r}, {verb} {', '.join(items[:_MOST_LISTED])}{more}."] if items else []
+
+
+def _keys(column: Column, missing_marks: Container[str]) -> dict[str, str | None]:
     """Each text's key, or None. Texts that look different are different keys: aB and Ab, or 007 and 7."""
-    names = {text: unicodedata.normalize("NFC", text.strip(SPACES)) for column in columns for text in _texts(column)}
+    names = {text: unicodedata.normalize("NFC", text.strip(SPACES)) for text in _texts(column)}
     keys = {text: None if name.lower() in missing_marks else name for text, name in names.items()}
     # Among integers 7.0 is 7, since one missing value is enough for pandas to save the whole column that way.
     if all(key is None or _PLAIN_INTEGER.fullmatch(key.removesuffix(".0")) for key in keys.values()):
         return {text: key and key.removesuffix(".0") for text, key in keys.items()}
     return keys
+
+
+def concatenate_texts(pieces: Sequence[Column]) -> Column:
+    """One column of coded text. A text that several pieces have is among its categories several times."""
+    pieces = [as_text(piece) for piece in pieces]
+    texts = list(map(_texts, pieces))
+    starts = accumulate(map(len, texts), initial=0)
+    codes = np.concatenate([piece.values + start for piece, start in zip(pieces, starts, strict=False)])
+    return Column(pieces[0].name, codes, np.array(list(chain(*texts)), object))
 
 
 def as_text(column: Column) -> Column:
@@ -102,15 +121,14 @@ def _unify(columns: Sequence[Column], meanings: Mapping[str, Any]) -> tuple[list
     return unified, list(dict.fromkeys(merged))
 
 
-def number_clusters(columns: Sequence[Column]) -> tuple[list[Column], list[str]]:
+def number_identifiers(column: Column, missing_marks: Container[str] = MISSING_MARKS) -> Column:
     """Like `unify_groups`, but there may be millions, and no name is ever shown."""
-    keys = _keys(columns, MISSING_MARKS)
+    keys = _keys(column, missing_marks)
     present = [key for key in dict.fromkeys(keys.values()) if key is not None]
     # In the order that the library would give them, so that a seed draws the same clusters from any kind of file.
     present.sort(key=int if all(map(_PLAIN_INTEGER.fullmatch, present)) else str)
     numbers: dict[str | None, int] = {name: number for number, name in enumerate(present)}
-    tables = (np.array([numbers.get(keys[text], -1) for text in _texts(column)], np.int32) for column in columns)
-    return list(map(_recoded, columns, tables)), []
+    return _recoded(column, np.array([numbers.get(keys[text], -1) for text in _texts(column)], np.int32))
 
 
 def _texts(column: Column) -> list[str]:
