@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from rocsweep.arrays import Data
+from rocsweep.data.containers import is_dask
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,7 +21,7 @@ def backend_for(*arguments: Data) -> ModuleType | None:
     for data in arguments:
         if type(data) in _IN_MEMORY:
             continue
-        if hasattr(type(data), "__dask_graph__"):
+        if is_dask(data):
             return importlib.import_module("rocsweep.engines.partitioned")
         if getattr(type(data), "is_cuda", None) is not None and data.is_cuda:
             return importlib.import_module("rocsweep.engines.torch")

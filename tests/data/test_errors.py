@@ -30,7 +30,7 @@ BAD = {
     "swapped": ({"y_true": S, "y_score": Y}, ValueError, "continuous"),
     "negative weight": ({"sample_weight": [2, -1, 1, 1]}, ValueError, r"not negative.* row 1 \(-1.0\)"),
     "infinite weight": ({"sample_weight": [1, 1, np.inf, 1]}, ValueError, "finite.* row 2"),
-    "overflowing weights": ({"sample_weight": [1e308] * 4}, ValueError, "overflows"),
+    "overflowing weights": ({"sample_weight": [1e308] * 4}, ValueError, "must sum to between"),
     "zero weights": ({"sample_weight": np.zeros(4)}, ValueError, "at least one non-zero"),
     "NaN of no weight": (
         {"y_score": [1, 2, np.nan, 4], "sample_weight": [1, 1, 0, 1]},

@@ -128,7 +128,7 @@ def test_huge_counts_give_a_narrow_finite_interval():
 def test_counts_are_repeated_rows_and_weights_have_no_scale():
     (y, s), times = simulated(80), np.arange(80) % 4
     counted, repeated = report(y, s, ANALYTIC, counts=times), report(y.repeat(times), s.repeat(times), ANALYTIC)
-    scaled = [report(y, s, ANALYTIC, sample_weight=times * scale) for scale in (1, 1e-200, 1e200)]
+    scaled = [report(y, s, ANALYTIC, sample_weight=times * scale) for scale in (1, 1e-97, 1e97)]
     for metric in ANALYTIC:
         assert_close(figures(counted[metric]), figures(repeated[metric]), 1e-8)
         for other in scaled[1:] * (not metric.definition.scales_with_n):

@@ -34,7 +34,7 @@ def test_whole_weights_and_counts_are_repetition(path, sample):
     assert_same_values(values(y, s, counts=2 * w, sample_weight=np.full(len(y), 0.5)), repeated)
 
 
-@given(rounded(weighted=True), st.sampled_from([2.0**-900, 0.5, 2.0**900]))
+@given(rounded(weighted=True), st.sampled_from([2.0**-300, 0.5, 2.0**300]))
 def test_the_unit_of_the_weights_does_not_matter_to_rates(sample, unit):
     rates = [m for m in EVERY_METRIC if not m.definition.scales_with_n and m.definition.kind != "top of the list"]
     y, s, w = sample

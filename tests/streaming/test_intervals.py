@@ -83,7 +83,3 @@ def test_an_interval_that_would_ignore_the_weights_is_refused():
     counter = fed(rs.ConfusionCounter(), 2, [0, 1, 1], [0, 1, 0], [1, 2, 3])
     with pytest.raises(ValueError, match="would ignore sample_weight"):
         counter.evaluate("recall", method="wilson", **LEVEL)
-    counter.update([1], [1], [1e200])
-    assert counter.evaluate("recall")["recall"].value == 1
-    with pytest.raises(ValueError, match="beyond the range of floats"):
-        counter.evaluate("recall", **LEVEL)

@@ -42,13 +42,13 @@ def value(accumulator, name, **options):
         ((np.arange(4) / 3, GUESSES), "continuous"),
         ((["a", "b", "a", "b"], GUESSES), "one type|pos_label"),
         ((Y, GUESSES, [1, 1, 1, -1]), "not negative"),
-        ((Y, GUESSES, [1e308, 0, 0, 0]), "overflow"),
+        ((Y, GUESSES, [1e308, 0, 0, 0]), "must sum to between"),
         ((Y, None), "must be a list"),
     ],
 )
 def test_a_rejected_batch_changes_nothing(make, arguments, message):
     accumulator = make()
-    accumulator.update(Y, GUESSES, [1e308, 1, 1, 1] if message == "overflow" else None)
+    accumulator.update(Y, GUESSES)
     before = accumulator.to_bytes()
     with pytest.raises((ValueError, TypeError), match=message):
         accumulator.update(*arguments)

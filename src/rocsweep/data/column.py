@@ -29,6 +29,7 @@ class Column:
     # The container declares an order. `categories` is then in that order, with no repeats. Once `read_numbers`
     # has dropped them, `values` are ranks: never probabilities, logits or predicted labels.
     ordered: bool = False
+    rounded: bool = False  # the values had more digits than float64, though none became equal to another
 
     def __len__(self) -> int:
         return len(self.values)
@@ -84,6 +85,12 @@ def is_increasing(categories: Array) -> bool:
     return categories.dtype in KERNEL_DTYPES and bool((categories[1:] > categories[:-1]).all())
 
 
+def follows_order(labels: list[Any], order: list[Any]) -> bool:
+    """Whether `labels` are all in `order`, and come in that order."""
+    remaining = iter(order)
+    return all(label in remaining for label in labels)
+
+
 def require_vector(column: Column, fix: str = "Pass a single column.") -> Column:
     if column.values.ndim != 1:
         raise ValueError(f"{column.name} must hold one value for each row, but has shape {column.values.shape}. {fix}")
@@ -103,9 +110,10 @@ def require_same_length(first: Column, *others: Column | None, allow_empty: bool
 
 
 def plain(values: Array) -> list[Any]:
-    """`tolist`, which alone would turn times in nanoseconds into integers."""
-    if values.dtype.kind in "mM" and np.datetime_data(values.dtype)[0] == "ns":
-        values = values.astype(f"{values.dtype.kind}8[us]")
+    """`tolist`, which alone would turn times in nanoseconds into integers. Python's times stop at microseconds."""
+    if values.dtype.kind in "mM" and np.datetime_data(values.dtype)[0] in ("ns", "ps", "fs", "as"):
+        coarse = values.astype(f"{values.dtype.kind}8[us]")
+        return list(coarse.tolist() if (coarse == values).all() else values)
     return list(values.tolist())
 
 

@@ -10,13 +10,17 @@ from rocsweep import threads
 from rocsweep.arrays import Array, Mask
 from rocsweep.data.column import KERNEL_DTYPES, Column, any_in_row
 from rocsweep.data.factorize import factorize_text, look_up
-from rocsweep.data.objects import read_objects
+from rocsweep.data.objects import ROUNDING_ADVICE, read_objects
+from rocsweep.kernels.checks import union_of_bits
+
+_BOOL = np.dtype(bool)
 
 
 def is_ready(data: Any) -> bool:
     """Whether kernels can take `data` as it is."""
     plain = type(data) is np.ndarray and data.ndim == 1 and data.dtype in KERNEL_DTYPES
-    return plain and (flags := data.flags).c_contiguous and flags.aligned
+    ready = plain and (flags := data.flags).c_contiguous and flags.aligned
+    return ready and (data.dtype != _BOOL or holds_zeros_and_ones(data))
 
 
 def read_sequence(data: Sequence[Any], name: str) -> Column:
@@ -56,7 +60,10 @@ def read_numpy(data: Any, name: str, missing: Mask | None = None) -> Column:
 def _read_values(values: Array, name: str) -> Column:
     dtype = values.dtype.newbyteorder("=") if not values.dtype.isnative else values.dtype
     if dtype in KERNEL_DTYPES:
-        return Column(name, tidied(values, dtype))
+        values = tidied(values, dtype)
+        if dtype == _BOOL and not holds_zeros_and_ones(values.ravel(order="K")):
+            values = values.view(np.uint8) != 0
+        return Column(name, values)
     if dtype.kind in "fV" and dtype.name in ("float16", "bfloat16"):
         return widened(tidied(values, dtype).view(np.uint16), dtype.name, name)
     if dtype.kind in "OT":
@@ -69,10 +76,15 @@ def _read_values(values: Array, name: str) -> Column:
         return Column(name, codes.reshape(values.shape), categories, any_in_row(np.isnat(values)))
     if dtype.kind == "f" and np.array_equal(values, values.astype(np.float64), equal_nan=True):
         return Column(name, values.astype(np.float64))
+    fix = ROUNDING_ADVICE if dtype.kind == "f" else "Convert it to one of those."
     raise TypeError(
-        f"{name} must hold booleans, integers, floats of up to 64 bits or text, but has dtype {dtype}. "
-        "Convert it to one of those."
+        f"{name} must hold booleans, integers, floats of up to 64 bits or text, but has dtype {dtype}. {fix}"
     )
+
+
+def holds_zeros_and_ones(mask: Mask) -> bool:
+    """NumPy takes any byte but 0 for true, and Pillow writes 255. We use the bytes of a mask as indices."""
+    return union_of_bits(mask.view(np.uint8)) <= 1
 
 
 def tidied(values: Array, dtype: np.dtype[Any]) -> Array:

@@ -10,8 +10,10 @@ from rocsweep.data.column import Column, is_increasing, listed, require_vector
 from rocsweep.data.containers import read
 from rocsweep.kernels import checks
 
-# Masses are held as float64, which counts exactly up to here.
+# Counts are held as float64, which counts exactly up to here.
 MAX_OBSERVATIONS = 2**53
+# Within these, sums of weights, their squares and their products with each other stay far from float64's ends.
+MIN_TOTAL_WEIGHT, MAX_TOTAL_WEIGHT = 1e-100, 1e100
 
 
 def read_numbers(data: Data, name: str) -> Column:
@@ -40,7 +42,7 @@ def read_quantities(data: Data, name: str) -> Column:
 
 
 def read_weights(data: Data, name: str = "sample_weight", *, allow_empty: bool = False) -> Column | None:
-    """Checked float64 weights: finite, not negative and, unless `allow_empty`, not all zero."""
+    """Checked float64 weights: not negative, and with a sum within the limits, or of zero if `allow_empty`."""
     if data is None:
         return None
     column = require_vector(read_quantities(data, name))
@@ -48,16 +50,24 @@ def read_weights(data: Data, name: str = "sample_weight", *, allow_empty: bool =
     total = total_weight(weights)
     if not np.isfinite(total):
         column.refuse_missing()
-        bad = np.flatnonzero((weights < 0) | np.isinf(weights))
-        if len(bad) == 0:
-            raise ValueError(f"{name} must have a finite sum, but its sum overflows. Scale the weights down.")
-        raise ValueError(
-            f"{name} must be finite and not negative, but is not in {len(bad):,} of {len(weights):,} rows, "
-            f"first at row {bad[0]} ({weights[bad[0]]}). Use 0 to leave a row out."
-        )
+        if len(bad := np.flatnonzero((weights < 0) | np.isinf(weights))):
+            raise ValueError(
+                f"{name} must be finite and not negative, but is not in {len(bad):,} of {len(weights):,} rows, "
+                f"first at row {bad[0]} ({weights[bad[0]]}). Use 0 to leave a row out."
+            )
     if total == 0 and len(weights) and not allow_empty:
         raise ValueError(f"{name} must contain at least one non-zero number, as zero removes the row.")
+    if name != "counts":  # those have a limit of their own
+        check_total_weight(total, name)
     return Column(name, weights)
+
+
+def check_total_weight(total: float, name: str) -> None:
+    if total != 0 and not MIN_TOTAL_WEIGHT <= total <= MAX_TOTAL_WEIGHT:
+        raise ValueError(
+            f"{name} must sum to between {MIN_TOTAL_WEIGHT:g} and {MAX_TOTAL_WEIGHT:g}, but sums to {total:.3g}. "
+            "Divide all the weights by the largest, and use that one divisor for every batch or partition."
+        )
 
 
 def read_counts(data: Data, *, allow_empty: bool = False) -> Column | None:

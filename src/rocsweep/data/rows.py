@@ -10,7 +10,7 @@ from rocsweep.arrays import Array, Data, Floats, Mask
 from rocsweep.data.column import Column, require_same_length, require_vector
 from rocsweep.data.containers import read
 from rocsweep.data.labels import BinaryLabels, PosLabel, read_binary_labels
-from rocsweep.data.numbers import read_counts, read_numbers, read_weights, total_weight
+from rocsweep.data.numbers import check_total_weight, read_counts, read_numbers, read_weights, total_weight
 from rocsweep.kernels.checks import count_nan
 
 
@@ -76,12 +76,11 @@ def read_weighting(like: Column, sample_weight: Data, counts: Data, *, allow_emp
     if weights is None or repeats is None:
         given = [None if column is None else column.values for column in (weights, repeats)]
         return Weighting(given[0], given[1], given[weights is None])
-    with np.errstate(over="ignore"):
-        total_weights = weights.values * repeats.values
-    total = total_weight(total_weights)
-    if np.isinf(total) or (total == 0 and not allow_empty):
-        raise ValueError(f"sample_weight times counts must have a finite sum above zero, but sums to {total}.")
-    return Weighting(weights.values, repeats.values, total_weights)
+    products = weights.values * repeats.values
+    check_total_weight(total := total_weight(products), "sample_weight times counts")
+    if total == 0 and not allow_empty:
+        raise ValueError("sample_weight times counts must be above zero in some row, as zero removes the row.")
+    return Weighting(weights.values, repeats.values, products)
 
 
 def rows_of(labels: BinaryLabels, scores: Column, weighting: Weighting = UNWEIGHTED) -> Rows:

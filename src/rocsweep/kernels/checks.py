@@ -30,6 +30,15 @@ def mark_positives(labels: Array, positive: Any, negative: Any, marks: Mask) -> 
 
 
 @kernel
+def union_of_bits(values: Array) -> int:
+    use_widest_vectors()
+    bits = np.uint8(0)
+    for i in range(len(values)):
+        bits = np.uint8(bits | values[i])
+    return int(bits)
+
+
+@kernel
 def count_nan(values: Array) -> int:
     found = 0
     for i in range(len(values)):

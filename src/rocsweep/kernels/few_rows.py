@@ -43,17 +43,18 @@ def labelled_area(keys: Array, first: int, precision: bool) -> float:
 
 
 @kernel
-def checked_places(labels: Array, scores: Array, weights: Array, buffer: Floats, packed: Ints) -> bool:
-    """`pack_places`, and the signed weights in `buffer[0]`. False if the rows or their weights are not plain."""
-    valid = 0
+def checked_places(labels: Array, scores: Array, weights: Array, buffer: Floats, packed: Ints) -> float:
+    """`pack_places`, and the signed weights in `buffer[0]`. Returns their total, or NaN if the rows are not plain."""
+    valid, total = 0, 0.0
     for i in range(len(scores)):
         weight = np.float64(weights[i])
-        valid += 1 if 0 <= weight < 1e300 else 0
+        valid += 1 if weight >= 0 else 0
+        total += weight
         buffer[0, i] = weight if labels[i] == 1 else -weight
     starts = stage(np.int64)[:2]
     starts[0], starts[1] = 0, len(scores)
     pack_places(scores, -1, starts, packed)
-    return valid == len(scores) and _is_plain(labels, scores)
+    return total if valid == len(scores) and _is_plain(labels, scores) else np.nan
 
 
 @kernel

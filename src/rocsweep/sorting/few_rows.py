@@ -10,6 +10,7 @@ import numpy as np
 from rocsweep import tuning
 from rocsweep.arrays import Array, Data
 from rocsweep.data.column import KERNEL_DTYPES
+from rocsweep.data.numbers import MAX_TOTAL_WEIGHT, MIN_TOTAL_WEIGHT
 from rocsweep.kernels import few_rows, labelled
 from rocsweep.sorting.ranges import count_pairs, in_order
 
@@ -60,7 +61,7 @@ def _weighted(y_true: Data, y_score: Data, weights: Data, precision: bool) -> fl
         return None
     rows = len(y_score)
     buffer, packed = np.empty((4, rows)), np.empty(rows, np.int64)
-    if not few_rows.checked_places(y_true, y_score, weights, buffer, packed):
+    if not MIN_TOTAL_WEIGHT <= few_rows.checked_places(y_true, y_score, weights, buffer, packed) <= MAX_TOTAL_WEIGHT:
         return None
     packed.sort()
     area = few_rows.weighted_area(packed, y_score, buffer, np.empty(rows, y_score.dtype), precision)
