@@ -71,4 +71,6 @@ def test_the_signatures_are_theirs_plus_pos_label():
             continue
         if "pos_label" not in expected:
             ours.pop("pos_label", None)
+        if theirs is metrics.average_precision_score:
+            del ours["labels"]
         assert list(ours.items()) == list(expected.items()), theirs.__name__

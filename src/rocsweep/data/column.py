@@ -1,6 +1,7 @@
 """The one form that every data argument takes, whatever container it came in."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, NoReturn
 
 import numpy as np
@@ -83,6 +84,10 @@ def any_in_row(flags: Mask) -> Mask:
 def is_increasing(categories: Array) -> bool:
     """Whether these are numbers, in their natural order."""
     return categories.dtype in KERNEL_DTYPES and bool((categories[1:] > categories[:-1]).all())
+
+
+def is_sorted(labels: list[Any]) -> bool:
+    return all(first <= second for first, second in pairwise(labels))
 
 
 def follows_order(labels: list[Any], order: list[Any]) -> bool:

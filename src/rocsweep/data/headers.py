@@ -59,6 +59,18 @@ def with_absent_classes(headers: Sequence[object], present: list[Any]) -> list[A
     return None if counts_columns and classes[0] not in present and not isinstance(present[0], bool) else classes
 
 
+def matching_order(first: Sequence[object], second: Sequence[object]) -> list[int] | None:
+    """The place in `second` of each of `first`, if they name the same things in different orders."""
+    if first == second or len(first) != len(second) or are_default(second):
+        return None
+    for names in _stems(first):
+        named = named_classes(second, names)
+        if _count_named(named) == len(first):
+            places = {name: place for place, name in enumerate(named)}
+            return None if named == names else [places[name] for name in names]
+    return None
+
+
 def _stems(headers: Sequence[object]) -> Iterator[list[str]]:
     """The headers less each prefix and suffix of whole words that they share."""
     texts = [str(header) for header in headers]

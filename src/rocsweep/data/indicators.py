@@ -8,7 +8,8 @@ import numpy as np
 from rocsweep import threads
 from rocsweep.arrays import Floats, Mask
 from rocsweep.data.column import Column, listed
-from rocsweep.data.labels import looks_continuous
+from rocsweep.data.headers import matching_order
+from rocsweep.data.labels import SOFT_ADVICE, VOID_ADVICE, looks_continuous
 from rocsweep.kernels.checks import mark_positives
 
 
@@ -57,8 +58,19 @@ def read_indicator_pair(truth: Column, predicted: Column) -> IndicatorPair:
         if column.categories is not None or column.values.dtype.kind not in "biuf":
             _refuse_other_values(column)
     if isinstance(truth.values, np.ndarray) and isinstance(predicted.values, np.ndarray):
-        return IndicatorPair(truth, predicted)
+        return IndicatorPair(truth, aligned_with(truth, predicted))
     return IndicatorPair(_compressed(truth), _compressed(predicted))
+
+
+def aligned_with(truth: Column, other: Column) -> Column:
+    """`other`, with its columns in the order of the truth's if both are frames whose headers name the same labels."""
+    if (
+        truth.headers is None
+        or other.headers is None
+        or (order := matching_order(truth.headers, other.headers)) is None
+    ):
+        return other
+    return replace(other, values=other.values[:, order], headers=None)
 
 
 def _compressed(column: Column) -> Column:
@@ -98,14 +110,16 @@ def _refuse_other_values(column: Column) -> None:
     else:
         values.copy().check_format()
         entries = values.tocoo()
-        holes = np.zeros(values.shape[0], bool)
-        holes[entries.row[entries.data != entries.data]] = True
-        replace(column, values=holes, missing=holes).refuse_missing()
+        missing = np.zeros(values.shape[0], bool)
+        missing[entries.row[entries.data != entries.data]] = True
+        replace(column, values=missing, missing=missing).refuse_missing()
         values = entries.data
     others = values[(values != 0) & (values != 1)] if values.dtype.kind in "biuf" else values
     if len(others):
-        fix = "apply a threshold to scores first" if looks_continuous(others) else "score each output on its own"
+        fix = f"{VOID_ADVICE} If each column has classes of its own, score the columns one by one."
+        if looks_continuous(others):
+            fix = f"If they are scores, apply a threshold, or check the order of the arguments. {SOFT_ADVICE}"
         raise ValueError(
             f"{column.name} has several columns, so it must be a multilabel indicator matrix of 0 and 1, but it "
-            f"holds {listed(others[:3])}. Pass one column of labels, or {fix}."
+            f"holds {listed(others[:3])}. {fix}"
         )

@@ -15,6 +15,12 @@ from rocsweep.kernels import checks
 PosLabel: TypeAlias = Hashable | Collection[Hashable] | None
 
 VOID_ADVICE = "If a label, such as 255 or -100, marks rows to ignore, remove those rows first."
+SOFT_ADVICE = "If they are soft labels, give each row once for each class, with its share as the sample_weight."
+ARGMAX_ADVICE = (
+    "Pass one label for each row. For scores or one-hot rows that is classes[matrix.argmax(axis=1)], where "
+    "classes is an array of the columns' labels."
+)
+_USUAL_VOIDS = {255, -100}
 
 
 class Encoded(NamedTuple):
@@ -47,9 +53,8 @@ def looks_continuous(classes: Array) -> bool:
 def refuse_soft_labels(name: str, classes: Array) -> None:
     if looks_continuous(classes):
         raise ValueError(
-            f"{name} must hold class labels, but holds continuous values {listed(classes, 4)}. Are the labels and "
-            "the scores the wrong way round? If these are soft labels, give each row once for each class, with "
-            "that class's probability as its sample_weight."
+            f"{name} must hold class labels, but holds continuous values {listed(classes, 4)}. "
+            f"Are the labels and the scores the wrong way round? {SOFT_ADVICE}"
         )
 
 
@@ -144,19 +149,17 @@ def _among(column: Column, members: Any) -> Mask:
 
 def _raise_not_binary(column: Column, pos_label: PosLabel, *, against_rest: bool = False) -> NoReturn:
     name, classes = column.name, encode(column).classes
-    if len(classes) > 2 and looks_continuous(classes):
-        raise ValueError(
-            f"{name} must hold class labels, but holds continuous values {listed(classes, 4)}. "
-            "Are the labels and the scores the wrong way round?"
-        )
+    if len(classes) > 2 or pos_label is None:
+        refuse_soft_labels(name, classes)
+    has_void = not _USUAL_VOIDS.isdisjoint(classes.tolist())
     if len(classes) > 2 and not against_rest:
-        raise ValueError(
-            f"{name} must hold two classes, but holds {listed(classes)}. Recode the labels, give a score "
-            "column for each class, or in evaluate pass the set of positive labels as pos_label."
-        )
+        fix = "Otherwise give a score column for each class, or pass as labels whether each row is positive."
+        if not has_void:
+            fix += " evaluate also takes the set of positive labels as pos_label."
+        raise ValueError(f"{name} must hold two classes, but holds {listed(classes)}. {VOID_ADVICE} {fix}")
     if pos_label is None:
         raise ValueError(
-            f"{name} holds the labels {listed(classes)}, so pos_label must say which is positive, as in "
-            f"pos_label={classes.tolist()[0]!r}. It can be left out for 0 and 1, -1 and 1, or booleans."
+            f"{name} holds the labels {listed(classes)}, so pos_label must say which is positive. It can be left "
+            f"out for 0 and 1, -1 and 1, or booleans.{f' {VOID_ADVICE}' if has_void else ''}"
         )
     raise ValueError(f"pos_label={pos_label!r} is not a valid label: it must be one of {listed(classes)} in {name}.")

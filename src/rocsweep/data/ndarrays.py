@@ -45,7 +45,7 @@ def read_numpy(data: Any, name: str, missing: Mask | None = None) -> Column:
     if values.ndim not in (1, 2) or values.shape[1:] == (0,):
         raise ValueError(
             f"{name} must hold one value or one row of values for each row, but has shape {values.shape}. "
-            "Flatten it, or pass the right column."
+            "Pass the right column, or give each element a row, with any axis of classes last."
         )
     if type(data) is not np.ndarray and np.ma.is_masked(data):
         missing = any_in_row(data.mask)

@@ -36,7 +36,7 @@ def read_quantities(data: Data, name: str) -> Column:
     if column.categories is not None:
         raise TypeError(
             f"{name} must hold numbers, but holds {listed(column.categories, 4)}. "
-            "Convert them to numbers, or check the order of the arguments."
+            "Convert them to the numbers that they stand for, or check the order of the arguments."
         )
     return column
 

@@ -105,7 +105,7 @@ def read_rows(
     allow_empty: bool = False,
 ) -> Rows:
     truth, scores = read(y_true, "y_true"), read_numbers(y_score, score_name)
-    require_vector(scores, "Pass the positive class's column, such as predict_proba(X)[:, 1].")
+    require_vector(scores, "Pass the positive class's column. Those of predict_proba follow the model's classes_.")
     require_same_length(truth, scores, allow_empty=allow_empty)
     weighting = read_weighting(truth, sample_weight, counts, allow_empty=allow_empty)
     return rows_of(read_binary_labels(truth, pos_label, against_rest=against_rest), scores, weighting)

@@ -6,11 +6,11 @@ import numpy as np
 
 from rocsweep import threads
 from rocsweep.arrays import Array, Data, Floats, Ints
-from rocsweep.data.column import Column, listed, require_same_length, require_vector
+from rocsweep.data.column import Column, follows_order, listed, require_same_length, require_vector
 from rocsweep.data.containers import library_of, read
 from rocsweep.data.factorize import look_up
 from rocsweep.data.indicators import IndicatorPair, read_indicator_pair
-from rocsweep.data.labels import encode, looks_continuous
+from rocsweep.data.labels import ARGMAX_ADVICE, SOFT_ADVICE, encode, looks_continuous
 from rocsweep.data.numbers import read_weights
 from rocsweep.kernels.confusion import FARTHEST, label_range
 
@@ -18,7 +18,7 @@ _SAMPLE_ROWS = 256
 
 
 class Coded(NamedTuple):
-    """Both columns as numbers from `low` up, which stand for the sorted `classes`. Some classes may not occur."""
+    """Both columns as numbers from `low` up, which stand for `classes`. Some classes may not occur."""
 
     truth: Array
     predicted: Array
@@ -45,6 +45,14 @@ class LabelPair(NamedTuple):
         same_kind = self.truth.values.dtype.kind == self.predicted.values.dtype.kind
         return same_kind and self.truth.categories is None and self.predicted.categories is None
 
+    def declared_orders(self) -> list[list[Any]]:
+        return [c.categories.tolist() for c in (self.truth, self.predicted) if c.ordered and c.categories is not None]
+
+    def declared_order(self) -> list[Any]:
+        """The ordered categories of the truth, or of the predictions if those extend them. Empty if there are none."""
+        orders = self.declared_orders() or [[]]
+        return orders[-1] if follows_order(orders[0], orders[-1]) else orders[0]
+
     def guess_codes(self, most: int) -> Coded | None:
         """Codes that hold for a sample of the rows, if it has numbers that span `most` classes or fewer.
 
@@ -62,7 +70,10 @@ class LabelPair(NamedTuple):
         return self._as_they_are(low, high) if 0 <= high - low < most and high < FARTHEST else None
 
     def codes(self) -> Coded:
-        """Codes that hold for every row, with room for no more classes than the rows justify."""
+        """Codes that hold for every row, over no more classes than the rows justify.
+
+        The classes are sorted, except that those with a declared order come first, in that order.
+        """
         truth, predicted = self.truth, self.predicted
         if truth.categories is None and predicted.categories is None and len(truth):
             for column in (truth, predicted):
@@ -73,6 +84,10 @@ class LabelPair(NamedTuple):
                 return self._as_they_are(low, high)
         (true_codes, true_classes), (codes, classes) = _own_codes(truth), _own_codes(predicted)
         merged, true_places, places = merge_classes(true_classes, classes, (truth.name, predicted.name))
+        if truth.ordered or predicted.ordered:
+            order = places_of(merged.tolist(), self.declared_order()).argsort(kind="stable")
+            ranks = order.argsort()
+            merged, true_places, places = merged[order], ranks[true_places], ranks[places]
         return Coded(_moved(true_codes, true_places), _moved(codes, places), 0, merged)
 
     def _as_they_are(self, low: int, high: int) -> Coded:
@@ -102,7 +117,8 @@ def refuse_continuous(column: Column, values: Array) -> None:
         examples = values[(values != np.floor(values)) | np.isinf(values)]
         raise ValueError(
             f"{column.name} must hold class labels, but holds continuous values such as {listed(examples[:3])}. "
-            "If they are scores, apply a threshold first, as in y_score >= 0.5, or check the order of the arguments."
+            "If they are scores, apply a threshold first, as in y_score >= 0.5, or check the order of the arguments. "
+            + SOFT_ADVICE
         )
 
 
@@ -162,8 +178,8 @@ def pair_labels(
     truth: Column, predicted: Column, sample_weight: Data = None, *, allow_empty: bool = False
 ) -> LabelPair:
     """The pair of two columns that have been read."""
-    require_vector(truth, "Pass one label for each row: take argmax(axis=1) of one-hot rows.")
-    require_vector(predicted, "Pass one label for each row: take argmax(axis=1) of scores or one-hot rows.")
+    require_vector(truth, ARGMAX_ADVICE)
+    require_vector(predicted, ARGMAX_ADVICE)
     require_same_length(truth, predicted, allow_empty=allow_empty)
     return LabelPair(truth, predicted, *_weights_for(truth, sample_weight, allow_empty))
 
@@ -205,5 +221,5 @@ def _read_target(data: Data, name: str) -> Column:
 def _raise_vector_and_matrix(truth: Column, predicted: Column) -> NoReturn:
     raise ValueError(
         f"{truth.name} and {predicted.name} must both be vectors of labels or both be indicator matrices, but have "
-        f"shapes {truth.values.shape} and {predicted.values.shape}. Take argmax(axis=1) of scores or one-hot rows."
+        f"shapes {truth.values.shape} and {predicted.values.shape}. {ARGMAX_ADVICE}"
     )

@@ -8,8 +8,9 @@ import numpy as np
 
 from rocsweep.arrays import Array, Data, Floats
 from rocsweep.data import options
-from rocsweep.data.column import listed
+from rocsweep.data.column import follows_order, listed
 from rocsweep.data.indicators import IndicatorPair
+from rocsweep.data.targets import LabelPair
 from rocsweep.kernels.confusion import disagreements
 from rocsweep.metrics import counts, multiclass
 from rocsweep.metrics.multiclass import over_classes
@@ -38,7 +39,7 @@ def _right_and_wrong(targets: Targets) -> tuple[Any, Any]:
         return count_agreement(targets)
     right = ~wrong_rows(targets)
     if targets.weights is None:
-        return float(hits := np.count_nonzero(right)), float(len(right) - hits)
+        return float(n_right := np.count_nonzero(right)), float(len(right) - n_right)
     return float((targets.weights * right).sum()), float((targets.weights * ~right).sum())
 
 
@@ -126,6 +127,17 @@ def _weighted_kappa(matrix: Array, *, squared: bool) -> Floats:
     return 1 - np.divide(observed, expected)  # type: ignore[no-any-return]
 
 
+def _declared_scale(pair: LabelPair) -> list[Any]:
+    """Every ordered category, since one that no row holds still stands between its neighbours."""
+    scale, found = pair.declared_order(), counted.class_cells(pair).classes.tolist()
+    if not all(follows_order(order, scale) for order in [*pair.declared_orders(), found]):
+        raise ValueError(
+            "Weighted kappa needs one order of the classes, but y1 and y2 declare different orders, or one holds a "
+            "class that the other's order lacks. Pass every class, in order, as labels=."
+        )
+    return scale
+
+
 def cohen_kappa_score(
     y1: Data,
     y2: Data,
@@ -146,6 +158,8 @@ def cohen_kappa_score(
     options.one_of("weights", weights, (None, "linear", "quadratic"))
     replacement = _number_or_nan("replace_undefined_by", replace_undefined_by, -1, 1)
     targets = counted.read_single_label(y1, y2, sample_weight, ("y1", "y2"))
+    if labels is None and weights is not None and isinstance(targets, LabelPair) and targets.declared_orders():
+        labels = _declared_scale(targets)
     with counts.ignore_float_errors():
         if labels is None and weights is None:
             value = multiclass.kappa(counted.class_cells(targets).cells)
@@ -188,6 +202,8 @@ def class_likelihood_ratios(
     targets = counted.read_single_label(y_true, y_pred, sample_weight)
     found = counted.class_cells(targets)
     chosen = found.classes.tolist() if labels is None else counted.chosen_labels(targets, found, labels)
+    if labels is None and len(chosen) == 2:
+        counted.require_sorted(targets, found.classes, "which is negative and which positive, in that order")
     if len(chosen) == 1 and labels is None and chosen[0] in (0, 1):
         chosen = [0, 1]
     if len(set(chosen)) != 2 or len(chosen) != 2 or not set(found.classes.tolist()) <= set(chosen):

@@ -8,13 +8,13 @@ from rocsweep import tuning
 from rocsweep.arrays import Data
 from rocsweep.backends import offloadable
 from rocsweep.data import options
-from rocsweep.data.classes import read_sorted_labels
-from rocsweep.data.column import Column
+from rocsweep.data.column import Column, require_same_length
 from rocsweep.data.containers import library_of, read
 from rocsweep.data.labels import PosLabel, is_label_set, read_binary_labels
-from rocsweep.data.numbers import read_numbers
+from rocsweep.data.numbers import read_numbers, read_quantities
 from rocsweep.data.rows import read_rows
 from rocsweep.metrics.metric import Metric, metric
+from rocsweep.sklearn.columns import match_columns
 from rocsweep.sklearn.several_areas import RANKED, ROC_AUC, Average, of_indicators, one_vs_one, one_vs_rest
 from rocsweep.sklearn.signatures import area_score, roc_score
 from rocsweep.sorting.few_rows import few_rows_area
@@ -29,7 +29,7 @@ def _binary(area: Metric, truth: Column, scores: Column, pos_label: PosLabel, sa
         ones = truth.values
         if truth.categories is not None or not _is_default(pos_label):
             ones = read_binary_labels(truth, pos_label).mask(slice(None))
-        weights = None if sample_weight is None else read_numbers(sample_weight, "sample_weight").values
+        weights = None if sample_weight is None else read_quantities(sample_weight, "sample_weight").values
         if (quick := few_rows_area(ones, scores.values, weights, area is not ROC_AUC)) is not None:
             return quick
         sample_weight = weights
@@ -110,16 +110,24 @@ def roc_auc_score(
             f"multi_class must be in ('ovo', 'ovr') when y_score has {scores.values.shape[1]} columns, but is 'raise'. "
             "Pass 'ovr' for each class against the rest, or 'ovo' for each pair of classes."
         )
+    require_same_length(truth, scores)
+    codes, scores = match_columns(truth, scores, labels, "raise")
     if multi_class == "ovo":
-        return one_vs_one(truth, scores, read_sorted_labels(labels), average, sample_weight)
+        return one_vs_one(codes, scores, average, sample_weight)
     options.one_of("average", average, ("micro", "macro", "weighted", None))
-    return one_vs_rest(area, truth, scores, read_sorted_labels(labels), average, sample_weight)
+    return one_vs_rest(area, codes, scores, average, sample_weight)
 
 
 @area_score
 @offloadable
 def average_precision_score(
-    y_true: Data, y_score: Data, *, average: Average = "macro", pos_label: PosLabel = 1, sample_weight: Data = None
+    y_true: Data,
+    y_score: Data,
+    *,
+    average: Average = "macro",
+    pos_label: PosLabel = 1,
+    sample_weight: Data = None,
+    labels: Data = None,
 ) -> Any:
     """The weighted mean, over the positives, of the precision when their score is the threshold.
 
@@ -138,4 +146,6 @@ def average_precision_score(
     _refuse_pos_label(pos_label, truth)
     if truth.values.ndim == 2:
         return of_indicators(_AVERAGE_PRECISION, truth, scores, average, sample_weight)
-    return one_vs_rest(_AVERAGE_PRECISION, truth, scores, None, average, sample_weight)
+    require_same_length(truth, scores)
+    codes, scores = match_columns(truth, scores, labels, "keep")
+    return one_vs_rest(_AVERAGE_PRECISION, codes, scores, average, sample_weight)

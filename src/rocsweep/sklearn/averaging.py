@@ -9,6 +9,7 @@ from rocsweep.arrays import Data, Floats
 from rocsweep.data import options
 from rocsweep.data.column import listed
 from rocsweep.data.indicators import IndicatorPair
+from rocsweep.data.labels import VOID_ADVICE
 from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.multiclass import over_classes, weighted_mean
 from rocsweep.sklearn import counted
@@ -28,7 +29,7 @@ class Ratio(NamedTuple):
     lacking: str  # what a class has none of, when the ratio is 0 / 0
 
 
-class Scored(NamedTuple):
+class AveragedCounts(NamedTuple):
     """The cells that a ratio is taken over, and how its values are combined."""
 
     cells: ConfusionCounts  # with no axis for classes under "binary" and "micro"
@@ -79,27 +80,27 @@ def check_zero_division(value: ZeroDivision) -> None:
         raise ValueError(f"zero_division must be 'warn', 0, 1 or NaN, but is {value!r}.")
 
 
-def combine(cells: ConfusionCounts, average: Average) -> Scored:
+def combine(cells: ConfusionCounts, average: Average) -> AveragedCounts:
     """For cells with a first axis of classes."""
     if average == "micro":
-        return Scored(cells.map(over_classes), average)
-    return Scored(cells, average, cells.positives if average == "weighted" else None)
+        return AveragedCounts(cells.map(over_classes), average)
+    return AveragedCounts(cells, average, cells.positives if average == "weighted" else None)
 
 
-def over_rows(targets: Targets, labels: Data) -> Scored:
+def over_rows(targets: Targets, labels: Data) -> AveragedCounts:
     cells, weights = counted.row_cells(targets, labels)
     if weights is not None and not weights.all():
         kept = weights > 0
         cells, weights = cells.map(lambda counts: counts[kept]), weights[kept]
-    return Scored(cells, "samples", weights)
+    return AveragedCounts(cells, "samples", weights)
 
 
-def score(targets: Targets, labels: Data, pos_label: Hashable, average: Average) -> Scored:
+def score(targets: Targets, labels: Data, pos_label: Hashable, average: Average) -> AveragedCounts:
     """Count the cells that `average` calls for."""
     if not isinstance(pos_label, Hashable) or isinstance(pos_label, tuple | frozenset):
         raise TypeError(f"pos_label must be one label, but is {pos_label!r}. Pass several as labels.")
     if options.one_of("average", average, _AVERAGES) == "binary":
-        return Scored(_positive_class(targets, pos_label), average)
+        return AveragedCounts(_positive_class(targets, pos_label), average)
     if pos_label not in (None, 1):
         warn(
             f"Note that pos_label (set to {pos_label!r}) is ignored when average != 'binary' (got {average!r}). "
@@ -123,8 +124,8 @@ def _positive_class(targets: Targets, pos_label: Hashable) -> ConfusionCounts:
     found = counted.class_cells(targets)
     if len(found.classes) > 2:
         raise ValueError(
-            f"Target is multiclass but average='binary'. The labels are {listed(found.classes)}, so choose "
-            "another average: None, 'micro', 'macro' or 'weighted'."
+            f"Target is multiclass but average='binary'. The labels are {listed(found.classes)}. {VOID_ADVICE} "
+            "Otherwise choose another average: None, 'micro', 'macro' or 'weighted'."
         )
     return cells_of_class(found, pos_label)
 

@@ -9,7 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rocsweep.arrays import Array, Data, Floats
+from rocsweep.data.column import is_sorted, listed
 from rocsweep.data.indicators import IndicatorPair
+from rocsweep.data.labels import ARGMAX_ADVICE
 from rocsweep.data.targets import LabelPair, places_of, read_label_list, read_pair, require_one_type
 from rocsweep.metrics.multiclass import over_classes
 from rocsweep.summaries.confusion import ClassCells, Confusion, count_among, count_classes, count_matrix
@@ -32,7 +34,7 @@ def read_single_label(
     if isinstance(targets, IndicatorPair):
         raise ValueError(
             f"multilabel-indicator is not supported here: {names[0]} must hold one label for each row, but has shape "
-            f"{targets.shape}. Take argmax(axis=1) of one-hot rows, or use multilabel_confusion_matrix."
+            f"{targets.shape}. {ARGMAX_ADVICE} For multilabel data, use multilabel_confusion_matrix."
         )
     return targets
 
@@ -61,6 +63,14 @@ def chosen_labels(targets: Targets, counted: ClassCells, labels: Data) -> list[A
     return chosen
 
 
+def require_sorted(targets: Targets, classes: Array, question: str) -> None:
+    """scikit-learn goes by sorted order, so where another is declared, the caller may mean either."""
+    if isinstance(targets, LabelPair) and targets.declared_orders() and not is_sorted(classes.tolist()):
+        raise ValueError(
+            f"The labels declare the order {listed(classes)}, which is not the sorted one. Pass labels= to say {question}."
+        )
+
+
 def cells_of_labels(counted: ClassCells, labels: list[Any]) -> ConfusionCounts:
     """The cells of some classes, in order. Every row is a true negative of a class that never occurs."""
     cells, places = counted.cells, places_of(labels, counted.classes.tolist())
@@ -76,7 +86,7 @@ def row_cells(targets: Targets, labels: Data) -> tuple[ConfusionCounts, Floats |
     if not isinstance(targets, IndicatorPair):
         raise ValueError(
             "Samplewise metrics are not available outside of multilabel classification: y_true and y_pred must be "
-            "indicator matrices, but are vectors of labels. Choose another average."
+            "indicator matrices, but are vectors of labels. Choose another average, or leave out samplewise."
         )
     columns = None if labels is None else targets.check_columns(read_label_list(labels))
     return count_rows(targets, columns), targets.weights

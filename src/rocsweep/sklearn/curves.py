@@ -13,7 +13,7 @@ from rocsweep.arrays import Array, Data, Floats
 from rocsweep.data import options
 from rocsweep.data.column import require_same_length, require_vector
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.numbers import read_numbers
+from rocsweep.data.numbers import read_quantities
 from rocsweep.data.rows import Rows, read_rows
 from rocsweep.kernels.sums import trapezoids
 from rocsweep.kernels.thinning import BESIDE_POSITIVES, CORNERS
@@ -154,7 +154,7 @@ def auc(x: Data, y: Data) -> float:
     >>> auc([0, 0, 1], [0, 0.5, 1])
     0.75
     """
-    across, up = require_vector(read_numbers(x, "x")), require_vector(read_numbers(y, "y"))
+    across, up = require_vector(read_quantities(x, "x")), require_vector(read_quantities(y, "y"))
     require_same_length(across, up)
     if len(across) < 2:
         raise ValueError("At least 2 points are needed to compute area under curve, but x has 1.")
@@ -170,6 +170,6 @@ def auc(x: Data, y: Data) -> float:
     if rises and falls:
         raise ValueError(
             f"x is neither increasing nor decreasing: it rises {rises:,} times and falls {falls:,} times. "
-            "Sort the points by x, or use roc_auc_score if these are labels and scores."
+            "Pass the points in their order along the curve, or use roc_auc_score if these are labels and scores."
         )
     return float(-area if falls else area)

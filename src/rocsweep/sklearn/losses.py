@@ -1,33 +1,31 @@
-"""The Brier score, log loss, and the share of each that a model removes.
-
-`y_proba` is the probability of the positive class, or has a column for each class in sorted order. `labels` names
-the columns when `y_true` may lack a class.
-"""
+"""The Brier score, log loss, and the share of each that a model removes."""
 
 import math
 from collections.abc import Hashable
-from typing import Any, Literal, NoReturn
+from typing import Literal, NoReturn
 
 import numpy as np
 
 from rocsweep.arrays import Data
 from rocsweep.data import options
-from rocsweep.data.classes import column_codes, positive_among
-from rocsweep.data.column import Column, listed, require_same_length
+from rocsweep.data.column import Column, require_same_length
 from rocsweep.data.containers import read
-from rocsweep.data.indicators import indicator_marks
+from rocsweep.data.indicators import aligned_with, indicator_marks
 from rocsweep.data.labels import read_binary_labels
-from rocsweep.data.numbers import read_numbers
+from rocsweep.data.numbers import read_quantities
 from rocsweep.data.rows import read_weighting, rows_of
 from rocsweep.data.targets import read_label_list
+from rocsweep.sklearn.columns import match_columns, positive_among
 from rocsweep.summaries.losses import Loss, binary_loss, epsilon_of, indicator_loss, multiclass_loss
 from rocsweep.undefined import warn
+
+_HALF_EPSILONS: dict[str | None, float] = {"float16": 2.0**-10, "bfloat16": 2.0**-7}
 
 
 def _loss(
     y_true: Data, y_proba: Data, sample_weight: Data, labels: Data, pos_label: Hashable, *, logarithmic: bool
 ) -> Loss:
-    truth, probabilities = read(y_true, "y_true"), read_numbers(y_proba, "y_proba")
+    truth, probabilities = read(y_true, "y_true"), read_quantities(y_proba, "y_proba")
     require_same_length(truth, probabilities)
     weighting = read_weighting(truth, sample_weight, None)
     if probabilities.values.ndim == 1:
@@ -39,15 +37,17 @@ def _loss(
             _raise_one_label(truth)
         return loss
     if truth.values.ndim == 2:
+        probabilities = aligned_with(truth, probabilities)
         loss = indicator_loss(
             indicator_marks(truth, probabilities), probabilities, weighting.total_weights, logarithmic=logarithmic
         )
     else:
-        codes = column_codes(truth, probabilities, _sorted(labels))
+        codes, probabilities = match_columns(truth, probabilities, labels, "sort")
         loss = multiclass_loss(codes, probabilities, weighting.total_weights, logarithmic=logarithmic)
-    if loss.stray > math.sqrt(epsilon_of(probabilities)) + 1e-8:
+    if loss.sum_error > math.sqrt(_HALF_EPSILONS.get(probabilities.half) or epsilon_of(probabilities)) + 1e-8:
         warn(
-            f"The y_proba values do not sum to one: a row is off by {loss.stray:.3g}. Pass probabilities.", UserWarning
+            f"The y_proba values do not sum to one: a row is off by {loss.sum_error:.3g}. Pass probabilities.",
+            UserWarning,
         )
     return loss
 
@@ -59,20 +59,7 @@ def _raise_one_label(truth: Column) -> NoReturn:
     )
 
 
-def _sorted(labels: Data) -> list[Any] | None:
-    if labels is None:
-        return None
-    given = read_label_list(labels)
-    if (ordered := sorted(set(given))) != given:
-        warn(
-            f"Labels passed were {listed(np.array(given, object))}, but the columns of y_proba are taken to be in "
-            f"sorted order: {listed(np.array(ordered, object))}. Put both in that order.",
-            UserWarning,
-        )
-    return ordered
-
-
-def _surprise(share: float, rest: float) -> float:
+def _baseline_log_loss(share: float, rest: float) -> float:
     """The log loss of predicting a class's share, which is clipped like any float64 probability."""
     return -math.log(max(share, 2.0**-52)) if share < 0.75 else -math.log1p(-max(rest, 2.0**-52))
 
@@ -80,14 +67,14 @@ def _surprise(share: float, rest: float) -> float:
 def _skill(
     y_true: Data, y_proba: Data, sample_weight: Data, labels: Data, pos_label: Hashable, *, logarithmic: bool
 ) -> float:
-    truth, probabilities = read(y_true, "y_true"), read_numbers(y_proba, "y_proba")
+    truth, probabilities = read(y_true, "y_true"), read_quantities(y_proba, "y_proba")
     require_same_length(truth, probabilities)
     if len(truth) < 2:
         warn("D^2 score is not well-defined with less than two samples.")
         return math.nan
     loss = _loss(truth, probabilities, sample_weight, labels, pos_label, logarithmic=logarithmic)
     baseline = math.fsum(
-        [weight * (_surprise(share, rest) if logarithmic else rest) for weight, share, rest in loss.shares()]
+        [weight * (_baseline_log_loss(share, rest) if logarithmic else rest) for weight, share, rest in loss.shares()]
     )
     if sum(weight > 0 for weight in loss.weights) < 2:
         warn("D^2 score is not well-defined, because y_true has one class, which the baseline predicts perfectly.")

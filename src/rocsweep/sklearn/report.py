@@ -4,10 +4,11 @@ from typing import Any
 
 from rocsweep.arrays import Data
 from rocsweep.data import options
+from rocsweep.data.column import plain
 from rocsweep.data.indicators import IndicatorPair
 from rocsweep.data.targets import read_label_list
 from rocsweep.sklearn import counted
-from rocsweep.sklearn.averaging import Scored, check_zero_division, combine, over_rows
+from rocsweep.sklearn.averaging import AveragedCounts, check_zero_division, combine, over_rows
 from rocsweep.sklearn.per_class import F1, PRECISION, RECALL
 from rocsweep.sklearn.signatures import ZeroDivision
 from rocsweep.undefined import warn
@@ -40,11 +41,16 @@ def classification_report(
     targets = counted.read_targets(y_true, y_pred, sample_weight)
     found = counted.class_cells(targets)
     present = found.classes.tolist()
+    if labels is None and target_names is not None:
+        counted.require_sorted(targets, found.classes, "which class has which of target_names")
     chosen = present if labels is None else counted.chosen_labels(targets, found, labels)
     cells = found.cells if labels is None else counted.cells_of_labels(found, chosen)
-    names = [str(label) for label in chosen] if target_names is None else _names(target_names, len(chosen), labels)
+    if target_names is None:
+        names = [str(label) for label in (plain(found.classes) if labels is None else chosen)]
+    else:
+        names = _names(target_names, len(chosen), labels)
 
-    def ratios(scored: Scored) -> list[Any]:
+    def ratios(scored: AveragedCounts) -> list[Any]:
         warns = scored.average in (None, "samples")  # the other averages would say the same again
         return [scored.value(ratio, zero_division, warns=warns) for ratio in (PRECISION, RECALL, F1)]
 

@@ -8,9 +8,8 @@ import numpy as np
 from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Data, Floats, Mask
 from rocsweep.data import options
-from rocsweep.data.classes import column_codes
 from rocsweep.data.column import Column, listed, require_same_length
-from rocsweep.data.indicators import indicator_marks
+from rocsweep.data.indicators import aligned_with, indicator_marks
 from rocsweep.data.matrix import split_columns
 from rocsweep.data.rows import Weighting, marked_rows, read_weighting
 from rocsweep.data.score_spec import ScoreSpec
@@ -31,21 +30,20 @@ RANKED = ScoreSpec()
 
 def of_indicators(area: Metric, truth: Column, scores: Column, average: Average, sample_weight: Data) -> Any:
     require_same_length(truth, scores)
+    scores = aligned_with(truth, scores)
     marks = indicator_marks(truth, scores)
     return _averaged(area, lambda j: marks[:, j], scores, average, read_weighting(truth, sample_weight, None))
 
 
-def one_vs_rest(
-    area: Metric, truth: Column, scores: Column, labels: list[Any] | None, average: Average, sample_weight: Data
-) -> Any:
-    require_same_length(truth, scores)
+def one_vs_rest(area: Metric, codes: Array, scores: Column, average: Average, sample_weight: Data) -> Any:
+    """`codes` holds the column of each row's true class."""
     numbers = np.arange(scores.values.shape[1], dtype=np.min_scalar_type(scores.values.shape[1]))
-    codes = column_codes(truth, scores, labels).astype(numbers.dtype)
+    codes = codes.astype(numbers.dtype)
 
     def marks_of(j: int | slice) -> Mask:
         return np.equal.outer(codes, numbers[j])  # type: ignore[no-any-return]
 
-    return _averaged(area, marks_of, scores, average, read_weighting(truth, sample_weight, None))
+    return _averaged(area, marks_of, scores, average, read_weighting(Column("y_true", codes), sample_weight, None))
 
 
 def _averaged(
@@ -85,7 +83,7 @@ def _averaged(
     return areas if average is None else mean
 
 
-def one_vs_one(truth: Column, scores: Column, labels: list[Any] | None, average: Average, sample_weight: Data) -> float:
+def one_vs_one(codes: Array, scores: Column, average: Average, sample_weight: Data) -> float:
     """Hand and Till's mean over the pairs of classes that occur, or the mean by each pair's number of rows."""
     if average is None:
         raise NotImplementedError("average=None is not implemented for multi_class='ovo'. Use 'macro' or 'weighted'.")
@@ -94,9 +92,8 @@ def one_vs_one(truth: Column, scores: Column, labels: list[Any] | None, average:
         raise ValueError(
             "sample_weight is not supported for multiclass one-vs-one ROC AUC. Leave it out, or use multi_class='ovr'."
         )
-    require_same_length(truth, scores)
     classes = scores.values.shape[1]
-    codes = column_codes(truth, scores, labels).astype(np.int32)
+    codes = codes.astype(np.int32)
     scores.refuse_missing()
     sizes: Array = class_weights(codes, classes, None)
     present, columns = np.flatnonzero(sizes).tolist(), split_columns(scores)

@@ -28,12 +28,12 @@ class BetaOptions(RatioOptions):
 class AreaOptions(TypedDict, total=False):
     pos_label: PosLabel
     sample_weight: Data
+    labels: Data
 
 
 class RocOptions(AreaOptions, total=False):
     max_fpr: float | None
     multi_class: Literal["raise", "ovr", "ovo"]
-    labels: Data
 
 
 class RatioScore(Protocol):

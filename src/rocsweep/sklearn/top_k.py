@@ -5,16 +5,17 @@ from collections.abc import Hashable
 import numpy as np
 
 from rocsweep import threads
-from rocsweep.arrays import Data, Mask
+from rocsweep.arrays import Array, Data, Mask
 from rocsweep.data import options
-from rocsweep.data.classes import column_codes, positive_among, read_sorted_labels
 from rocsweep.data.column import Column, require_same_length
 from rocsweep.data.containers import read
 from rocsweep.data.labels import read_binary_labels
-from rocsweep.data.numbers import read_numbers
+from rocsweep.data.numbers import read_numbers, read_quantities
 from rocsweep.data.rows import read_weighting, rows_of
 from rocsweep.data.score_spec import outside_unit
+from rocsweep.data.targets import read_label_list
 from rocsweep.kernels.losses import mark_top
+from rocsweep.sklearn.columns import match_columns, positive_among
 from rocsweep.summaries.losses import row_blocks
 from rocsweep.undefined import warn
 
@@ -38,30 +39,36 @@ def top_k_accuracy_score(
     0.75
     """
     k = options.whole_number("k", k)
-    truth, scores = read(y_true, "y_true"), read_numbers(y_score, "y_score")
+    truth, scores = read(y_true, "y_true"), read(y_score, "y_score")
     require_same_length(truth, scores)
-    weights, chosen = read_weighting(truth, sample_weight, None).total_weights, read_sorted_labels(labels)
-    values = scores.values
-    if values.ndim == 1:
-        classes = 2
-        hits = _binary_hits(truth, scores, pos_label if chosen is None else positive_among(truth, chosen, pos_label))
-        hits |= k > 1
+    weights = read_weighting(truth, sample_weight, None).total_weights
+    if scores.values.ndim == 1:
+        if labels is not None:
+            pos_label = positive_among(truth, read_label_list(labels), pos_label)
+        classes, correct = 2, _correct_of_two(truth, read_quantities(scores, "y_score"), pos_label) | (k > 1)
     else:
-        classes, codes, hits = values.shape[1], column_codes(truth, scores, chosen), np.empty(len(values), bool)
-        top = min(k, classes)
-        if not all(
-            threads.run(lambda b: mark_top(codes[b], values[b], top, hits[b]), row_blocks(values), rows=values.size)
-        ):
-            scores.raise_missing()
+        codes, scores = match_columns(truth, read_numbers(scores, "y_score"), labels, "raise")
+        classes = scores.values.shape[1]
+        correct = _in_top(codes, scores, min(k, classes))
     if k >= classes:
         warn(
             f"'k' ({k}) greater than or equal to 'n_classes' ({classes}) will result in a perfect score and is "
             "therefore meaningless."
         )
-    right, total = (np.count_nonzero(hits), len(hits)) if weights is None else ((weights * hits).sum(), weights.sum())
+    right, total = (
+        (np.count_nonzero(correct), len(correct)) if weights is None else ((weights * correct).sum(), weights.sum())
+    )
     return float(right / total if options.flag("normalize", normalize) else right)
 
 
-def _binary_hits(truth: Column, scores: Column, pos_label: Hashable) -> Mask:
+def _in_top(codes: Array, scores: Column, k: int) -> Mask:
+    values, correct = scores.values, np.empty(len(codes), bool)
+    blocks = row_blocks(values)
+    if not all(threads.run(lambda b: mark_top(codes[b], values[b], k, correct[b]), blocks, rows=values.size)):
+        scores.raise_missing()
+    return correct
+
+
+def _correct_of_two(truth: Column, scores: Column, pos_label: Hashable) -> Mask:
     positive, values, _ = rows_of(read_binary_labels(truth, pos_label), scores).whole()
     return (values > (0 if outside_unit(values) else 0.5)) == positive  # type: ignore[no-any-return]

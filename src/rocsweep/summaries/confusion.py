@@ -92,12 +92,12 @@ def _count(coded: Coded, weights: Floats | None, *, dense: bool) -> Any:
 
     def count(share: slice, totals: Array, errors: Floats | None) -> bool:
         truth, predicted = coded.truth[share], coded.predicted[share]
-        total_weights = None if weights is None else weights[share]
+        share_weights = None if weights is None else weights[share]
         if size != 2 or not dense:
-            return confusion.count_pairs(truth, predicted, total_weights, low, size, dense, totals, errors)
-        if total_weights is None:
+            return confusion.count_pairs(truth, predicted, share_weights, low, size, dense, totals, errors)
+        if share_weights is None:
             return confusion.count_two(truth, predicted, low, totals)
-        return confusion.weigh_two(truth, predicted, total_weights, low, totals)
+        return confusion.weigh_two(truth, predicted, share_weights, low, totals)
 
     height = size if dense else 4
     totals = sum_shares(count, len(coded.truth), height * size, weights is not None)
@@ -125,7 +125,7 @@ def _few(pair: LabelPair) -> Confusion | Coded:
 
 
 def count_matrix(pair: LabelPair) -> Confusion:
-    """The classes that occur, sorted, and their dense matrix."""
+    """The classes that occur, in order, and their dense matrix."""
     coded = _few(pair)
     if isinstance(coded, Confusion):
         return coded
@@ -147,7 +147,7 @@ def count_among(pair: LabelPair, labels: list[Any]) -> Array:
 
 
 def count_classes(pair: LabelPair) -> ClassCells:
-    """The classes that occur, sorted, and each one's cells, in memory linear in their number."""
+    """The classes that occur, in order, and each one's cells, in memory linear in their number."""
     coded = _few(pair)
     if isinstance(coded, Confusion):
         return coded.per_class()

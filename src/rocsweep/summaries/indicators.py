@@ -46,8 +46,8 @@ def count_labels(pair: IndicatorPair) -> ClassCells:
                 truth, predicted, None if weights is None else weights[share], totals, errors
             )
         for run, entry_rows, columns, kinds in _entries(pair, share):
-            total_weights = None if weights is None else weights[run]
-            indicators.entries_by_label(entry_rows, columns, kinds, total_weights, totals, errors)
+            run_weights = None if weights is None else weights[run]
+            indicators.entries_by_label(entry_rows, columns, kinds, run_weights, totals, errors)
         return True
 
     totals = sum_shares(count, rows, 4 * labels, weights is not None)

@@ -9,19 +9,16 @@ from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.data.column import Column
 from rocsweep.data.rows import Rows
-from rocsweep.data.score_spec import ScoreSpec, dtype_name, raise_not_probabilities
+from rocsweep.data.score_spec import raise_not_probabilities
 from rocsweep.kernels import losses
 from rocsweep.summaries.confusion import sum_shares
-from rocsweep.summaries.terms import TERMS
-
-_EPSILONS = {name: ScoreSpec(dtype=name).epsilon for name in ("float16", "bfloat16", "float32", "float64")}
 
 
 class Loss(NamedTuple):
     summed: float  # for Brier, over all the classes
     total: float  # the weight of the rows
     weights: list[float]  # of each class
-    stray: float = 0.0  # how far from 1 the sum of a row's probabilities gets
+    sum_error: float = 0.0  # how far from 1 the sum of a row's probabilities gets
     exclusive: bool = True  # each row has one class
 
     def shares(self) -> list[tuple[float, float, float]]:
@@ -36,7 +33,8 @@ class Loss(NamedTuple):
 
 
 def epsilon_of(probabilities: Column) -> float:
-    return _EPSILONS.get(dtype_name(probabilities), _EPSILONS["float64"])
+    """How far from 0 and 1 scikit-learn keeps probabilities. 16-bit floats have been widened, and count as float32."""
+    return 2.0**-23 if probabilities.values.dtype == np.float32 else 2.0**-52
 
 
 def raise_unsound(probabilities: Column) -> NoReturn:
@@ -57,18 +55,18 @@ def binary_loss(rows: Rows, *, logarithmic: bool) -> Loss:
     classes = (negative if positive is None else positive, negative)
 
     def visit(block: slice) -> tuple[float, float, float]:
-        total_weights = None if weights is None else weights[block]
+        block_weights = None if weights is None else weights[block]
         given = np.empty(block.stop - block.start) if logarithmic else None
-        sound, error, *sizes = losses.binary_losses(
-            values[block], classes, rows.scores[block], total_weights, epsilon, given
+        valid, error, *sizes = losses.binary_losses(
+            values[block], classes, rows.scores[block], block_weights, epsilon, given
         )
-        if not sound:
+        if not valid:
             rows.block(block)
             raise_unsound(rows.source)
-        return 2 * error if given is None else _log_loss(given, total_weights), sizes[1], sizes[0]
+        return 2 * error if given is None else _log_loss(given, block_weights), sizes[1], sizes[0]
 
-    summed, *total_weights = map(math.fsum, zip(*threads.run_blocks(visit, len(values)), strict=True))
-    return Loss(summed, total_weights[0] + total_weights[1], total_weights)
+    summed, *sizes = map(math.fsum, zip(*threads.run_blocks(visit, len(values)), strict=True))
+    return Loss(summed, sizes[0] + sizes[1], sizes)
 
 
 def multiclass_loss(codes: Array, probabilities: Column, weights: Floats | None, *, logarithmic: bool) -> Loss:
@@ -76,16 +74,20 @@ def multiclass_loss(codes: Array, probabilities: Column, weights: Floats | None,
     values, epsilon = probabilities.values, epsilon_of(probabilities)
 
     def visit(block: slice) -> tuple[float, float]:
-        total_weights = None if weights is None else weights[block]
+        block_weights = None if weights is None else weights[block]
         terms = np.empty(block.stop - block.start)
-        sound, stray = losses.multiclass_losses(codes[block], values[block], epsilon if logarithmic else None, terms)
-        if not sound:
+        valid, sum_error = losses.multiclass_losses(
+            codes[block], values[block], epsilon if logarithmic else None, terms
+        )
+        if not valid:
             raise_unsound(probabilities)
-        return _log_loss(terms, total_weights) if logarithmic else losses.weighted_total(terms, total_weights), stray
+        return _log_loss(terms, block_weights) if logarithmic else losses.weighted_total(
+            terms, block_weights
+        ), sum_error
 
-    errors, strays = zip(*threads.run(visit, row_blocks(values), rows=values.size), strict=True)
+    errors, sum_errors = zip(*threads.run(visit, row_blocks(values), rows=values.size), strict=True)
     sizes = class_weights(codes, values.shape[1], weights).tolist()
-    return Loss(math.fsum(errors), math.fsum(sizes), sizes, max(strays))
+    return Loss(math.fsum(errors), math.fsum(sizes), sizes, max(sum_errors))
 
 
 def indicator_loss(marks: Mask, probabilities: Column, weights: Floats | None, *, logarithmic: bool) -> Loss:
@@ -94,14 +96,13 @@ def indicator_loss(marks: Mask, probabilities: Column, weights: Floats | None, *
     if (np.count_nonzero(marks, axis=1) == 1).all():
         return multiclass_loss(marks.argmax(axis=1), probabilities, weights, logarithmic=logarithmic)
     checked = multiclass_loss(np.zeros(rows, np.int64), probabilities, weights, logarithmic=logarithmic)
-    terms = TERMS["log_loss" if logarithmic else "squared_error"](
-        values.ravel(), marks.ravel(), ScoreSpec("probability", dtype=dtype_name(probabilities))
-    ).reshape(marks.shape)
-    by_row = (terms * marks if logarithmic else terms).sum(axis=1)
+    exact, epsilon = values.astype(np.float64), epsilon_of(probabilities)
+    terms = -np.log(exact.clip(epsilon, 1 - epsilon)) * marks if logarithmic else np.square(exact - marks)
+    by_row = terms.sum(axis=1)
     marked_rows, codes = np.nonzero(marks)
     sizes = class_weights(codes.copy(), classes, None if weights is None else weights[marked_rows]).tolist()
     summed = float((by_row if weights is None else by_row * weights).sum())
-    return Loss(summed, checked.total, sizes, checked.stray, exclusive=False)
+    return Loss(summed, checked.total, sizes, checked.sum_error, exclusive=False)
 
 
 def row_blocks(matrix: Array) -> list[slice]:

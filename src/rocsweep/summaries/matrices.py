@@ -23,12 +23,12 @@ def summarize_lines(scores: Array, positive: Mask, weights: Floats | None, spec:
     Lines are groups that lie together already, so unlike `summarize_groups` this moves no rows.
     """
     length = scores.shape[1]
-    total_weights = np.int8(1) if weights is None else weights
+    sizes = np.int8(1) if weights is None else weights
 
     def visit(lines: slice) -> Summary:
         values, signed = (
             _numeric(scores[lines].ravel()),
-            np.where(positive[lines], total_weights, -total_weights).ravel(),
+            np.where(positive[lines], sizes, -sizes).ravel(),
         )
         run = Parts(values, signed, np.arange(0, len(values) + 1, length))
         return summarize_tally(Tally.collapse(*run.sorted(flip_for(spec.higher_is_positive))), spec, needs)
