@@ -23,6 +23,8 @@ def factorize_numbers(values: Array) -> tuple[Array, Array]:
     """Codes and the sorted distinct values that they index. `values` is a vector with no NaN."""
     if values.dtype == bool:
         codes, distinct = factorize_numbers(values.view(np.uint8))
+        if distinct.max(initial=0) > 1:  # any byte but 0 is true
+            return factorize_numbers(values.view(np.uint8) != 0)
         return codes, distinct.astype(bool)
     if values.dtype.kind in "iu" and len(values):
         ends = threads.run_blocks(lambda block: (values[block].min(), values[block].max()), len(values))

@@ -16,11 +16,15 @@ from rocsweep.kernels.checks import union_of_bits
 _BOOL = np.dtype(bool)
 
 
-def is_ready(data: Any) -> bool:
+def is_plain_vector(data: Any) -> bool:
     """Whether kernels can take `data` as it is."""
     plain = type(data) is np.ndarray and data.ndim == 1 and data.dtype in KERNEL_DTYPES
-    ready = plain and (flags := data.flags).c_contiguous and flags.aligned
-    return ready and (data.dtype != _BOOL or holds_zeros_and_ones(data))
+    return plain and (flags := data.flags).c_contiguous and flags.aligned
+
+
+def is_ready(data: Any) -> bool:
+    """Whether `data` can be a column's values as it is."""
+    return is_plain_vector(data) and (data.dtype != _BOOL or holds_zeros_and_ones(data))
 
 
 def read_sequence(data: Sequence[Any], name: str) -> Column:

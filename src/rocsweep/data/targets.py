@@ -11,6 +11,7 @@ from rocsweep.data.containers import library_of, read
 from rocsweep.data.factorize import look_up
 from rocsweep.data.indicators import IndicatorPair, read_indicator_pair
 from rocsweep.data.labels import ARGMAX_ADVICE, SOFT_ADVICE, encode, looks_continuous
+from rocsweep.data.ndarrays import is_plain_vector
 from rocsweep.data.numbers import read_weights
 from rocsweep.kernels.confusion import FARTHEST, label_range
 
@@ -208,6 +209,8 @@ def read_pair(
 
 
 def _read_target(data: Data, name: str) -> Column:
+    if is_plain_vector(data):  # the counting kernels take any byte but 0 for true, which spares a pass over masks
+        return Column(name, data)
     if type(data) is np.ndarray or library_of(data) != "scipy":
         return read(data, name)
     if data.ndim != 2 or data.shape[1] < 2:
