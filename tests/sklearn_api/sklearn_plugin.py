@@ -26,7 +26,7 @@ def _any_wording(expect):
 # would skip the values that they go on to check.
 pytest.raises, pytest.warns = _any_wording(pytest.raises), _any_wording(pytest.warns)
 
-_FUNCTIONS = os.path.join(os.path.dirname(rs.__file__), "functions")
+_FUNCTIONS = os.path.join(os.path.dirname(rs.__file__), "sklearn")
 _outcomes = {}
 
 

@@ -33,7 +33,8 @@ def outcomes(tmp_path_factory):
     command = [sys.executable, "-m", "pytest", "-q", "--tb=line", "-p", "tests.sklearn_api.sklearn_plugin", "--pyargs"]
     command += [*MODULES, *(CALIBRATION + ending for ending in ("", "_pos_label", "_pos_label_error_str"))]
     command += ["-p", "no:cacheprovider", "-k", "not array_api"]  # those test scikit-learn's dispatch to devices
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    folders = Path(__file__).parents[2], Path(rs.__file__).parents[1]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
     run = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
     assert run.returncode in (0, 1), run.stdout + run.stderr
     return json.loads((folder / "outcomes.json").read_text())

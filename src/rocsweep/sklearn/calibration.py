@@ -7,11 +7,12 @@ import numpy as np
 
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options
+from rocsweep.data.numbers import read_quantities
 from rocsweep.data.rows import read_rows
 from rocsweep.kernels.losses import bin_probabilities
 from rocsweep.metrics.calibration_bins import quantile_edges, uniform_edges
 from rocsweep.summaries.confusion import sum_shares
-from rocsweep.summaries.losses import raise_unsound
+from rocsweep.summaries.losses import raise_bad_probabilities
 
 MAX_BINS = 10**7
 
@@ -32,7 +33,7 @@ def calibration_curve(
     (array([0.33333333, 1.        ]), array([0.25, 1.  ]))
     """
     n_bins = options.whole_number("n_bins", n_bins, 1, MAX_BINS)
-    rows = read_rows(y_true, y_prob, pos_label, score_name="y_prob")
+    rows = read_rows(y_true, read_quantities(y_prob, "y_prob"), pos_label)
     uniform = options.one_of("strategy", strategy, ("uniform", "quantile")) == "uniform"
     edges = uniform_edges(n_bins) if uniform else quantile_edges(np.sort(rows.scores), n_bins)
 
@@ -41,7 +42,7 @@ def calibration_curve(
 
     totals = sum_shares(count, len(rows.scores), 3 * n_bins, True)
     if totals is None:
-        raise_unsound(rows.source)
+        raise_bad_probabilities(rows.source)
     positives, summed, sizes = totals[1::3], totals[2::3], totals[0::3] + totals[1::3]
     if np.count_nonzero(sizes) < n_bins:
         filled = sizes > 0

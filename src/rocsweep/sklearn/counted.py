@@ -67,7 +67,8 @@ def require_sorted(targets: Targets, classes: Array, question: str) -> None:
     """scikit-learn goes by sorted order, so where another is declared, the caller may mean either."""
     if isinstance(targets, LabelPair) and targets.declared_orders() and not is_sorted(classes.tolist()):
         raise ValueError(
-            f"The labels declare the order {listed(classes)}, which is not the sorted one. Pass labels= to say {question}."
+            f"The labels declare the order {listed(classes)}, which is not the sorted one. "
+            f"Pass labels= to say {question}."
         )
 
 

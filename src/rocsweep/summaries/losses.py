@@ -37,7 +37,7 @@ def epsilon_of(probabilities: Column) -> float:
     return 2.0**-23 if probabilities.values.dtype == np.float32 else 2.0**-52
 
 
-def raise_unsound(probabilities: Column) -> NoReturn:
+def raise_bad_probabilities(probabilities: Column) -> NoReturn:
     probabilities.refuse_missing()
     raise_not_probabilities(probabilities)
     raise AssertionError("a kernel refused valid probabilities")
@@ -62,7 +62,7 @@ def binary_loss(rows: Rows, *, logarithmic: bool) -> Loss:
         )
         if not valid:
             rows.block(block)
-            raise_unsound(rows.source)
+            raise_bad_probabilities(rows.source)
         return 2 * error if given is None else _log_loss(given, block_weights), sizes[1], sizes[0]
 
     summed, *sizes = map(math.fsum, zip(*threads.run_blocks(visit, len(values)), strict=True))
@@ -80,7 +80,7 @@ def multiclass_loss(codes: Array, probabilities: Column, weights: Floats | None,
             codes[block], values[block], epsilon if logarithmic else None, terms
         )
         if not valid:
-            raise_unsound(probabilities)
+            raise_bad_probabilities(probabilities)
         return _log_loss(terms, block_weights) if logarithmic else losses.weighted_total(
             terms, block_weights
         ), sum_error
