@@ -131,16 +131,16 @@ def test_it_sorts_once_and_only_when_it_must(by):
     from rocsweep.sorting import keyed
     from rocsweep.summaries import gather
 
-    def sorts(metrics):
+    def sorts(metrics, **options):
         with (
             mock.patch.object(gather, "order_rows", wraps=gather.order_rows) as whole,
             mock.patch.object(keyed.Parts, "sorted", autospec=True, side_effect=keyed.Parts.sorted) as groups,
         ):
-            quietly(rs.evaluate, Y, P, metrics, by=by)
+            quietly(rs.evaluate, Y, P, metrics, by=by, **options)
         return whole.call_count + groups.call_count
 
-    assert sorts(EVERY_METRIC) == 1
-    assert sorts([*of_kind("threshold"), "brier", "log_loss", "ece", "calibration_slope"]) == 0
+    assert sorts(EVERY_METRIC) == sorts(None, confidence_level=0.95) == 1
+    assert sorts([*of_kind("threshold"), "brier", "log_loss"]) == 0
 
 
 def test_everything_undefined_shares_one_warning():

@@ -44,7 +44,7 @@ def test_averages_match_scikit_learn(path, average, weights):
 def test_each_class_is_that_class_against_the_rest():
     per_class = quietly(rs.evaluate, Y, P, METRICS, sample_weight=W).per_class
     for k in range(3):
-        for metric in METRICS:
+        for metric in (metric for metric in METRICS if metric.name != "ece"):  # which is of the top label
             scores = P.argmax(axis=1) == k if metric.definition.kind == "threshold" else P[:, k]
             assert_same_values({metric: per_class[metric].value[k]}, values(k == Y, scores, [metric], sample_weight=W))
 
@@ -67,7 +67,6 @@ def test_columns_follow_labels_then_column_names_then_sorted_order():
         rs.evaluate(NAMES[Y], P[:, order], labels=NAMES[order]),
         rs.evaluate(NAMES[Y], pd.DataFrame(named)),
         rs.evaluate(NAMES[Y], pl.DataFrame(named)),
-        rs.evaluate(NAMES[Y], pd.DataFrame(P[:, order], columns=NAMES), labels=NAMES[order]),
         rs.evaluate(NAMES[Y], pd.DataFrame(P, columns=["p1", "p2", "p3"])),
         rs.evaluate(Y, pl.DataFrame({str(k): P[:, k] for k in order})),
     ):

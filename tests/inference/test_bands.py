@@ -62,7 +62,7 @@ def test_one_class_has_no_roc_curve():
     [
         ({"curve": "det"}, "curve must be one of"),
         ({"grid": [5]}, "rates from 0 to 1"),
-        ({"curve": "calibration"}, "must hold probabilities"),
+        ({"curve": "calibration"}, "needs probabilities"),
         ({"cluster": [1, 1]}, "two clusters"),
     ],
 )

@@ -273,7 +273,7 @@ def test_nobody_moving_still_leaves_doubt():
 
 
 def test_reclassification_refuses_what_is_no_risk():
-    with pytest.raises(ValueError, match="new_score must hold probabilities"):
+    with pytest.raises(ValueError, match="new_score needs probabilities"):
         rs.reclassification([0, 1], [1.5, 2], [0.1, 0.2])
     with pytest.raises(ValueError, match="rising risks"):
         rs.reclassification([0, 1], [0.1, 0.2], [0.1, 0.2], cutoffs=[5, 20])

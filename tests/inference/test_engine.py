@@ -12,23 +12,23 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import rocsweep as rs
-from rocsweep.inference.draws import Draw
-from rocsweep.inference.engine import Engine
+from rocsweep.inference.resampling.draws import Draw
+from rocsweep.inference.resampling.resampler import Resampler
 from rocsweep.inference.settings import read_settings
-from rocsweep.problems.arguments import read_problem
 from tests.naive import catalogue as naive
 from tests.naive.ranking import rows
 from tests.naive.uncertainty import resampled_rows
 from tests.support.catalogue import EVERY_METRIC, assert_same_values, values
+from tests.support.engines import engine_of
 from tests.support.paths import tuned
 from tests.support.strategies import samples, simulated
 
 UNFITTED = [metric for metric in EVERY_METRIC if not metric.name.startswith("calibration_")]
 
 
-def _under_draws(problem, metrics, times):
-    engine = Engine.of(problem, read_settings(0.95, "auto", 2, False, 0, False))
-    return engine.statistic(problem, metrics)(Draw.of_matrix(times, sized=True))
+def _under_draws(engine, metrics, times):
+    resampler = Resampler.of(engine.dataset, read_settings(0.95, "auto", 2, False, 0, False))
+    return resampler.statistic(engine, metrics)(Draw.of_matrix(times, sized=True))
 
 
 @given(samples(probabilities=True, whole=True, max_size=10), st.integers(0, 99), st.booleans())
@@ -38,11 +38,11 @@ def test_given_draws_give_the_naive_value(path, sample, seed, clustered):
     units = np.unique(rng.integers(0, 4, len(y)), return_inverse=True)[1] if clustered else np.arange(len(y))
     times = rng.integers(0, 3, (units.max() + 1, 2), np.uint8)
     times[0] += 1
-    found = _under_draws(read_problem(y, s, sample_weight=w, cluster=units if clustered else None), UNFITTED, times)
+    found = _under_draws(engine_of(y, s, sample_weight=w, cluster=units if clustered else None), UNFITTED, times)
     for lane in range(2):
         data = rows(y, s, times[units, lane] * (1 if w is None else w))
         exact = {m: naive.value(m.name, data, 0.5, **dict(m.parameters)) for m in UNFITTED}
-        assert_same_values(dict(zip(UNFITTED, found[:, 0, lane], strict=True)), exact)
+        assert_same_values(dict(zip(UNFITTED, found[:, lane], strict=True)), exact)
 
 
 @pytest.mark.parametrize("average", ["macro", "weighted", "micro"])
@@ -50,7 +50,7 @@ def test_given_draws_equal_repeated_rows_with_several_classes(average):
     rng = np.random.default_rng(0)
     y, p, times = rng.integers(0, 3, 40), rng.dirichlet([1, 1, 1], 40), rng.integers(0, 3, (40, 1), np.uint8)
     metrics = [metric for metric in EVERY_METRIC if not metric.definition.uses_risk]
-    found = _under_draws(read_problem(y, p, average=average), metrics, times)[:, 0, 0]
+    found = _under_draws(engine_of(y, p, average=average), metrics, times)[:, 0]
     repeated = values(y.repeat(times[:, 0]), p.repeat(times[:, 0], axis=0), metrics, average=average)
     assert_same_values(dict(zip(metrics, found, strict=True)), repeated)
 

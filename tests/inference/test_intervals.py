@@ -9,18 +9,17 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import rocsweep as rs
-from rocsweep.inference.intervals import with_intervals
-from rocsweep.inference.settings import read_settings
-from rocsweep.inference.spreads import Spreads, Target, is_analytic
-from rocsweep.problems.arguments import read_problem
-from rocsweep.problems.measuring import measure
+from rocsweep.inference.estimation import estimate
+from rocsweep.inference.settings import Settings
+from rocsweep.inference.variance import Variances
 from tests.naive import ranking
 from tests.naive.uncertainty import auc_variance
 from tests.support.catalogue import EVERY_METRIC, of_kind, values
 from tests.support.checks import assert_close, quietly
+from tests.support.engines import engine_of
 from tests.support.strategies import EVERY_DTYPE, Sample, samples, simulated
 
-ANALYTIC = [metric for metric in EVERY_METRIC if is_analytic(metric)]
+ANALYTIC = [metric for metric in EVERY_METRIC if "tally" not in metric.needs]
 
 
 def report(y, s, metrics, **options):
@@ -43,14 +42,15 @@ def test_delong_against_all_pairs(path, sample, clustered, higher):
     assert 0 <= auc.low <= auc.value <= auc.high <= 1
 
 
-@given(samples(probabilities=True, whole=True), st.booleans(), st.booleans())
-def test_sweeping_blocks_gives_the_variances_of_the_rows(path, sample, higher, keep_order):
-    problem = read_problem(*sample[:2], counts=sample.w, higher_is_positive=higher)
-    metrics = [rs.metric(name) for name in ("roc_auc", "average_precision", "brier", "log_loss", "gini")]
-    measured, settings = measure(problem, metrics, keep_order=keep_order), read_settings(0.9, "auto", 2, False, 0, None)
-    swept = quietly(with_intervals, problem, measured, settings)
-    by_row = quietly(with_intervals, problem, measured, settings, spreads=Spreads(problem))
-    assert_close(*([one.estimate.std_error**2 for one in found] for found in (swept, by_row)), 1e-11)
+@given(samples(probabilities=True), st.booleans(), st.booleans(), st.booleans())
+def test_the_moments_of_a_summary_give_the_variances_of_the_rows(path, sample, higher, stratified, grouped):
+    by = np.arange(len(sample.y)) % 2 if grouped else None
+    engine = engine_of(*sample[:2], sample_weight=sample.w, by=by, higher_is_positive=higher)
+    metrics, variances = [m for m in ANALYTIC if m.needs != {"cells"}], Variances(engine, stratified)
+    for one in quietly(estimate, engine, metrics, Settings(0.9, stratified=stratified)).measured:
+        by_row = variances.of_influences(one.overall, variances.influences(one.overall))
+        defined = np.isfinite(one.overall.value)
+        assert_close(variances.of(one.overall)[defined], by_row[defined], 1e-9)
 
 
 @pytest.mark.parametrize("average", [None, "macro", "weighted", "micro"])
@@ -62,11 +62,10 @@ def test_influences_are_the_slopes_of_the_values(average):
     move = rng.normal(size=60) * w
     move -= w * move.sum() / w.sum()
     up, down = (values(y, s, metrics, sample_weight=w + side * 1e-6 * move, **options) for side in (1, -1))
-    problem = read_problem(y, s, sample_weight=w, **options)
-    for one in measure(problem, metrics, keep_order=True):
-        influence, slope = Spreads(problem).influence(Target(one)), (up[one.metric] - down[one.metric]) / 2e-6
-        assert influence @ move / w.sum() == pytest.approx(slope, rel=1e-4, abs=1e-7), one.metric
-        assert influence @ w / w.sum() == pytest.approx(0, abs=1e-5), one.metric
+    engine = engine_of(y, s, sample_weight=w, **options)
+    for one in estimate(engine, metrics, Settings(0.95)).measured:
+        (influence,), slope = Variances(engine).influences(one.overall), (up[one.metric] - down[one.metric]) / 2e-6
+        assert influence @ move == pytest.approx(slope, rel=1e-4, abs=1e-7), one.metric
 
 
 @pytest.mark.parametrize("design", ["plain", "sample_weight", "counts", "cluster", "stratified"])

@@ -3,10 +3,7 @@
 import numpy as np
 import pytest
 
-from rocsweep.data.score_spec import ScoreSpec
-from rocsweep.metrics.probability import count_certain
-from rocsweep.sorting.tally import Tally
-from rocsweep.summaries.gather import summarize_tally
+import rocsweep as rs
 from tests.support.catalogue import EVERY_METRIC, assert_same_values, values
 from tests.support.strategies import simulated
 
@@ -29,9 +26,12 @@ def test_the_fits_clip_nothing_else(dtype):
 
 
 @pytest.mark.parametrize("higher_is_positive", [True, False])
-def test_they_are_counted_by_segment(path, higher_is_positive):
-    risks = np.array([1, 0.5, 0.4, 0.3, 0.2, 0, 0.5])
-    positive, negative = np.array([[1.0, 1, 1, 1, 1, 2, 1], [4, 1, 1, 1, 1, 8, 1]])
-    tally = Tally(risks if higher_is_positive else 1 - risks, positive, negative, np.array([0, 6, 6, 7]))
-    summary = summarize_tally(tally, ScoreSpec("probability", higher_is_positive), frozenset({"tally"}))
-    assert np.array(count_certain(summary)).tolist() == [[15, 0, 0], [6, 0, 0]]
+def test_the_report_counts_them(path, higher_is_positive):
+    y, risks, counts = [1, 0, 1, 0, 1, 0, 1, 0], np.array([1, 1, 0, 0, 0.5, 0.4, 0.3, 0.2]), [1, 4, 2, 8, 1, 1, 1, 1]
+    scores, metrics = (
+        risks if higher_is_positive else 1 - risks,
+        ["calibration_slope", "calibration_intercept", "log_loss"],
+    )
+    left_out, wrong = rs.evaluate(y, scores, metrics, counts=counts, higher_is_positive=higher_is_positive).notes
+    assert left_out.startswith("15 predictions were left out")
+    assert wrong.startswith("6 observations were certain and wrong")

@@ -274,6 +274,7 @@ OF_ROWS = {
     "log_loss": _log_loss,
     "normalized_entropy": _needs_both(_normalized_entropy),
     "ece": _ece,
+    "classwise_ece": _ece,
     "calibration_intercept": _without_certain(lambda data: _intercept(_logit_points(data), 1)),
     "calibration_slope": _without_certain(_slope),
     "observed_expected": lambda data: _mean(data, lambda p, _: p) / _mean(data, lambda _, s: s),

@@ -19,6 +19,7 @@ _PARAMETERS = {
     "npv": [{}, {"prevalence": 0.1}],
     "fbeta": [{"beta": 2}],
     "cost": [{"fp": 1, "fn": 4.5}],
+    "classwise_ece": [{}],
     "ece": [{}, {"bins": 3, "strategy": "quantile"}],
 }
 

@@ -7,21 +7,23 @@ from scipy.special import stdtr, stdtrit
 
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options
+from rocsweep.data.batch import Missing
 from rocsweep.data.column import require_same_length, require_vector
+from rocsweep.data.dataset import Dataset, read_datasets, require_binary
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.numbers import read_numbers
+from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.score_spec import ScoreType
-from rocsweep.inference.collapsing import with_counts
-from rocsweep.inference.curves import Binned, calibration_bins, score_bins
-from rocsweep.inference.engine import Engine
-from rocsweep.inference.rules import BOOTSTRAP
-from rocsweep.inference.sampling import Sample, require_clusters
-from rocsweep.inference.scored import Scored
+from rocsweep.engines.memory import MemoryEngine
+from rocsweep.inference.curves import Binned, calibration_bins, effective_sizes, score_bins
+from rocsweep.inference.design import require_clusters
+from rocsweep.inference.intervals.choice import BOOTSTRAP
+from rocsweep.inference.intervals.score import ScoreInterval
+from rocsweep.inference.resampling.resampler import Resampler
+from rocsweep.inference.resampling.synthetic import of_table
 from rocsweep.inference.settings import Seed, Settings, read_settings
-from rocsweep.metrics.counts import ignore_float_errors
-from rocsweep.problems.arguments import Missing, read_problem, require_binary
-from rocsweep.problems.problem import BinaryProblem
 from rocsweep.results.band import CurveBand
+from rocsweep.summaries.sums import WeightSums, ignore_float_errors
 from rocsweep.undefined import warn
 
 Curve = Literal["roc", "pr", "calibration"]
@@ -63,25 +65,18 @@ def curve_band(
     options.one_of("curve", curve, get_args(Curve))
     options.flag("simultaneous", simultaneous)
     settings = read_settings(confidence_level, "auto", n_resamples, stratified, rng, progress)
-    if score_type == "auto":
-        score_type = "probability" if curve == "calibration" else "score"
-    read = read_problem(
-        y_true,
-        y_score,
-        cluster=cluster,
-        pos_label=pos_label,
-        higher_is_positive=higher_is_positive,
-        sample_weight=sample_weight,
-        counts=counts,
-        missing=missing,
-        score_type=score_type,
+    how = ReadOptions.checked(
+        pos_label=pos_label, higher_is_positive=higher_is_positive, missing=missing, score_type=score_type
     )
-    problem = require_binary(read, "curve_band")
-    return band_of_problem(problem, curve, settings, simultaneous=simultaneous, grid=grid, bins=bins, strategy=strategy)
+    (dataset,) = read_datasets(
+        y_true, {"y_score": y_score}, how, cluster=cluster, sample_weight=sample_weight, counts=counts
+    )
+    rows = MemoryEngine(require_binary(dataset, "curve_band"))
+    return band_of(rows, curve, settings, simultaneous=simultaneous, grid=grid, bins=bins, strategy=strategy)
 
 
-def band_of_problem(
-    problem: BinaryProblem,
+def band_of(
+    rows: MemoryEngine,
     curve: Curve,
     settings: Settings,
     *,
@@ -90,22 +85,23 @@ def band_of_problem(
     bins: int = 10,
     strategy: Literal["uniform", "quantile"] = "uniform",
 ) -> CurveBand:
-    require_clusters(problem)
-    sample = Sample(problem, problem.view)
+    rows.plan.spec.require(f"The {curve} curve", "probabilities" if curve == "calibration" else "order")
+    require_clusters(rows.dataset)
+    sizes = effective_sizes(rows)
     if curve != "calibration":
-        binned = score_bins(sample, curve, _read_grid(grid, curve))
+        binned = score_bins(rows, sizes, curve, _read_grid(grid, curve))
     elif grid is not None:
         raise ValueError("grid is for ROC and precision-recall curves. A calibration curve takes bins and strategy.")
     else:
         options.one_of("strategy", strategy, ("uniform", "quantile"))
-        binned = calibration_bins(sample, options.whole_number("bins", bins, 1, MAX_POINTS), strategy)
+        binned = calibration_bins(rows, sizes, options.whole_number("bins", bins, 1, MAX_POINTS), strategy)
     if np.isnan(binned.y).any():
-        absent = "negatives" if sample.units[1] else "positives"
+        absent = "negatives" if sizes[0, 1] else "positives"
         warn(f"The curve is undefined, and so NaN, because there are no {absent}.")
         low, high, undefined = binned.y, binned.y, np.full(len(binned.x), settings.n_resamples)
     else:
-        replicates = _replicates(problem, binned, settings)
-        low, high = _band(binned, replicates, sample, curve, simultaneous, settings.level)
+        replicates = _replicates(rows.dataset, binned, settings)
+        low, high = _band(binned, replicates, sizes[0], curve, simultaneous, settings.level)
         undefined = np.isnan(replicates).sum(axis=1)
     return CurveBand(binned.x, binned.y, low, high, curve, simultaneous, settings.level, undefined)
 
@@ -123,34 +119,34 @@ def _read_grid(grid: Data, curve: Curve) -> Floats:
     return points
 
 
-def _replicates(problem: BinaryProblem, binned: Binned, settings: Settings) -> Floats:
+def _replicates(dataset: Dataset, binned: Binned, settings: Settings) -> Floats:
     """By point and replicate."""
-    categories = 2 * binned.bins + problem.positive
-    if problem.clusters is None and problem.weighting.weights is None:  # rows in one category are all alike
-        total_weights = np.bincount(categories, problem.weighting.counts, 2 * binned.size).reshape(-1, 2).T[::-1]
-        problem = with_counts(problem, np.arange(binned.size), total_weights.astype(np.float64))
-        categories = 2 * problem.rows.scores + problem.positive
-    engine = Engine.of(problem, settings)
-    sums = engine.sums(categories, 2 * binned.size)
-    return engine.replicates(lambda draw: binned.heights(sums(draw).reshape(binned.size, 2, -1)))
+    categories = 2 * binned.bins + dataset.is_positive(0)
+    if dataset.clusters is None and dataset.weighting.weights is None:  # rows in one category are all alike
+        table = np.bincount(categories, dataset.weighting.counts, 2 * binned.size).reshape(-1, 2).T
+        dataset = of_table(dataset.plan, np.arange(binned.size), WeightSums(table)).dataset
+        categories = 2 * dataset.columns()[0].scores + dataset.is_positive(0)
+    resampler = Resampler.of(dataset, settings)
+    sums = resampler.sums(categories, 2 * binned.size)
+    return resampler.replicates(lambda draw: binned.heights(sums(draw).reshape(binned.size, 2, -1)))
 
 
-def _band(binned: Binned, replicates: Floats, sample: Sample, curve: Curve, simultaneous: bool, level: float) -> Floats:
+def _band(binned: Binned, replicates: Floats, units: Floats, curve: Curve, simultaneous: bool, level: float) -> Floats:
     with ignore_float_errors():
         defined = ~np.isnan(replicates)
         gaps = np.where(defined, replicates - binned.y[:, None], 0.0)
         variance = (gaps**2).sum(axis=1) / defined.sum(axis=1)
-    freedom = max(sample.effective_units[2 if curve == "calibration" else 1] - 1, 1)
-    spread = Scored(binned.y, variance, (0.0, 1.0), BOOTSTRAP, np.maximum(binned.units, 1))
+    df = max(units[2 if curve == "calibration" else 1] - 1, 1)
+    model = ScoreInterval(binned.y, variance, (0.0, 1.0), BOOTSTRAP, np.maximum(binned.units, 1))
     tail = (1 - level) / 2
     if simultaneous:
         with ignore_float_errors():
-            worst = np.nan_to_num(np.abs(gaps) / np.sqrt(variance + spread.units**-2.0)[:, None]).max(axis=0)
+            worst = np.nan_to_num(np.abs(gaps) / np.sqrt(variance + model.units**-2.0)[:, None]).max(axis=0)
         tail = min(tail, float(stdtr(np.inf, -np.quantile(worst, level))))
-    deviate = -stdtrit(freedom, tail)
-    ends = spread.end(np.array([[-deviate], [deviate]]))
+    quantile = -stdtrit(df, tail)
+    ends = model.end(np.array([[-quantile], [quantile]]))
     if curve == "roc":  # near either edge, no negative need have been seen beyond the true threshold
-        unseen = -np.log(tail) / sample.effective_units[0]
+        unseen = -np.log(tail) / units[0]
         ends[0, binned.x < unseen], ends[1, 1 - binned.x < unseen] = 0.0, 1.0
         ends[0, binned.x == 1] = 1.0
     return ends

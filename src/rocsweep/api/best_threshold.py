@@ -5,17 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsweep.api.thresholds import DEFAULT_COLUMNS, columns_of
+from rocsweep.api.thresholds import columns_of
 from rocsweep.arrays import Array, Data, Floats
 from rocsweep.data import options
+from rocsweep.data.batch import Missing
+from rocsweep.data.dataset import read_datasets, require_binary
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.score_spec import ScoreSpec, ScoreType
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, require_threshold_metrics
-from rocsweep.problems.arguments import Missing, read_problem, require_binary
+from rocsweep.metrics.selection import DEFAULT_COLUMNS
 from rocsweep.results.thresholds import OperatingPoint
 from rocsweep.sorting.ranges import BlockOffsets, Ranges, order_rows
 from rocsweep.sorting.tally import Tally
-from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.threshold_counts import cells_of_block, corners_of_ranges, nobody_flagged
 
 # Values this close, relative to their size, differ by rounding alone.
@@ -68,18 +71,15 @@ def best_threshold(
     >>> point.threshold, point["tp"]
     (0.6, 2)
     """
-    problem = read_problem(
-        y_true,
-        y_score,
+    how = ReadOptions.checked(
         pos_label=pos_label,
         higher_is_positive=higher_is_positive,
-        sample_weight=sample_weight,
-        counts=counts,
         missing=missing,
         score_type=score_type,
         labels=labels,
     )
-    rows, spec, goal = require_binary(problem, "best_threshold").rows, problem.spec, as_metric(metric)
+    (dataset,) = read_datasets(y_true, {"y_score": y_score}, how, sample_weight=sample_weight, counts=counts)
+    rows, spec, goal = require_binary(dataset, "best_threshold").rows, dataset.spec, as_metric(metric)
     limits = [*_read_limits("at_least", at_least, 1), *_read_limits("at_most", at_most, -1)]
     named = [goal, *(limit.metric for limit in limits)]
     require_threshold_metrics(named, spec)
@@ -98,7 +98,7 @@ def best_threshold(
         raise ValueError(_why_infeasible(goal, limits, found, ranges.totals))
     _, cells, threshold, _, _ = found[winner]
     shown = list(dict.fromkeys([*named, *DEFAULT_COLUMNS]))
-    values = columns_of(shown, cells, threshold, spec, problem.weighting.weights is not None)
+    values = columns_of(shown, cells, threshold, spec, dataset.weighting.weights is not None)
     return OperatingPoint(
         {one: value.item() for one, value in zip(shown, values, strict=True)},
         threshold.item(),

@@ -3,16 +3,17 @@
 from typing import Any, TypedDict, Unpack, overload
 
 from rocsweep.arrays import Data, Floats, Keys
-from rocsweep.backends import offloadable
+from rocsweep.data.batch import Missing
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.read_options import Average, ReadOptions
 from rocsweep.data.score_spec import ScoreType
-from rocsweep.inference.custom import MetricFunction, bootstrap_function, require_no_reading
-from rocsweep.inference.intervals import with_intervals
+from rocsweep.engines.selection import open_engine
+from rocsweep.inference.custom import MetricFunction, bootstrap_function, require_scores_as_given
+from rocsweep.inference.estimation import estimate
 from rocsweep.inference.settings import Method, Seed, read_settings
-from rocsweep.metrics.metric import MetricLike, as_metric, require_support
-from rocsweep.problems.arguments import Missing, read_problem
-from rocsweep.problems.measuring import measure, warn_undefined
-from rocsweep.problems.problem import Average, MulticlassProblem
+from rocsweep.metrics.measurement import warn_undefined
+from rocsweep.metrics.metric import MetricLike, as_metric
+from rocsweep.metrics.selection import choose_metrics
 from rocsweep.results.estimate import Estimate
 
 AnyMetric = MetricLike | MetricFunction
@@ -45,7 +46,6 @@ def bootstrap(
 def bootstrap(
     y_true: Data, y_score: Data, metric: AnyMetric = "roc_auc", *, by: Keys, **options: Unpack[_Options]
 ) -> Estimate[Floats]: ...
-@offloadable
 def bootstrap(
     y_true: Data,
     y_score: Data,
@@ -84,27 +84,20 @@ def bootstrap(
     (0.75, True, (2000,))
     """
     settings = read_settings(confidence_level, method, n_resamples, stratified, rng, progress)
-    problem = read_problem(
-        y_true,
-        y_score,
-        cluster=cluster,
-        by=by,
+    how = ReadOptions.checked(
         threshold=threshold,
         pos_label=pos_label,
         higher_is_positive=higher_is_positive,
-        sample_weight=sample_weight,
-        counts=counts,
         missing=missing,
         score_type=score_type,
         labels=labels,
         average=average,
     )
+    engine = open_engine(y_true, y_score, how, cluster=cluster, by=by, sample_weight=sample_weight, counts=counts)
     if callable(metric):
-        require_no_reading(higher_is_positive, threshold)
-        return bootstrap_function(problem, metric, settings)
-    chosen, several = [as_metric(metric)], problem if isinstance(problem, MulticlassProblem) else None
-    require_support(chosen, problem.spec, multiclass=several is not None)
-    measured = measure(problem, chosen, keep_order=True)
-    estimate = with_intervals(problem, measured, settings, resample=True)[0].estimate
-    warn_undefined(measured, problem.groups and problem.groups.classes, several.classes if several else None)
-    return estimate
+        require_scores_as_given(higher_is_positive, threshold)
+        return bootstrap_function(engine.require_rows("A metric that is a function").dataset, metric, settings)
+    chosen = choose_metrics(as_metric(metric), engine.plan)
+    found = estimate(engine, chosen, settings, with_replicates=True, per_class=False)
+    warn_undefined(found.measured)
+    return found.estimates[0][0]

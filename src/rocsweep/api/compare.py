@@ -10,28 +10,36 @@ from rocsweep import threads
 from rocsweep.api.delong import ONE_UNIT
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options
+from rocsweep.data.batch import Missing
+from rocsweep.data.dataset import Dataset, MulticlassDataset, read_datasets
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.read_options import Average, ReadOptions
 from rocsweep.data.score_spec import ScoreType
-from rocsweep.inference import differences, draws
-from rocsweep.inference.custom import MetricFunction, compare_function, name_of, require_no_reading, resampling_method
-from rocsweep.inference.differences import Alternative, Test
-from rocsweep.inference.engine import Engine
-from rocsweep.inference.influence import measure_in_order
-from rocsweep.inference.intervals import require_area
-from rocsweep.inference.permutation import discordant, permuted_differences
-from rocsweep.inference.replicates import BOOTSTRAP_METHODS
-from rocsweep.inference.sampling import require_clusters
+from rocsweep.engines.base import Query
+from rocsweep.engines.memory import MemoryEngine
+from rocsweep.inference.custom import (
+    MetricFunction,
+    compare_function,
+    name_of,
+    require_scores_as_given,
+    resampling_method,
+)
+from rocsweep.inference.design import require_clusters
+from rocsweep.inference.estimation import query_for_intervals, require_area
+from rocsweep.inference.intervals.classical import BOOTSTRAP_METHODS
+from rocsweep.inference.paired import differences
+from rocsweep.inference.paired.differences import Alternative, Test
+from rocsweep.inference.paired.permutation import discordant, permuted_differences
+from rocsweep.inference.resampling import draws
+from rocsweep.inference.resampling.resampler import Resampler
+from rocsweep.inference.resampling.units import Units
 from rocsweep.inference.settings import Method, Seed, Settings, read_settings
-from rocsweep.inference.spreads import Target, is_analytic
-from rocsweep.inference.units import Units
-from rocsweep.metrics.counts import ignore_float_errors
+from rocsweep.metrics.measurement import Estimand, Measurement, measure, needs_by_view, warn_undefined
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, require_support
-from rocsweep.problems.arguments import Missing, read_problems
-from rocsweep.problems.measuring import Measurement, warn_undefined
-from rocsweep.problems.problem import Average, MulticlassProblem, Problem
 from rocsweep.results.comparison import Comparison
 from rocsweep.results.estimate import Estimate
 from rocsweep.results.means import GroupWeighting, group_weights, weighted_mean
+from rocsweep.summaries.sums import ignore_float_errors
 from rocsweep.undefined import warn
 
 TestMethod = Literal["auto", "delong", "bootstrap", "permutation", "mcnemar", "bca", "percentile", "basic", "normal"]
@@ -79,53 +87,62 @@ def compare(
     options.one_of("weighting", weighting, get_args(GroupWeighting))
     settings = read_settings(confidence_level, "auto", n_resamples, stratified, rng, progress)
     chosen = metric if callable(metric) else as_metric(metric)
-    if score_type == "auto" and isinstance(chosen, Metric) and chosen.definition.kind == "ranking":
-        score_type = "score"
-    problems = read_problems(
-        y_true,
-        {"score_a": score_a, "score_b": score_b},
-        cluster=cluster,
-        by=by,
+    how = ReadOptions.checked(
         threshold=threshold,
         pos_label=pos_label,
         higher_is_positive=higher_is_positive,
-        sample_weight=sample_weight,
-        counts=counts,
         missing=missing,
         score_type=score_type,
         labels=labels,
         average=average,
     )
+    datasets = read_datasets(
+        y_true,
+        {"score_a": score_a, "score_b": score_b},
+        how,
+        cluster=cluster,
+        by=by,
+        sample_weight=sample_weight,
+        counts=counts,
+    )
     if callable(metric):
-        require_no_reading(higher_is_positive, threshold)
-    return compare_problems(problems, chosen, settings, method, alternative, weighting)
+        require_scores_as_given(higher_is_positive, threshold)
+    return compare_engines([*map(MemoryEngine, datasets)], chosen, settings, method, alternative, weighting)
 
 
-def compare_problems(
-    problems: Sequence[Problem],
+def compare_engines(
+    engines: Sequence[MemoryEngine],
     chosen: Metric | MetricFunction,
     settings: Settings,
     method: TestMethod = "auto",
     alternative: Alternative = "two-sided",
     weighting: GroupWeighting = "size",
 ) -> Comparison:
-    """For two problems from one call of `read_problems`."""
+    """For two models from one call of `read_datasets`."""
     settings = replace(settings, method=cast(Method, method) if method in BOOTSTRAP_METHODS else "auto")
-    _require_comparable(*problems)
-    grouped = problems[0].groups is not None
-    size = int(problems[0].sample_sizes.sum())
+    datasets = [engine.dataset for engine in engines]
+    _require_comparable(*datasets)
+    grouped = datasets[0].groups is not None
+    size = int(datasets[0].observations.sum())
     if not isinstance(chosen, Metric):
-        a, b, test = compare_function(problems, chosen, replace(settings, method=resampling_method(method)))
+        a, b, test = compare_function(datasets, chosen, replace(settings, method=resampling_method(method)))
         return _comparison(test, name_of(chosen), a, b, size, settings.level, alternative)
-    for problem in problems:
-        require_support([chosen], problem.spec, multiclass=isinstance(problem, MulticlassProblem))
-    measured = threads.run(lambda one: measure_in_order(one, chosen), problems, rows=2 * len(problems[0]))
+    for engine in engines:
+        require_support([chosen], engine.plan.spec, multiclass=engine.plan.classes is not None)
+
+    def measured_by(engine: MemoryEngine) -> Measurement:
+        query = Query(needs_by_view([chosen], engine.plan, per_class=False))
+        summaries = engine.summarize(query if grouped else query_for_intervals(query, engine, [chosen], True))
+        return measure([chosen], engine.plan, summaries, per_class=False)[0]
+
+    measured = threads.run(measured_by, engines, rows=2 * len(datasets[0]))
+    estimands = [one.overall for one in measured]
     if not grouped:
-        warn_undefined(measured[int(not np.isnan(measured[0].value[0])) :][:1])
-        a, b = (float(one.value[0]) for one in measured)
-        test = _test_rows(problems, measured, method, settings)
+        a, b = (float(one.value[0]) for one in estimands)
+        warn_undefined([measured[a == a]])
+        test = _test_rows(engines, estimands, method, settings)
     else:
-        a, b, test = _test_groups(measured, weighting, method, settings)
+        a, b, test = _test_groups(engines[0], estimands, weighting, method, settings)
     if np.isnan(test.std_error) and not np.isnan(a - b):
         reason = "only one group has a value, or all have the same difference" if grouped else ONE_UNIT
         reason = "a value is infinite" if np.isinf(a - b) else reason
@@ -133,11 +150,11 @@ def compare_problems(
     return _comparison(test, str(chosen), a, b, size, settings.level, alternative)
 
 
-def _require_comparable(a: Problem, b: Problem) -> None:
+def _require_comparable(a: Dataset, b: Dataset) -> None:
     require_clusters(a)
     if a.groups is not None and a.clusters is not None:
         raise ValueError("With by, the groups are the units of sampling, so cluster has no place. Pass only one.")
-    first, second = (p.classes.tolist() if isinstance(p, MulticlassProblem) else "two classes" for p in (a, b))
+    first, second = (p.classes.tolist() if isinstance(p, MulticlassDataset) else "two classes" for p in (a, b))
     if first != second:
         raise ValueError(
             f"score_a and score_b must predict the same classes in the same order, but predict {first} and {second}. "
@@ -146,56 +163,56 @@ def _require_comparable(a: Problem, b: Problem) -> None:
 
 
 @ignore_float_errors()
-def _test_rows(problems: Sequence[Problem], measured: Sequence[Measurement], method: str, settings: Settings) -> Test:
-    targets, metric = [Target(one) for one in measured], measured[0].metric
+def _test_rows(engines: Sequence[MemoryEngine], estimands: Sequence[Estimand], method: str, settings: Settings) -> Test:
+    metric = estimands[0].metric
     if method == "delong":
-        require_area(measured[0])
-    leads = discordant(problems[0], problems[1], metric) if method == "mcnemar" else None
-    if method == "bootstrap" or method in BOOTSTRAP_METHODS or not is_analytic(metric):
-        test = differences.by_bootstrap(problems, targets, settings)
+        require_area(metric)
+    leads = discordant(engines[0], engines[1].dataset, metric) if method == "mcnemar" else None
+    if method == "bootstrap" or method in BOOTSTRAP_METHODS or estimands[0].need is None:
+        test = differences.by_bootstrap(engines, estimands, settings)
     else:
-        spread = differences.by_influence(problems, targets, settings.stratified)
+        model = differences.by_influence(engines, estimands, settings.stratified)
         if method == "delong":
-            return differences.wald(spread.value, np.sqrt(spread.variance), np.inf, settings.level, method)
-        test = differences.joint(spread, settings.level)
+            return differences.wald(model.value[0], np.sqrt(model.variance[0]), np.inf, settings.level, method)
+        test = differences.joint(model, settings.level)
     if method == "permutation":
-        return differences.permuted(test, *permuted_differences(problems[0], problems[1], metric, settings))
+        return differences.permuted(test, *permuted_differences(engines[0], engines[1], metric, settings))
     return test if leads is None else differences.mcnemar(test, *leads)
 
 
 def _test_groups(
-    measured: Sequence[Measurement], weighting: GroupWeighting, method: str, settings: Settings
+    rows: MemoryEngine, measured: Sequence[Estimand], weighting: GroupWeighting, method: str, settings: Settings
 ) -> tuple[float, float, Test]:
     if method in ("delong", "mcnemar"):
         raise ValueError(f'method={method!r} is for rows, but with by the groups are compared. Pass method="auto".')
-    if weighting == "positives" and measured[0].is_multiclass:
+    if weighting == "positives" and rows.plan.classes is not None:
         raise ValueError('weighting="positives" is for two classes. Use "size" or "uniform".')
-    gaps, weights = measured[0].value - measured[1].value, group_weights(measured[0].summaries[0])[weighting]
+    gaps, weights = measured[0].value - measured[1].value, group_weights(measured[0].summary)[weighting]
     kept = ~np.isnan(gaps) & (weights > 0)
     if not kept.any():
         warn(f"The difference is undefined, and so NaN, because {measured[0].metric} is undefined in every group.")
         return np.nan, np.nan, differences.wald(np.nan, np.nan, np.nan, settings.level, "t over groups")
     gaps, weights = gaps[kept], weights[kept] / weights[kept].sum()
     a, b = (float(weighted_mean(one.value[kept], weights)[0]) for one in measured)
-    _, error, freedom = weighted_mean(gaps, weights)
+    _, error, df = weighted_mean(gaps, weights)
     constant = gaps[0] != 0 and np.ptp(gaps) <= 1e-12 * abs(gaps[0])  # which would pass for certainty
-    test = differences.wald(
-        a - b, np.nan if constant else float(error), float(freedom), settings.level, "t over groups"
-    )
+    test = differences.wald(a - b, np.nan if constant else float(error), float(df), settings.level, "t over groups")
     size = len(gaps)
     if method == "permutation":
-        engine = Engine(Units(2 * size, None), settings)
-        signed = engine.sums(np.zeros(2 * size, np.uint8), 1, np.concatenate([gaps, -gaps]) * np.tile(weights, 2))
-        test = differences.permuted(test, a - b, engine.replicates(signed, draws.swapped)[0])
+        resampler = Resampler(Units(2 * size, None), settings)
+        signed = resampler.sums(np.zeros(2 * size, np.uint8), 1, np.concatenate([gaps, -gaps]) * np.tile(weights, 2))
+        test = differences.permuted(test, a - b, resampler.replicates(signed, draws.swapped)[0])
     elif method != "auto" and size > 1 and not constant:
-        engine = Engine(Units(size, weights), replace(settings, method="bca") if method == "bootstrap" else settings)
-        total, weight = (engine.sums(np.zeros(size, np.uint8), 1, values) for values in (gaps, None))
+        resampler = Resampler(
+            Units(size, weights), replace(settings, method="bca") if method == "bootstrap" else settings
+        )
+        total, weight = (resampler.sums(np.zeros(size, np.uint8), 1, values) for values in (gaps, None))
 
         def mean(draw: draws.Draw) -> Floats:
             with ignore_float_errors():
                 return np.asarray(total(draw)[0] / weight(draw)[0])
 
-        test = differences.classical(engine, mean, a - b)
+        test = differences.classical(resampler, mean, a - b)
     return a, b, test
 
 
@@ -225,13 +242,13 @@ def compare_independent(
             )
     a, b = estimate_a.value, estimate_b.value
     variances, sizes = np.square([estimate_a.std_error, estimate_b.std_error]), np.array([estimate_a.n, estimate_b.n])
-    freedoms = np.array([one.n - 1 if one.df is None else one.df for one in (estimate_a, estimate_b)])
+    dfs = np.array([one.n - 1 if one.df is None else one.df for one in (estimate_a, estimate_b)])
     with ignore_float_errors():
-        freedom = 1 / ((variances / variances.sum()) ** 2 / freedoms).sum()
+        df = 1 / ((variances / variances.sum()) ** 2 / dfs).sum()
     error = np.sqrt(variances.sum()) if variances.sum() > 0 else np.nan
     if np.isnan(error):
         warn("Welch's test is undefined, and so NaN, because a standard error is undefined or both are zero.")
-    test = differences.wald(a - b, error, freedom, level, "welch")
+    test = differences.wald(a - b, error, df, level, "welch")
     names = " - ".join(dict.fromkeys([estimate_a.metric, estimate_b.metric]))
     return _comparison(test, names, a, b, int(sizes.sum()), level, alternative)
 

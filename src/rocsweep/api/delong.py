@@ -1,24 +1,22 @@
 """`delong`: the AUC's interval, with no resampling."""
 
+from dataclasses import replace
 from typing import Literal, get_args
 
 import numpy as np
 from scipy.special import ndtri
 
 from rocsweep.arrays import Data
-from rocsweep.backends import offloadable
 from rocsweep.data import options
+from rocsweep.data.batch import Missing
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.score_spec import ScoreType
-from rocsweep.inference.influence import measure_in_order
-from rocsweep.inference.intervals import Interval
-from rocsweep.inference.sampling import require_clusters
-from rocsweep.inference.scored import Spread
-from rocsweep.inference.spreads import Spreads, Target
-from rocsweep.metrics.metric import metric, require_support
-from rocsweep.problems.arguments import Missing, read_problem, require_binary
-from rocsweep.problems.measuring import warn_undefined
-from rocsweep.problems.outcome import point_outcomes
+from rocsweep.engines.selection import open_engine
+from rocsweep.inference.estimation import estimate
+from rocsweep.inference.settings import Settings
+from rocsweep.metrics.measurement import warn_undefined
+from rocsweep.metrics.selection import ROC_AUC, choose_metrics
 from rocsweep.results.estimate import Estimate
 from rocsweep.undefined import warn
 
@@ -26,7 +24,6 @@ Shape = Literal["auto", "wald"]
 ONE_UNIT = "a class has only one observation or lies in one cluster"
 
 
-@offloadable
 def delong(
     y_true: Data,
     y_score: Data,
@@ -52,30 +49,17 @@ def delong(
     """
     level = options.confidence_level(confidence_level)
     options.one_of("interval", interval, get_args(Shape))
-    problem = read_problem(
-        y_true,
-        y_score,
-        cluster=cluster,
-        pos_label=pos_label,
-        higher_is_positive=higher_is_positive,
-        sample_weight=sample_weight,
-        counts=counts,
-        missing=missing,
-        score_type="score" if score_type == "auto" else score_type,
+    how = ReadOptions.checked(
+        pos_label=pos_label, higher_is_positive=higher_is_positive, missing=missing, score_type=score_type
     )
-    require_clusters(require_binary(problem, "delong"))
-    require_support([metric("roc_auc")], problem.spec)
-    measured = [measure_in_order(problem, metric("roc_auc"))]
-    warn_undefined(measured)
-    spread = Spreads(problem).analytic(Target(measured[0]))
-    return delong_estimate(point_outcomes(problem, measured)[0].estimate, spread, level, interval)
-
-
-def delong_estimate(point: Estimate[float], spread: Spread, level: float, interval: Shape) -> Estimate[float]:
-    found = Interval.of(spread, level)
-    if np.isnan(spread.variance) and not np.isnan(spread.value):
+    engine = open_engine(y_true, y_score, how, cluster=cluster, sample_weight=sample_weight, counts=counts)
+    engine.plan.require_binary("delong")
+    found = estimate(engine, choose_metrics(ROC_AUC, engine.plan), Settings(level))
+    warn_undefined(found.measured)
+    auc: Estimate[float] = found.estimates[0][0]
+    if np.isnan(auc.std_error) and not np.isnan(auc.value):
         warn(f"DeLong's standard error is undefined, and so NaN, because {ONE_UNIT}.")
-    if interval == "wald":
-        low, high = np.clip(spread.value + np.array([-1, 1]) * ndtri((1 + level) / 2) * found.std_error, 0, 1)
-        found = Interval(low, high, found.std_error, "delong wald")
-    return found.around(point, level)
+    if interval == "auto":
+        return auc
+    low, high = np.clip(auc.value + np.array([-1, 1]) * ndtri((1 + level) / 2) * auc.std_error, 0, 1).tolist()
+    return replace(auc, low=low, high=high, method="delong wald")

@@ -1,29 +1,17 @@
 """`evaluate`: every metric from at most one sort."""
 
-from collections.abc import Iterable
 from typing import Any, TypedDict, Unpack, overload
 
-import numpy as np
-
-from rocsweep.api.reporting import choose_metrics, make_report
+from rocsweep.api.reporting import make_report
 from rocsweep.arrays import Data, Floats, Keys
-from rocsweep.backends import offloadable
+from rocsweep.data.batch import Missing
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.read_options import Average, ReadOptions
 from rocsweep.data.score_spec import ScoreType
-from rocsweep.inference.intervals import with_intervals
-from rocsweep.inference.settings import Method, Seed, Settings, settings_if_wanted
-from rocsweep.inference.sweeping import needs_order
-from rocsweep.metrics.metric import MetricLike
-from rocsweep.problems.arguments import Missing, read_problem
-from rocsweep.problems.measuring import measure
-from rocsweep.problems.outcome import point_outcomes
-from rocsweep.problems.problem import Average, BinaryProblem, MulticlassProblem, Problem
-from rocsweep.results.confusion import ConfusionMatrix
+from rocsweep.engines.selection import open_engine
+from rocsweep.inference.settings import Method, Seed, settings_if_wanted
+from rocsweep.metrics.selection import MetricsLike
 from rocsweep.results.report import Report
-from rocsweep.summaries.confusion import count_among
-
-Metrics = MetricLike | Iterable[MetricLike] | None
-MAX_REPORTED_CLASSES = 1000  # for the confusion matrix, which grows as their square
 
 
 class _Options(TypedDict, total=False):
@@ -47,17 +35,16 @@ class _Options(TypedDict, total=False):
 
 @overload
 def evaluate(
-    y_true: Data, y_score: Data, metrics: Metrics = None, *, by: None = None, **options: Unpack[_Options]
+    y_true: Data, y_score: Data, metrics: MetricsLike = None, *, by: None = None, **options: Unpack[_Options]
 ) -> Report[float]: ...
 @overload
 def evaluate(
-    y_true: Data, y_score: Data, metrics: Metrics = None, *, by: Keys, **options: Unpack[_Options]
+    y_true: Data, y_score: Data, metrics: MetricsLike = None, *, by: Keys, **options: Unpack[_Options]
 ) -> Report[Floats]: ...
-@offloadable
 def evaluate(
     y_true: Data,
     y_score: Data,
-    metrics: Metrics = None,
+    metrics: MetricsLike = None,
     *,
     threshold: float | None = None,
     pos_label: PosLabel = None,
@@ -89,44 +76,14 @@ def evaluate(
     (0.75, 1.0, 1)
     """
     settings = settings_if_wanted(confidence_level, method, n_resamples, stratified, rng, progress)
-    problem = read_problem(
-        y_true,
-        y_score,
+    how = ReadOptions.checked(
         threshold=threshold,
         pos_label=pos_label,
         higher_is_positive=higher_is_positive,
-        sample_weight=sample_weight,
-        counts=counts,
-        by=by,
-        cluster=cluster,
         missing=missing,
         score_type=score_type,
         labels=labels,
         average=average,
     )
-    return evaluate_problem(problem, metrics, settings)
-
-
-def evaluate_problem(problem: Problem, metrics: Metrics, settings: Settings | None = None) -> Report[Any]:
-    several = problem if isinstance(problem, MulticlassProblem) else None
-    chosen = choose_metrics(metrics, problem.spec, multiclass=several is not None)
-    measured = measure(problem, chosen, keep_order=settings is not None and needs_order(problem, chosen, settings))
-    outcomes = point_outcomes(problem, measured) if settings is None else with_intervals(problem, measured, settings)
-    return make_report(
-        measured,
-        outcomes,
-        problem.spec,
-        pos_label=problem.pos_label if isinstance(problem, BinaryProblem) else None,
-        groups=None if problem.groups is None else problem.groups.classes,
-        labels=None if several is None else several.classes.copy(),
-        confusion=_confusion(several) if several and any(metric.name == "tp" for metric in chosen) else None,
-        dropped=problem.dropped,
-    )
-
-
-def _confusion(problem: MulticlassProblem) -> ConfusionMatrix | None:
-    size, weights = len(problem.classes), problem.weighting.weights
-    if problem.groups is not None or size > MAX_REPORTED_CLASSES:
-        return None
-    matrix = count_among(problem.label_pair, list(range(size)))[:-1, :-1]
-    return ConfusionMatrix(problem.classes.copy(), matrix if weights is not None else matrix.astype(np.int64))
+    engine = open_engine(y_true, y_score, how, sample_weight=sample_weight, counts=counts, by=by, cluster=cluster)
+    return make_report(engine, metrics, settings)

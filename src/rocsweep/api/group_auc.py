@@ -6,11 +6,14 @@ import numpy as np
 
 from rocsweep.arrays import Data
 from rocsweep.data import options
+from rocsweep.data.batch import Missing
 from rocsweep.data.containers import read
 from rocsweep.data.labels import PosLabel
-from rocsweep.metrics.metric import metric
-from rocsweep.problems.arguments import Missing, read_problem, require_binary
-from rocsweep.problems.measuring import measure
+from rocsweep.data.read_options import ReadOptions
+from rocsweep.data.score_spec import ScoreType
+from rocsweep.engines.selection import home_of, open_engine
+from rocsweep.inference.estimation import estimate
+from rocsweep.metrics.selection import ROC_AUC, choose_metrics
 from rocsweep.results.means import GroupWeighting, group_weights, weighted_mean
 from rocsweep.undefined import warn
 
@@ -26,6 +29,7 @@ def group_auc_score(
     sample_weight: Data = None,
     counts: Data = None,
     missing: Missing = "raise",
+    score_type: ScoreType = "auto",
 ) -> float:
     """The mean AUC of the groups that hold both classes, weighted by their weight, equally or by their positives.
 
@@ -33,18 +37,19 @@ def group_auc_score(
     0.75
     """
     options.one_of("weighting", weighting, get_args(GroupWeighting))
-    problem = read_problem(
+    how = ReadOptions.checked(
+        score_type=score_type, pos_label=pos_label, higher_is_positive=higher_is_positive, missing=missing
+    )
+    engine = open_engine(
         y_true,
         y_score,
-        by=read(groups, "groups", allow_missing=missing == "drop"),
-        score_type="score",
-        pos_label=pos_label,
-        higher_is_positive=higher_is_positive,
+        how,
+        by=groups if home_of(groups) else read(groups, "groups", allow_missing=missing == "drop"),
         sample_weight=sample_weight,
         counts=counts,
-        missing=missing,
     )
-    (aucs,) = measure(require_binary(problem, "group_auc_score"), [metric("roc_auc")])
+    engine.plan.require_binary("group_auc_score")
+    aucs = estimate(engine, choose_metrics(ROC_AUC, engine.plan)).measured[0].overall
     if np.isnan(aucs.value).all():
         warn("The group AUC is undefined, and NaN, because no group has both positives and negatives.")
-    return float(weighted_mean(aucs.value, group_weights(aucs.summaries[0])[weighting])[0])
+    return float(weighted_mean(aucs.value, group_weights(aucs.summary)[weighting])[0])

@@ -6,20 +6,24 @@ import numpy as np
 
 from rocsweep.arrays import Array, Data, Floats, Mask
 from rocsweep.data import options
+from rocsweep.data.batch import Missing
+from rocsweep.data.dataset import BinaryDataset, read_datasets, require_binary
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.score_spec import ScoreType, read_cuts, read_thresholds
-from rocsweep.inference.differences import wald
-from rocsweep.inference.intervals import Interval
-from rocsweep.inference.pairing import Paired
-from rocsweep.inference.rules import DELTA
-from rocsweep.inference.sampling import Sample, require_clusters
-from rocsweep.inference.scored import Scored, Spread
-from rocsweep.metrics.counts import ignore_float_errors
-from rocsweep.problems.arguments import Missing, read_problems, require_binary
-from rocsweep.problems.outcome import point_estimate
-from rocsweep.problems.problem import BinaryProblem
+from rocsweep.engines.base import Query
+from rocsweep.engines.memory import MemoryEngine
+from rocsweep.inference.design import Centring, require_clusters
+from rocsweep.inference.estimation import point_estimate
+from rocsweep.inference.intervals.choice import DELTA
+from rocsweep.inference.intervals.interval import Interval
+from rocsweep.inference.intervals.score import IntervalModel, ScoreInterval
+from rocsweep.inference.paired.differences import wald
+from rocsweep.inference.paired.joint import JointInterval
+from rocsweep.inference.variance import Variances
 from rocsweep.results.comparison import Reclassification
 from rocsweep.results.estimate import Estimate
+from rocsweep.summaries.sums import ignore_float_errors
 from rocsweep.undefined import warn
 
 MAX_CUTOFFS = 1000
@@ -51,31 +55,27 @@ def reclassification(
     (0.3, 1.0)
     """
     level = options.confidence_level(confidence_level)
-    problems = read_problems(
+    how = ReadOptions.checked(
+        pos_label=pos_label, higher_is_positive=higher_is_positive, missing=missing, score_type=score_type
+    )
+    datasets = read_datasets(
         y_true,
         {"new_score": new_score, "old_score": old_score},
+        how,
         cluster=cluster,
-        pos_label=pos_label,
-        higher_is_positive=higher_is_positive,
         sample_weight=sample_weight,
         counts=counts,
-        missing=missing,
-        score_type="probability" if score_type == "auto" else score_type,
     )
-    new, old = (require_binary(problem, "reclassification") for problem in problems)
-    return reclassify_problems(new, old, cutoffs, level)
+    new, old = (require_binary(dataset, "reclassification") for dataset in datasets)
+    return reclassify(new, old, cutoffs, level)
 
 
-def reclassify_problems(
-    new: BinaryProblem, old: BinaryProblem, cutoffs: Data = None, level: float = 0.95
-) -> Reclassification:
-    """For two problems from one call of `read_problems`."""
+def reclassify(new: BinaryDataset, old: BinaryDataset, cutoffs: Data = None, level: float = 0.95) -> Reclassification:
+    """For two datasets from one call of `read_datasets`."""
     require_clusters(new)
-    if others := [one.spec.score_type for one in (new, old) if not one.spec.has_probabilities]:
-        raise ValueError(
-            f'score_type must be "probability" or "logit", since risks are compared, but is {others[0]!r}.'
-        )
-    sample = Sample(new, new.view)
+    new.spec.require("Reclassifying by new_score", "probabilities")
+    old.spec.require("Reclassifying by old_score", "probabilities")
+    sample = _TwoClasses(new)
     rise = new.spec.probabilities(new.rows.scores) - old.spec.probabilities(old.rows.whole().scores)
     table = edges = None
     if cutoffs is None:  # the scores themselves, since the risks of large logits round to the same number
@@ -84,17 +84,17 @@ def reclassify_problems(
     else:
         (edges, after), (_, before) = _categories(new, cutoffs), _categories(old, cutoffs)
         moves, size = np.sign(after - before).astype(float), len(edges) + 1
-        table = np.bincount((sample.positive * size + before) * size + after, sample.masses, 2 * size * size)
-        table = table.reshape(2, size, size).astype(np.int64 if sample.weights is None else np.float64)
-    if sample.units.min() < 2:
-        lacking = "events" if sample.units[1] < 2 else "non-events"
+        table = np.bincount((new.positive * size + before) * size + after, new.weighting.total_weights, 2 * size * size)
+        table = table.reshape(2, size, size).astype(np.int64 if new.weighting.weights is None else np.float64)
+    if sample.counts.min() < 2:
+        lacking = "events" if sample.counts[1] < 2 else "non-events"
         warn(f"Some figures are undefined, and so NaN, because there are under two independent {lacking}.")
     nri, of_events, of_nonevents = _nris(sample, moves, level)
     return Reclassification(_idi(sample, rise, level), nri, of_events, of_nonevents, edges, table)
 
 
-def _categories(problem: BinaryProblem, cutoffs: Data) -> tuple[Floats, Array]:
-    spec, scores = problem.spec, problem.rows.scores
+def _categories(dataset: BinaryDataset, cutoffs: Data) -> tuple[Floats, Array]:
+    spec, scores = dataset.spec, dataset.rows.scores
     column = read_cuts(cutoffs, "cutoffs")
     edges = column.values.astype(np.float64)
     if len(edges) > MAX_CUTOFFS or (np.diff(edges) <= 0).any() or edges[0] <= 0 or edges[-1] >= 1:
@@ -111,42 +111,61 @@ def _categories(problem: BinaryProblem, cutoffs: Data) -> tuple[Floats, Array]:
     return edges, len(edges) - read_thresholds(mirrored, spec).searchsorted(scores, "left")
 
 
-def _mean(sample: Sample, values: Floats, outcome: int) -> tuple[float, Floats]:
-    """The mean of `values` within one class, and the rows' influences on it."""
-    with ignore_float_errors():
-        share = sample.class_shares[outcome]
-        mean = (
-            sample.by_class(values if sample.masses is None else values * sample.masses)[outcome] / sample.total / share
+class _TwoClasses:
+    """Means within each class, and their variances."""
+
+    def __init__(self, dataset: BinaryDataset) -> None:
+        rows = MemoryEngine(dataset)
+        summary, variances = (
+            rows.summarize(Query({"classes": frozenset()}, with_moments=True))["classes"],
+            Variances(rows),
         )
-        return float(mean), np.where(sample.positive == outcome, (values - mean) / share, 0.0)
+        self.dataset, self.design, self.classes, self.sizes = (
+            dataset,
+            variances.design,
+            summary.classes,
+            variances.sizes(summary),
+        )
+        self.counts = self.design.cluster_counts(dataset.positive)[:2] if variances.clustered else self.classes.counts
+
+    @ignore_float_errors()
+    def mean(self, values: Floats, outcome: int) -> tuple[Floats, Floats]:
+        """With each row's influence on it."""
+        members, weights, total = self.dataset.positive == outcome, self.design.weights, self.classes.weights[outcome]
+        mean = (values if weights is None else values * weights).sum(where=members) / total
+        return mean, np.where(members, (values - mean) / total, 0.0)
+
+    def variance(self, influence: Floats, centring: Centring) -> Floats:
+        return self.design.variance(influence, self.dataset.positive, self.classes, centring)
+
+    def estimate(self, value: Floats, interval: Interval, name: str, level: float) -> Estimate[float]:
+        return interval.around(point_estimate(self.dataset, value.item(), name), level)
 
 
-def _idi(sample: Sample, rise: Floats, level: float) -> Estimate[float]:
-    (of_events, a), (of_others, b) = _mean(sample, rise, 1), _mean(sample, rise, 0)
-    error, freedom = np.sqrt(sample.variance(a, b, two_samples=True)), max(sample.effective_units[:2].min() - 1, 1)
-    low, high = np.clip(wald(of_events - of_others, error, freedom, level, "t")[:2], -2, 2)
-    return Interval(low, high, error, "t").around(point_estimate(sample.problem, of_events - of_others, "idi"), level)
+def _idi(sample: _TwoClasses, rise: Floats, level: float) -> Estimate[float]:
+    (of_events, a), (of_others, b) = sample.mean(rise, 1), sample.mean(rise, 0)
+    value, error = of_events - of_others, np.sqrt(sample.variance(a - b, Centring(two_sample=True)).item())
+    low, high = np.clip(wald(value.item(), error, max(sample.sizes.units[:2].min() - 1, 1), level, "t")[:2], -2, 2)
+    return sample.estimate(value, Interval(low, high, error, "t"), "idi", level)
 
 
-def _nris(sample: Sample, moves: Floats, level: float) -> list[Estimate[float]]:
+def _nris(sample: _TwoClasses, moves: Floats, level: float) -> list[Estimate[float]]:
     """Each is a difference of shares. The variances are Pencina's, with no correction by n - 1."""
+    centring = Centring(corrected=False)
 
-    def share(moved: Mask, outcome: int) -> tuple[Spread, Floats]:
-        value, influence = _mean(sample, moved.astype(float), outcome)
-        units, observations = (max(n[outcome], 1) for n in (sample.effective_units, sample.effective_observations))
-        variance = sample.squares(influence).sum()
-        return Scored(value, variance, (0.0, 1.0), DELTA, units, unit_size=observations / units), influence
+    def share(moved: Mask, outcome: int) -> tuple[IntervalModel, Floats]:
+        value, influence = sample.mean(moved.astype(float), outcome)
+        units, observations = (np.maximum(sizes[outcome], 1) for sizes in sample.sizes)
+        variance = sample.variance(influence, centring)
+        return ScoreInterval(value, variance, (0.0, 1.0), DELTA, units, unit_size=observations / units), influence
 
-    def difference(a: tuple[Spread, Floats], b: tuple[Spread, Floats]) -> tuple[Spread, Floats]:
-        return Paired(a[0], b[0], sample.squares(a[1], b[1]).sum(), DELTA), a[1] - b[1]
+    def difference(a: tuple[IntervalModel, Floats], b: tuple[IntervalModel, Floats]) -> tuple[IntervalModel, Floats]:
+        return JointInterval(a[0], b[0], sample.variance(a[1] - b[1], centring), DELTA), a[1] - b[1]
 
     events, up, down = difference(share(moves > 0, 1), share(moves < 0, 1)), share(moves > 0, 0), share(moves < 0, 0)
-    spreads = {
+    models = {
         "nri": difference(events, difference(up, down)),
         "nri_events": events,
         "nri_nonevents": difference(down, up),
     }
-    return [
-        Interval.of(one, level).around(point_estimate(sample.problem, one.value, name), level)
-        for name, (one, _) in spreads.items()
-    ]
+    return [sample.estimate(one.value, Interval.of(one, level), name, level) for name, (one, _) in models.items()]

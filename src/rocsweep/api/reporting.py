@@ -1,89 +1,67 @@
-"""From measurements to a `Report`, whoever took them: `evaluate`, a stream or a cluster."""
+"""From an engine to a `Report`, whoever holds the data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from rocsweep.arrays import Array
-from rocsweep.data.labels import PosLabel, is_label_set
-from rocsweep.data.score_spec import ScoreSpec
-from rocsweep.metrics.metric import Metric, MetricLike, as_metrics, require_support
-from rocsweep.problems.measuring import Measurement, warn_undefined
-from rocsweep.problems.outcome import Outcome
+from rocsweep.engines.base import Engine
+from rocsweep.inference.estimation import estimate
+from rocsweep.inference.settings import Settings
+from rocsweep.metrics.measurement import Measurement, warn_undefined
+from rocsweep.metrics.selection import MetricsLike, choose_metrics
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.results.means import group_weights
 from rocsweep.results.report import Report
+from rocsweep.summaries.summary import Summary
 
-DEFAULT_METRICS = as_metrics(
-    [
-        *("roc_auc", "average_precision", "tp", "fp", "fn", "tn", "accuracy", "baseline_accuracy"),
-        *("balanced_accuracy", "sensitivity", "specificity", "precision", "npv", "f1", "kappa", "mcc"),
-        *("brier", "log_loss"),
-    ]
-)
+MAX_REPORTED_CLASSES = 1000  # for the confusion matrix, which grows as their square
 
 
-def choose_metrics(
-    metrics: MetricLike | Iterable[MetricLike] | None, spec: ScoreSpec, *, multiclass: bool = False
-) -> list[Metric]:
-    """The metrics asked for, checked against the scores; or else the default ones that the scores support."""
-    if metrics is None:
-        return [metric for metric in DEFAULT_METRICS if not metric.unsupported(spec)]
-    chosen = as_metrics(metrics)
-    require_support(chosen, spec, multiclass=multiclass)
-    return chosen
-
-
-def make_report(
-    measured: Sequence[Measurement],
-    outcomes: Sequence[Outcome],
-    spec: ScoreSpec,
-    *,
-    pos_label: PosLabel = None,
-    groups: Array | None = None,
-    labels: Array | None = None,
-    confusion: ConfusionMatrix | None = None,
-    dropped: int = 0,
-) -> Report[Any]:
-    """The report, with one warning for everything in it that is undefined."""
-    warn_undefined(measured, groups, labels)
-    sizes = np.ravel(outcomes[0].estimate.n)
-    entries = {one.metric: outcome.estimate for one, outcome in zip(measured, outcomes, strict=True)}
-    class_entries = {one.metric: o.per_class for one, o in zip(measured, outcomes, strict=True) if o.per_class}
-    counted = {metric.name: estimate.value for metric, estimate in entries.items()}
-    if labels is None and groups is None and counted.keys() >= {"tp", "fp", "fn", "tn"}:
-        matrix = np.array([[counted["tn"], counted["fp"]], [counted["fn"], counted["tp"]]])
-        confusion = ConfusionMatrix(np.array(["negative", "positive"]), matrix)
-    members: Any = pos_label
+def make_report(engine: Engine, metrics: MetricsLike, settings: Settings | None = None) -> Report[Any]:
+    """With one warning for everything in it that is undefined."""
+    plan, chosen = engine.plan, choose_metrics(metrics, engine.plan)
+    noted = frozenset(term for one in chosen if one.definition.note for term in one.definition.note.terms)
+    summaries, measured, estimates = estimate(engine, chosen, settings, extras=noted)
+    warn_undefined(measured)
+    summary, label, several = summaries["classes"], plan.pos_label, plan.classes is not None
+    by_metric = dict(zip(chosen, estimates, strict=True))
+    cells = sum(one.definition.is_cell for one in chosen)
     return Report(
-        entries,
-        int(sizes.sum()),
-        spec.score_type,
-        spec.threshold if labels is None else None,
-        spec.higher_is_positive,
-        tuple(sorted(members, key=str)) if is_label_set(pos_label) else pos_label,
-        dropped,
-        groups,
-        labels,
-        None if labels is None else measured[0].average,
-        confusion,
-        tuple(_direction_notes(measured, sizes, spec)),
-        class_entries or None,
-        {} if groups is None else group_weights(measured[0].summaries[0]),
+        {metric: found[0] for metric, found in by_metric.items()},
+        int(summary.n[: 1 if plan.groups is None else len(plan.groups)].sum()),
+        plan.spec.score_type,
+        None if several else plan.spec.threshold,
+        plan.spec.higher_is_positive,
+        tuple(sorted(label, key=str)) if isinstance(label, frozenset) else label,
+        engine.dropped,
+        plan.groups,
+        None if plan.classes is None else plan.classes.copy(),
+        plan.average if several else None,
+        _confusion(summary, plan.classes) if cells >= (1 if several else 4) else None,
+        tuple(dict.fromkeys(_notes(measured, summary))),
+        {metric: found[1] for metric, found in by_metric.items() if len(found) > 1} or None,
+        {} if plan.groups is None else group_weights(summary),
     )
 
 
-def _direction_notes(measured: Sequence[Measurement], sizes: Array, spec: ScoreSpec) -> Iterable[str]:
+def _confusion(summary: Summary, classes: Array | None) -> ConfusionMatrix | None:
+    if len(summary.axes.keys) > (classes is not None) or summary.axes.labels > MAX_REPORTED_CLASSES:
+        return None
+    if classes is None or summary.matrix is None:
+        classes, matrix = np.array(["negative", "positive"]), np.array(summary.cells)[[[3, 1], [2, 0]], 0]
+    else:
+        matrix = summary.matrix.dense().weights[0]
+    return ConfusionMatrix(classes.copy(), matrix if summary.weighted else matrix.astype(np.int64))
+
+
+def _notes(measured: Sequence[Measurement], summary: Summary) -> Iterator[str]:
     for one in measured:
-        if one.metric.name != "roc_auc" or not (defined := ~np.isnan(one.value)).any():
-            continue
-        summary, n = one.summaries[0], sizes[defined].sum()
-        auc = np.average(one.value[defined], weights=sizes[defined])
-        share = summary.positives[defined].sum() / summary.total[defined].sum()
-        chance_error = max(12 * n * share * (1 - share), 1) ** -0.5
-        if auc < 0.5 - min(3 * chance_error, 0.2):
-            fix = f"If they describe the other class, pass higher_is_positive={not spec.higher_is_positive}."
-            if one.is_multiclass:
-                fix = "Check the order of the columns, which labels= sets."
-            yield f"The AUC of {auc:.3f} is clearly under 0.5, so the scores rank the negatives first. {fix}"
+        note = one.metric.definition.note
+        if (
+            note
+            and all(term in summary.terms for term in note.terms)
+            and (text := note.text(one.overall.value, summary))
+        ):
+            yield text

@@ -5,20 +5,19 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from rocsweep.arrays import Array, Data
+from rocsweep.data.batch import Missing
+from rocsweep.data.dataset import read_datasets, require_binary
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.score_spec import ScoreSpec, ScoreType, read_thresholds
 from rocsweep.metrics.metric import Metric, MetricLike, as_metrics, require_threshold_metrics
-from rocsweep.problems.arguments import Missing, read_problem, require_binary
+from rocsweep.metrics.selection import DEFAULT_COLUMNS
 from rocsweep.results.display import read_only
 from rocsweep.results.thresholds import ThresholdTable
 from rocsweep.sorting.ranges import TalliedRanges, order_rows
-from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.threshold_counts import cells_at, tabulate
 from rocsweep.undefined import warn
-
-DEFAULT_COLUMNS = as_metrics(
-    ["tp", "fp", "fn", "tn", "flagged", "sensitivity", "specificity", "precision", "npv", "accuracy", "f1", "mcc"]
-)
 
 
 def threshold_table(
@@ -41,21 +40,18 @@ def threshold_table(
     >>> table.thresholds, table["recall"], table["fp"]
     (array([0.8, 0.4, 0.1]), array([0.5, 1. , 1. ]), array([0, 1, 2]))
     """
-    problem = read_problem(
-        y_true,
-        y_score,
+    how = ReadOptions.checked(
         pos_label=pos_label,
         higher_is_positive=higher_is_positive,
-        sample_weight=sample_weight,
-        counts=counts,
         missing=missing,
         score_type=score_type,
         labels=labels,
     )
-    rows, spec = require_binary(problem, "threshold_table").rows, problem.spec
+    (dataset,) = read_datasets(y_true, {"y_score": y_score}, how, sample_weight=sample_weight, counts=counts)
+    rows, spec = require_binary(dataset, "threshold_table").rows, dataset.spec
     chosen = DEFAULT_COLUMNS if metrics is None else as_metrics(metrics)
     require_threshold_metrics(chosen, spec)
-    weighted = problem.weighting.weights is not None
+    weighted = dataset.weighting.weights is not None
     cuts = None if thresholds is None else read_thresholds(thresholds, spec)
     ranges = TalliedRanges(order_rows(rows, spec.higher_is_positive).tally())
     if cuts is not None:

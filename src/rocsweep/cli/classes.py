@@ -21,7 +21,7 @@ class Classes(NamedTuple):
     column: str
     positive: Array
     negative: Array
-    pos_label: Any  # for `read_problems`
+    pos_label: Any  # for `ReadOptions`
     rarest: str = ""  # with more than two labels, one may be a slip that would pass for a negative
 
     def statement(self) -> str:

@@ -2,12 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from rocsweep.api.compare import compare_problems
-from rocsweep.api.reclassification import reclassify_problems
+from rocsweep.api.compare import compare_engines
+from rocsweep.api.reclassification import reclassify
 from rocsweep.cli.wording import noting_warnings
+from rocsweep.data.dataset import require_binary
+from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.settings import Settings
 from rocsweep.metrics.metric import as_metrics
-from rocsweep.problems.problem import BinaryProblem
 from rocsweep.results.display import Table, cell
 from rocsweep.results.estimate import Estimate
 
@@ -41,18 +42,19 @@ def _p_text(p_value: float | None) -> str:
     return "" if p_value is None else "< 0.0001" if p_value < 1e-4 else cell(p_value)
 
 
-def contrast(new: str, old: str, problems: tuple[BinaryProblem, BinaryProblem], settings: Settings) -> Contrast:
+def contrast(new: str, old: str, engines: tuple[MemoryEngine, MemoryEngine], settings: Settings) -> Contrast:
     """Whatever the types of the two columns allow."""
     figures: list[tuple[Estimate[Any], float | None]] = []
-    readings = [problem.spec for problem in problems]
+    specs = [engine.plan.spec for engine in engines]
     with noting_warnings() as notes:
         for metric in COMPARED:
-            if not any(map(metric.unsupported, readings)):
-                c = compare_problems(problems, metric, settings)
+            if not any(map(metric.unsupported, specs)):
+                c = compare_engines(engines, metric, settings)
                 spread = c.low, c.high, c.std_error, c.method
                 figures.append((Estimate(c.difference, *spread, c.n, 0, c.metric, settings.level), c.p_value))
-        if all(reading.has_probabilities for reading in readings):
-            figures += [(estimate, None) for estimate in reclassify_problems(*problems, None, settings.level).estimates]
+        if all(spec.has_probabilities for spec in specs):
+            datasets = [require_binary(engine.dataset, "rocsweep report") for engine in engines]
+            figures += [(one, None) for one in reclassify(datasets[0], datasets[1], None, settings.level).estimates]
         else:
             notes.append("There is no reclassification, which needs probabilities or logits in both columns.")
     if not figures:

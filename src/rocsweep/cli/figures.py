@@ -37,11 +37,11 @@ def pictures(findings: Findings) -> Iterator[Picture]:
     """Those that the types of the scores allow."""
     several = len(findings.models) > 1
     models = [
-        Model(plain(found.name) if several else None, found.problem, findings.settings, dict(found.report.entries))
+        Model(plain(found.name) if several else None, found.engine, findings.settings, dict(found.report.entries))
         for found in findings.models[:MAX_CURVES]
     ]
-    ranking = [model for model in models if model.problem.spec.score_type != "label"]
-    risks = [model for model in ranking if model.problem.spec.has_probabilities]
+    ranking = [model for model in models if model.dataset.spec.score_type != "label"]
+    risks = [model for model in ranking if model.dataset.spec.has_probabilities]
     if ranking and 0 < findings.prevalence < 1:
         yield _draw(
             "ROC curve",
@@ -59,7 +59,7 @@ def pictures(findings: Findings) -> Iterator[Picture]:
             plot.pr,
             ranking,
         )
-        one_scale = all(model.problem.spec.score_type == "probability" for model in ranking) and len(ranking) <= 4
+        one_scale = all(model.dataset.spec.score_type == "probability" for model in ranking) and len(ranking) <= 4
         for together in [ranking] if one_scale else [[model] for model in ranking]:
             yield _draw(
                 "Scores of each class",
@@ -72,7 +72,7 @@ def pictures(findings: Findings) -> Iterator[Picture]:
                 "Choice of threshold",
                 "What each threshold would give: a stricter one raises specificity at the price of sensitivity.",
                 plot.thresholds,
-                [Model(model.name, model.problem)],
+                [Model(model.name, model.engine)],
             )
     if risks:
         yield _draw(
@@ -87,9 +87,9 @@ def pictures(findings: Findings) -> Iterator[Picture]:
             "Choose the risk at which acting is worth its cost. A model helps there if it lies above both flagging "
             "everyone and flagging nobody.",
             plot.decision_curve,
-            [Model(model.name, model.problem) for model in risks],
+            [Model(model.name, model.engine) for model in risks],
         )
     for model in models:
-        if model.problem.spec.threshold is not None:
+        if model.dataset.spec.threshold is not None:
             caption = "The counts at the threshold. Top right are the false alarms, and bottom left the misses."
             yield _draw("Confusion matrix", caption, plot.confusion, [model])

@@ -3,7 +3,7 @@
 import math
 import numbers
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,30 +11,73 @@ from rocsweep import threads
 from rocsweep.arrays import Array, Data, Floats, Mask
 from rocsweep.data import options
 from rocsweep.data.column import Column, any_in_row, require_same_length, require_vector
-from rocsweep.data.numbers import read_numbers
+from rocsweep.data.numbers import read_quantities
 from rocsweep.kernels.checks import count_outside_unit
 
 ScoreType = Literal["auto", "probability", "logit", "score", "label"]
 
 _DEFAULT_THRESHOLDS = {"probability": 0.5, "logit": 0.0, "label": 0.5, "score": None}
-_EPSILONS = {"float32": 2.0**-23, "float16": 2.0**-10, "bfloat16": 2.0**-7}
+# Probabilities are kept this far from 0 and 1 when their logarithm is taken, whatever their dtype.
+EPSILON = 2.0**-52
+
+# What a metric reads from the scores.
+Use = Literal["order", "probabilities", "decisions"]
+
+AMBIGUOUS_MATRIX = (
+    "y_score has several columns whose rows do not sum to 1, so it can be read in several ways. Pass "
+    'score_type="logit" for logits, score_type="score" to take each class\'s column as it is, or a mapping '
+    "{name: scores} if the columns are different models."
+)
 
 
 @dataclass(frozen=True)
 class ScoreSpec:
+    """What the scores mean, once that is decided."""
+
     score_type: ScoreType = "score"  # never "auto"
     higher_is_positive: bool = True
-    threshold: Any = None  # as the user gave it, or the type's default
+    threshold: Any = None  # as the user gave it, or the type's default; an array has one for each segment
     dtype: str = "float64"  # the name of the scores' dtype, before any widening
+    # A matrix of no known type, probabilities whose rows do not sum to 1, or the ranks of ordered categories.
+    caveat: Literal["ambiguous", "unnormalized", "ordinal"] | None = None
 
     @property
     def has_probabilities(self) -> bool:
         return self.score_type in ("probability", "logit")
 
-    @property
-    def epsilon(self) -> float:
-        """How far from 0 and 1 probabilities are kept when their logarithm is taken, as in scikit-learn."""
-        return _EPSILONS.get(self.dtype, 2.0**-52)
+    def refusal(self, subject: object, use: Use) -> str | None:
+        """Why `subject`, which makes this use of the scores, cannot be had from them, if it cannot."""
+        given = f"the scores are read as score_type={self.score_type!r}"
+        if use == "decisions":
+            if self.caveat == "ordinal":
+                return (
+                    f"{subject} needs a threshold, but the scores are ordered categories, which have no numbers to "
+                    "compare with one. Pass the category codes, or the predictions at a category of your choice."
+                )
+            if self.threshold is None:
+                return (
+                    f"{subject} needs a threshold, but {given}, which has no default. "
+                    'Pass threshold=, or score_type="logit" if they are logits.'
+                )
+        elif self.caveat == "ambiguous":
+            return f"{subject} depends on how the scores are read. {AMBIGUOUS_MATRIX}"
+        elif self.score_type == "label":
+            return (
+                f"{subject} needs scores or probabilities, but {given}: hard predictions. Pass the scores behind "
+                f'them, or score_type="{"score" if use == "order" else "probability"}" to take them as they are.'
+            )
+        elif use == "probabilities" and not self.has_probabilities:
+            return f'{subject} needs probabilities in [0, 1], but {given}. If they are logits, pass score_type="logit".'
+        elif use == "probabilities" and self.caveat == "unnormalized":
+            return (
+                f"{subject} needs each row of probabilities to sum to 1, but some do not. Divide each row by its "
+                "sum, or pass one class's column with pos_label={that class}."
+            )
+        return None
+
+    def require(self, subject: object, use: Use) -> None:
+        if reason := self.refusal(subject, use):
+            raise ValueError(reason)
 
     @property
     def nobody(self) -> float:
@@ -80,12 +123,12 @@ class ScoreSpec:
         return np.where((odds >= 0) & (odds < np.inf), odds, np.nan)
 
     def logits(self, scores: Array) -> Floats:
-        """The log odds of the positive class, kept finite by `epsilon`."""
+        """The log odds of the positive class, kept finite by `EPSILON`."""
         values = np.asarray(scores, np.float64)
         if self.score_type == "logit":
-            values = np.where(np.isinf(values), np.sign(values) * -math.log(self.epsilon), values)
+            values = np.where(np.isinf(values), np.sign(values) * -math.log(EPSILON), values)
         else:
-            values = np.clip(values, self.epsilon, 1 - self.epsilon)
+            values = np.clip(values, EPSILON, 1 - EPSILON)
             values = np.log(values / (1 - values))
         return values if self.higher_is_positive else -values
 
@@ -122,11 +165,6 @@ def raise_not_probabilities(scores: Column) -> None:
     )
 
 
-def detect_score_type(dtype: str, within_unit: bool) -> ScoreType:
-    """What `score_type="auto"` means for scores of this dtype."""
-    return "score" if not within_unit else "probability" if "float" in dtype else "label"
-
-
 def check_threshold(threshold: Any, name: str = "threshold") -> Any:
     if getattr(threshold, "ndim", None) == 0 and not isinstance(threshold, np.generic):
         threshold = threshold.item()  # such as a tensor
@@ -138,7 +176,7 @@ def check_threshold(threshold: Any, name: str = "threshold") -> Any:
 
 def read_cuts(cuts: Data, name: str) -> Column:
     """One number or a vector of them, with none missing."""
-    given = read_numbers([cuts] if isinstance(cuts, numbers.Real) else cuts, name)
+    given = read_quantities([cuts] if isinstance(cuts, numbers.Real) else cuts, name)
     require_same_length(require_vector(given))
     given.refuse_missing()
     return given
@@ -158,18 +196,7 @@ def read_thresholds(thresholds: Data, spec: ScoreSpec) -> Array:
 
 
 def make_spec(score_type: ScoreType, higher_is_positive: bool, threshold: Any, dtype: str) -> ScoreSpec:
-    """The reading of scores whose type is settled."""
-    threshold = _DEFAULT_THRESHOLDS[score_type] if threshold is None else check_threshold(threshold)
-    return ScoreSpec(score_type, options.flag("higher_is_positive", higher_is_positive), threshold, dtype)
-
-
-def settle_score_type(scores: Column, score_type: ScoreType, weights: Floats | None = None) -> ScoreType:
-    """Decide `"auto"` from all the scores that have weight, or check that they are of the type given."""
-    if options.one_of("score_type", score_type, get_args(ScoreType)) not in ("auto", "probability"):
-        return score_type
-    outside = outside_unit(scores.values) and (weights is None or outside_unit(scores.values[weights > 0]))
-    if score_type == "auto":
-        return detect_score_type(dtype_name(scores), not outside)
-    if outside:
-        raise_not_probabilities(scores)
-    return score_type
+    """With the type's default threshold, if none is given."""
+    return ScoreSpec(
+        score_type, higher_is_positive, _DEFAULT_THRESHOLDS[score_type] if threshold is None else threshold, dtype
+    )

@@ -16,11 +16,11 @@ MAX_RESAMPLES = 10_000_000
 @dataclass(frozen=True)
 class Settings:
     level: float
-    method: Method
-    n_resamples: int
-    stratified: bool
-    seed: int  # every draw is a function of it, the replicate and the row
-    progress: bool | None
+    method: Method = "auto"
+    n_resamples: int = 2000
+    stratified: bool = False
+    seed: int = 0  # every draw is a function of it, the replicate and the row
+    progress: bool | None = False
 
 
 def read_seed(rng: Seed) -> int:

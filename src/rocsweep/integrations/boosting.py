@@ -9,10 +9,10 @@ import numpy as np
 from rocsweep.api.evaluate import evaluate
 from rocsweep.arrays import Data, Floats, Ints
 from rocsweep.data import options
+from rocsweep.data.read_options import Average
 from rocsweep.data.score_spec import ScoreType, check_threshold
 from rocsweep.integrations.optimizing import Evaluator, comparable_value
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric
-from rocsweep.problems.problem import Average
 from rocsweep.subnormals import keep_subnormals
 from rocsweep.undefined import without_undefined_warnings
 

@@ -11,11 +11,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rocsweep.arrays import Array, Floats, Mask
-from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.definition import MetricDef
 from rocsweep.metrics.metric import Metric, as_metrics
 from rocsweep.results.report import Report
 from rocsweep.subnormals import keep_subnormals
+from rocsweep.summaries.sums import ignore_float_errors
 from rocsweep.undefined import without_undefined_warnings
 
 # Gives the report of some metrics, or of the default ones, always on the same data.

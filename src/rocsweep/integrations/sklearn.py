@@ -15,10 +15,10 @@ from rocsweep.arrays import Array, Data, Mask
 from rocsweep.data import options
 from rocsweep.data.containers import read
 from rocsweep.data.labels import PosLabel, encode, is_label_set, read_binary_labels
+from rocsweep.data.read_options import Average
 from rocsweep.data.score_spec import check_threshold
 from rocsweep.integrations.optimizing import comparable_value
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric
-from rocsweep.problems.problem import Average
 
 # These are the same whichever of two classes is positive, so they need no `pos_label`.
 SYMMETRIC = frozenset(

@@ -11,13 +11,13 @@ from torch import Tensor
 from torchmetrics.utilities.distributed import gather_all_tensors
 from torchmetrics.utilities.exceptions import TorchMetricsUserError
 
-from rocsweep.api import evaluate
 from rocsweep.arrays import Data
 from rocsweep.data.options import one_of
+from rocsweep.data.read_options import Average
 from rocsweep.integrations.optimizing import comparable_values
 from rocsweep.integrations.torch_state import SharedAccumulator, has_data, merged, packed, unpacked
 from rocsweep.metrics.metric import Metric, as_metrics
-from rocsweep.problems.problem import Average
+from rocsweep.metrics.selection import MetricsLike
 from rocsweep.results.report import Report
 from rocsweep.streaming.confusion_counter import ConfusionCounter
 from rocsweep.streaming.score_accumulator import ScoreAccumulator
@@ -64,7 +64,7 @@ class Metrics(torchmetrics.Metric):
 
     _shared: list[SharedAccumulator]  # always of one item
 
-    def __init__(self, metrics: evaluate.Metrics = None, *, average: Average = "macro", **options: Any) -> None:
+    def __init__(self, metrics: MetricsLike = None, *, average: Average = "macro", **options: Any) -> None:
         super().__init__(**{name: options.pop(name) for name in _FOR_TORCHMETRICS if name in options})
         self._metrics = None if metrics is None else as_metrics(metrics)
         self._average = one_of("average", average, get_args(Average))

@@ -1,12 +1,66 @@
-"""How far each row pulls AUC and average precision, and the sums of squares that make a variance of that."""
+"""How far a row's weight moves AUC and average precision."""
 
 import numpy as np
 
-from rocsweep.arrays import Array, Floats, Mask
-from rocsweep.kernels.jit import kernel, summing_kernel
-from rocsweep.kernels.machine import prefetch, use_widest_vectors
+from rocsweep.arrays import Array, Floats, Ints, Mask
+from rocsweep.kernels.jit import kernel
+from rocsweep.kernels.machine import prefetch
 
 _AHEAD = 24
+
+
+@kernel
+def placements(positive: Floats, negative: Floats, starts: Ints, above: Floats, totals: Floats, values: Floats) -> None:
+    """By class and entry of a tally, DeLong's placement: the share of the other class on the right side of it."""
+    for segment in range(len(starts) - 1):
+        fp, tp = above[0, segment], above[1, segment]
+        per_negative, per_positive = 1 / totals[0, segment], 1 / totals[1, segment]
+        for i in range(np.uint64(starts[segment]), np.uint64(starts[segment + 1])):
+            values[0, i] = (tp + positive[i] / 2) * per_positive
+            values[1, i] = 1 - (fp + negative[i] / 2) * per_negative
+            tp, fp = tp + positive[i], fp + negative[i]
+
+
+@kernel
+def precision_slopes(
+    positive: Floats, negative: Floats, starts: Ints, above: Floats, values: Floats, passed_up: Floats
+) -> None:
+    """By class and entry, the slope of the positives' summed precision in the weight of a row there.
+
+    A row moves the precision of every positive at or below it. `passed_up` gets, by class and segment, what this
+    block adds to the slope of each row in the blocks above it.
+    """
+    for segment in range(len(starts) - 1):
+        fp, tp, start, end = above[0, segment], above[1, segment], starts[segment], starts[segment + 1]
+        for i in range(np.uint64(start), np.uint64(end)):
+            tp, fp = tp + positive[i], fp + negative[i]
+            values[0, i], values[1, i] = fp, tp
+        raised = lowered = 0.0
+        for step in range(end - start):
+            at = np.uint64(end - 1 - step)
+            per_predicted = 1 / (values[0, at] + values[1, at])
+            precision, share = values[1, at] * per_predicted, positive[at] * per_predicted
+            raised, lowered = raised + share * (values[0, at] * per_predicted), lowered + share * precision
+            values[0, at], values[1, at] = -lowered, precision + raised
+        passed_up[0, segment], passed_up[1, segment] = -lowered, raised
+
+
+@kernel
+def scatter_entries(
+    scores: Array, positive: Mask, rows: Array, starts: Ints, of_negatives: Array, of_positives: Array, values: Array
+) -> None:
+    """For rows in score order, give each the value that its class has at its entry of the tally."""
+    entry = -1
+    for segment in range(len(starts) - 1):
+        for i in range(starts[segment], starts[segment + 1]):
+            entry += i == starts[segment] or scores[i] != scores[i - 1]
+            if i + _AHEAD < len(rows):
+                prefetch(values, np.int64(rows[i + _AHEAD]))
+            at = np.uint64(entry if entry < len(of_positives) else len(of_positives) - 1)
+            values[np.uint64(rows[i])] = (of_negatives[at], of_positives[at])[np.int64(positive[i])]
+
+
+# The two kernels below give one AUC and its placements straight from the rows, in half the time of a tally.
 
 
 @kernel
@@ -32,77 +86,17 @@ def place_rows(
     tp = fp = 0.0
     start, size = np.uint64(0), np.uint64(len(scores))
     while start < size:
-        end, hits, misses = start, 0.0, 0.0
+        end, positives, negatives = start, 0.0, 0.0
         while True:
             weight = 1.0 if weights is None else weights[end]
-            hit = weight * positive[end]
-            hits, misses, end = hits + hit, misses + (weight - hit), end + np.uint64(1)
+            own = weight * positive[end]
+            positives, negatives, end = positives + own, negatives + (weight - own), end + np.uint64(1)
             if end == size or scores[end] != scores[start]:
                 break
-        placed = ((tp + hits / 2) * lines[0, 0] + lines[0, 1], (fp + misses / 2) * lines[1, 0] + lines[1, 1])
+        placed = ((tp + positives / 2) * lines[0, 0] + lines[0, 1], (fp + negatives / 2) * lines[1, 0] + lines[1, 1])
         if end + np.uint64(_AHEAD) < size:
             prefetch(influence, np.int64(rows[end + np.uint64(_AHEAD)]))
         while start < end:
             influence[np.uint64(rows[start])] = placed[np.int64(positive[start])]
             start += np.uint64(1)
-        tp, fp = tp + hits, fp + misses
-
-
-@kernel
-def pull_precision(
-    scores: Array, positive: Mask, rows: Array, hits: Floats, tp: Floats, fp: Floats, value: float, influence: Floats
-) -> None:
-    """For rows in score order and their tally: a row moves the precision of every positive at or below it."""
-    scale, entry = (tp[-1] + fp[-1]) / tp[-1], len(hits)
-    raised = lowered = precision = 0.0
-    for i in range(len(scores) - 1, -1, -1):
-        if i == len(scores) - 1 or scores[i] != scores[i + 1]:
-            entry -= 1
-            per_flagged = 1 / (tp[entry] + fp[entry])
-            precision, reach = tp[entry] * per_flagged, hits[entry] * per_flagged
-            raised, lowered = raised + reach * (fp[entry] * per_flagged), lowered + reach * precision
-        if i >= _AHEAD:
-            prefetch(influence, np.int64(rows[i - _AHEAD]))
-        pulls = (-lowered, precision - value + raised)
-        influence[np.uint64(rows[i])] = scale * pulls[np.int64(positive[i])]
-
-
-@kernel
-def sweep_moments(hits: Floats, misses: Floats, tp: float, fp: float, lines: Floats, moments: Floats) -> None:
-    """Both kernels above for one block of a tally of counts that ends at `tp` and `fp`, with no rows to write to.
-
-    By class, `moments` gets the summed squares of the placements; the count, the sum and the summed squares of the
-    pulls on average precision from within the block; and what the block adds to the pull of each row above it.
-    """
-    raised = lowered = placed_hits = placed_misses = up = up_squared = down = down_squared = 0.0
-    moments[1, 0], moments[1, 1] = fp, tp
-    for i in range(len(hits) - 1, -1, -1):
-        hit, miss, per_flagged = hits[np.uint64(i)], misses[np.uint64(i)], 1 / (tp + fp)
-        precision, reach = tp * per_flagged, hit * per_flagged
-        raised, lowered = raised + reach * (fp * per_flagged), lowered + reach * precision
-        pull = precision + raised
-        up, up_squared = up + hit * pull, up_squared + hit * pull * pull
-        down, down_squared = down - miss * lowered, down_squared + miss * lowered * lowered
-        placed_misses += miss * ((tp - hit / 2) * lines[0, 0] + lines[0, 1]) ** 2
-        placed_hits += hit * ((fp - miss / 2) * lines[1, 0] + lines[1, 1]) ** 2
-        tp, fp = tp - hit, fp - miss
-    moments[0, 0], moments[0, 1] = placed_misses, placed_hits
-    moments[1, 0], moments[1, 1] = moments[1, 0] - fp, moments[1, 1] - tp
-    moments[2, 0], moments[2, 1] = down, up
-    moments[3, 0], moments[3, 1] = down_squared, up_squared
-    moments[4, 0], moments[4, 1] = -lowered, raised
-
-
-@summing_kernel
-def class_squares(
-    values: Floats, less: Floats | None, positive: Mask, shares: Floats | None, counts: Floats | None
-) -> tuple[float, float]:
-    """The sums of `counts * (shares * (values - less)) ** 2` over the negatives and over the positives."""
-    use_widest_vectors()
-    of_negatives = of_positives = 0.0
-    for i in range(len(values)):
-        term = (values[i] if less is None else values[i] - less[i]) * (1.0 if shares is None else shares[i])
-        square = term * term * (1.0 if counts is None else counts[i])
-        of_negatives += 0.0 if positive[i] else square
-        of_positives += square if positive[i] else 0.0
-    return of_negatives, of_positives
+        tp, fp = tp + positives, fp + negatives

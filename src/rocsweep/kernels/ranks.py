@@ -23,13 +23,13 @@ def rank_sums(
 ) -> None:
     """For each segment: the pairs in the right order, all pairs, and the positives' summed precision.
 
-    `above` is the positive and negative weight that precedes the segment, when it is a block of a longer
+    `above` is the positive and negative weight that precedes the first segment, when it is a block of a longer
     tally whose totals are `positives` and `negatives`. Pairs are scaled so that no weight overflows them.
     """
     for segment in range(len(starts) - 1):
         positive_scale = power_of_two_scale(positives[segment])
         negative_scale = power_of_two_scale(negatives[segment])
-        (tp, fp), tp_error, fp_error = above, 0.0, 0.0
+        (tp, fp), tp_error, fp_error = above if segment == 0 else (0.0, 0.0), 0.0, 0.0
         pairs = pairs_error = precision = precision_error = 0.0
         end = starts[segment + 1]
         for start in range(starts[segment], end, _BLOCK):

@@ -6,8 +6,9 @@ from operator import attrgetter
 from typing import Any
 
 from rocsweep.data import options
-from rocsweep.metrics import counts, multiclass, probability, ranking
+from rocsweep.metrics import counts, interval_facts, losses, multiclass, notes, probability, ranking
 from rocsweep.metrics.definition import MetricDef as D
+from rocsweep.metrics.definition import Multiclass
 
 UNIT, SIGNED, POSITIVE, ANY = (0.0, 1.0), (-1.0, 1.0), (0.0, inf), (-inf, inf)
 POSITIVES, NEGATIVES, BOTH = ("positives",), ("negatives",), ("positives", "negatives")
@@ -17,6 +18,10 @@ _rate = partial(options.number, low=0, high=1)
 _inner_rate = partial(options.number, low=0, high=1, ends="()")
 _above_zero = partial(options.number, low=0, ends="()")
 _not_negative = partial(options.number, low=0, ends="[)")
+_BINNING: dict[str, Any] = {
+    "bins": partial(options.whole_number, high=MAX_BINS),
+    "strategy": partial(options.one_of, choices=("uniform", "quantile")),
+}
 
 
 def _span(name: str, value: Any) -> tuple[float, float]:
@@ -25,34 +30,48 @@ def _span(name: str, value: Any) -> tuple[float, float]:
     return float(value[0]), float(value[1])
 
 
-def _cell(name: str, better: Any, meaning: str) -> D:
-    return D(name, "threshold", attrgetter(name), POSITIVE, better, meaning, scales_with_n=True)
+def _one_span(fpr: Any = None, tpr: Any = None, **_: Any) -> None:
+    if (fpr is None) == (tpr is None):
+        raise ValueError("partial_auc needs one of fpr and tpr, as in rocsweep.metric('partial_auc', fpr=(0, 0.1)).")
+
+
+def _count(name: str, better: Any, meaning: str, is_cell: bool = True) -> D:
+    facts: dict[str, Any] = {"scales_with_n": True, "is_count": True, "is_cell": is_cell}
+    return D(name, "threshold", attrgetter(name), POSITIVE, better, meaning, **facts)
+
+
+def _whole(formula: Any, **facts: Any) -> Multiclass:
+    return Multiclass(multiclass.of_cells(formula), **facts)
 
 
 # fmt: off
 CATALOGUE = (
     D("roc_auc", "ranking", ranking.roc_auc, UNIT, "higher",
       "The chance that a random positive outranks a random negative, with ties counting half.",
-      ("pairs",), aliases=("c_statistic",), divides_by=BOTH),
+      ("pairs",), aliases=("c_statistic",), divides_by=BOTH,
+      symmetric=True, interval=interval_facts.TWO_SAMPLE, note=notes.DIRECTION),
     D("gini", "ranking", ranking.gini, SIGNED, "higher",
-      "Twice the AUC less one (Somers' D), so that chance is 0.", ("pairs",), divides_by=BOTH),
+      "Twice the AUC less one (Somers' D), so that chance is 0.", ("pairs",), divides_by=BOTH,
+      symmetric=True, interval=interval_facts.TWO_SAMPLE),
     D("mann_whitney_u", "ranking", ranking.mann_whitney_u, POSITIVE, "higher",
       "The number of positive-negative pairs in the right order, with ties counting half.",
-      ("pairs",), divides_by=BOTH, scales_with_n=True),
+      ("pairs",), divides_by=BOTH, scales_with_n=True, symmetric=True, interval=interval_facts.PAIR_COUNT),
     D("partial_auc", "ranking", ranking.partial_auc, (-inf, 1.0), "higher",
       "The ROC area over a span of fpr or of tpr; standardized, chance is 0.5 and perfect is 1 (McClish).",
-      ("tally",), checks={"fpr": _span, "tpr": _span, "standardized": options.flag}, divides_by=BOTH),
+      ("tally",), checks={"fpr": _span, "tpr": _span, "standardized": options.flag}, divides_by=BOTH,
+      interval=interval_facts.PARTIAL_AREA, check_together=_one_span),
     D("average_precision", "ranking", ranking.average_precision, UNIT, "higher",
-      "The mean, over the positives, of the precision at their score.", ("precision",), divides_by=POSITIVES),
+      "The mean, over the positives, of the precision at their score.", ("precision",), divides_by=POSITIVES,
+      interval=interval_facts.PRECISION_AREA),
     D("pr_auc_trapezoid", "ranking", ranking.pr_auc_trapezoid, UNIT, "higher",
       "The trapezoid area under the precision-recall curve from (0, 1); it flatters tied scores.",
       ("tally",), divides_by=POSITIVES),
     D("ks", "ranking", ranking.ks, UNIT, "higher",
       "The widest gap, in either direction, between the two classes' cumulative shares (Kolmogorov-Smirnov).",
-      ("tally",), divides_by=BOTH),
+      ("tally",), divides_by=BOTH, symmetric=True),
     D("eer", "ranking", ranking.eer, UNIT, "lower",
       "The error rate at the point of the ROC curve where both kinds of error are equally likely.",
-      ("tally",), divides_by=BOTH),
+      ("tally",), divides_by=BOTH, symmetric=True),
 
     D("sensitivity_at_specificity", "operating point", ranking.sensitivity_at_specificity, UNIT, "higher",
       "The best sensitivity with at least this specificity; interpolate reads between thresholds.",
@@ -68,64 +87,66 @@ CATALOGUE = (
 
     D("precision_at_k", "top of the list", ranking.precision_at_k, UNIT, "higher",
       "The positives among the first k, divided by k even in a shorter list.",
-      ("tally",), checks={"k": _above_zero}),
+      ("tally",), checks={"k": _above_zero}, interval=interval_facts.TOP_K),
     D("recall_at_k", "top of the list", ranking.recall_at_k, UNIT, "higher",
       "The share of the positives that are among the first k.",
       ("tally",), checks={"k": _above_zero}, divides_by=POSITIVES),
     D("ndcg", "top of the list", ranking.ndcg, UNIT, "higher",
       "The sum of 1 / log2(rank + 1) over the positives in the first k, as a share of the most possible.",
-      ("tally",), checks={"k": _above_zero}, divides_by=POSITIVES),
+      ("tally",), checks={"k": _above_zero}, divides_by=POSITIVES, interval=interval_facts.TOP_K),
     D("reciprocal_rank", "top of the list", ranking.reciprocal_rank, UNIT, "higher",
       "One over the rank of the first positive.", ("tally",), divides_by=POSITIVES),
     D("lift", "top of the list", ranking.lift, POSITIVE, "higher",
       "The precision in this top fraction of the list, over the prevalence.",
       ("tally",), checks={"fraction": partial(_rate, ends="(]")}, divides_by=POSITIVES),
 
-    _cell("tp", "higher", "Positives that are flagged."),
-    _cell("fp", "lower", "Negatives that are flagged."),
-    _cell("fn", "lower", "Positives that are missed."),
-    _cell("tn", "higher", "Negatives that are not flagged."),
+    _count("tp", "higher", "Positives that are flagged."),
+    _count("fp", "lower", "Negatives that are flagged."),
+    _count("fn", "lower", "Positives that are missed."),
+    _count("tn", "higher", "Negatives that are not flagged."),
     D("accuracy", "threshold", counts.accuracy, UNIT, "higher", "The share classified correctly.",
-      proportion=lambda c: (c.tp + c.tn, c.fp + c.fn), multiclass=multiclass.of_cells(multiclass.accuracy)),
+      proportion=lambda c: (c.tp + c.tn, c.fp + c.fn),
+      multiclass=_whole(multiclass.accuracy, proportion=lambda c: (c.tp, c.fn)), symmetric=True, mcnemar=(0, 1)),
     D("baseline_accuracy", "threshold", counts.baseline_accuracy, UNIT, "neither",
       "The accuracy of always guessing the larger class.",
-      multiclass=multiclass.of_cells(multiclass.baseline_accuracy)),
+      multiclass=_whole(multiclass.baseline_accuracy), symmetric=True, interval=interval_facts.LARGER_CLASS),
     D("balanced_accuracy", "threshold", counts.balanced_accuracy, UNIT, "higher",
       "The mean of the classes' recalls, so that a small class counts as much as a large one.",
-      divides_by=BOTH, multiclass=multiclass.of_cells(multiclass.balanced_accuracy)),
+      divides_by=BOTH, multiclass=_whole(multiclass.balanced_accuracy), symmetric=True),
     D("sensitivity", "threshold", counts.sensitivity, UNIT, "higher", "The share of the positives that are flagged.",
-      aliases=("recall", "tpr"), divides_by=POSITIVES, proportion=lambda c: (c.tp, c.fn)),
+      aliases=("recall", "tpr"), divides_by=POSITIVES, proportion=lambda c: (c.tp, c.fn),
+      zero_division=True, mcnemar=(1,)),
     D("specificity", "threshold", counts.specificity, UNIT, "higher",
-      "The share of the negatives that are not flagged.", divides_by=NEGATIVES, proportion=lambda c: (c.tn, c.fp)),
+      "The share of the negatives that are not flagged.", divides_by=NEGATIVES, proportion=lambda c: (c.tn, c.fp), mcnemar=(0,)),
     D("precision", "threshold", counts.precision, UNIT, "higher",
       "The share of the flagged that are positive; prevalence restates it for another population.",
       aliases=("ppv",), checks={"prevalence": _inner_rate}, divides_by=("flagged", *BOTH),
-      proportion=lambda c: (c.tp, c.fp)),
+      proportion=lambda c: (c.tp, c.fp), zero_division=True),
     D("npv", "threshold", counts.npv, UNIT, "higher",
       "The share of the unflagged that are negative; prevalence restates it for another population.",
       checks={"prevalence": _inner_rate}, divides_by=("unflagged", *BOTH), proportion=lambda c: (c.tn, c.fn)),
     D("fpr", "threshold", counts.fpr, UNIT, "lower", "The share of the negatives that are flagged.",
-      divides_by=NEGATIVES, proportion=lambda c: (c.fp, c.tn)),
+      divides_by=NEGATIVES, proportion=lambda c: (c.fp, c.tn), mcnemar=(0,)),
     D("fnr", "threshold", counts.fnr, UNIT, "lower", "The share of the positives that are missed.",
-      divides_by=POSITIVES, proportion=lambda c: (c.fn, c.tp)),
+      divides_by=POSITIVES, proportion=lambda c: (c.fn, c.tp), mcnemar=(1,)),
     D("f1", "threshold", counts.f1, UNIT, "higher", "The harmonic mean of precision and recall.",
-      divides_by=("positives", "flagged")),
+      divides_by=("positives", "flagged"), zero_division=True),
     D("fbeta", "threshold", counts.fbeta, UNIT, "higher",
       "The harmonic mean of precision and recall, with recall counting beta times as much.",
-      checks={"beta": partial(options.number, low=0)}, divides_by=("positives", "flagged")),
+      checks={"beta": partial(options.number, low=0)}, divides_by=("positives", "flagged"), zero_division=True),
     D("kappa", "threshold", counts.kappa, SIGNED, "higher",
       "Agreement beyond chance, as a share of the most possible (Cohen).",
-      divides_by=BOTH, multiclass=multiclass.of_cells(multiclass.kappa)),
+      divides_by=BOTH, multiclass=_whole(counts.kappa), symmetric=True),
     D("mcc", "threshold", counts.mcc, SIGNED, "higher",
       "The correlation between the truth and the prediction (Matthews).",
-      divides_by=(*BOTH, "flagged", "unflagged"), multiclass=multiclass.of_cells(multiclass.mcc)),
+      divides_by=(*BOTH, "flagged", "unflagged"), multiclass=_whole(counts.mcc), symmetric=True, zero_division=True),
     D("jaccard", "threshold", counts.jaccard, UNIT, "higher",
       "The true positives as a share of all that are positive or flagged.",
-      divides_by=("positives", "flagged"), proportion=lambda c: (c.tp, c.fp + c.fn)),
+      divides_by=("positives", "flagged"), proportion=lambda c: (c.tp, c.fp + c.fn), zero_division=True),
     D("youden", "threshold", counts.youden, SIGNED, "higher", "Sensitivity plus specificity less one.",
-      divides_by=BOTH),
+      divides_by=BOTH, symmetric=True),
     D("topleft_distance", "threshold", counts.topleft_distance, (0.0, 2**0.5), "lower",
-      "The distance from the ROC point to the perfect corner.", divides_by=BOTH),
+      "The distance from the ROC point to the perfect corner.", divides_by=BOTH, symmetric=True),
     D("lr_plus", "threshold", counts.lr_plus, POSITIVE, "higher",
       "The factor by which a flag raises the odds of being positive.", divides_by=(*BOTH, "fp")),
     D("lr_minus", "threshold", counts.lr_minus, POSITIVE, "lower",
@@ -134,7 +155,7 @@ CATALOGUE = (
       "The odds of a flag among positives, over its odds among negatives.", divides_by=("fp", "fn")),
     D("prevalence", "threshold", counts.prevalence, UNIT, "neither", "The share that is positive.",
       proportion=lambda c: (c.positives, c.negatives)),
-    _cell("flagged", "neither", "How many are flagged."),
+    _count("flagged", "neither", "How many are flagged.", is_cell=False),
     D("flagged_rate", "threshold", counts.flagged_rate, UNIT, "neither", "The share that is flagged.",
       proportion=lambda c: (c.flagged, c.unflagged)),
     D("cost", "threshold", counts.cost, POSITIVE, "lower",
@@ -147,32 +168,41 @@ CATALOGUE = (
       "The net benefit of flagging everyone.",
       uses_risk=True, otherwise_undefined="the threshold is not a risk below 1"),
 
-    D("brier", "probability", probability.brier, UNIT, "lower",
+    D("brier", "probability", losses.brier, UNIT, "lower",
       "The mean squared error of the probabilities; summed over three classes or more, it reaches 2.",
-      ("squared_error",), multiclass=multiclass.brier, multiclass_range=(0.0, 2.0)),
-    D("log_loss", "probability", probability.log_loss, POSITIVE, "lower",
+      (losses.SQUARED_ERROR,), multiclass=Multiclass(multiclass.brier, (losses.ROW_SQUARED_ERROR,), (0.0, 2.0)),
+      symmetric=True),
+    D("log_loss", "probability", losses.log_loss, POSITIVE, "lower",
       "The mean negative natural log of the probability given to the true class.",
-      ("log_loss",), multiclass=multiclass.log_loss),
-    D("normalized_entropy", "probability", probability.normalized_entropy, POSITIVE, "lower",
+      (losses.LOG_LOSS,), multiclass=Multiclass(multiclass.log_loss),
+      symmetric=True, interval=interval_facts.LOGARITHMIC, note=notes.CERTAIN_AND_WRONG),
+    D("normalized_entropy", "probability", losses.normalized_entropy, POSITIVE, "lower",
       "Log loss over that of always predicting the prevalence; under 1 beats it.",
-      ("log_loss",), divides_by=BOTH, multiclass=multiclass.normalized_entropy),
+      (losses.LOG_LOSS,), divides_by=BOTH, multiclass=Multiclass(multiclass.normalized_entropy),
+      symmetric=True, interval=interval_facts.LOGARITHMIC, note=notes.CERTAIN_AND_WRONG),
     D("ece", "probability", probability.ece, UNIT, "lower",
-      "The mean gap between predicted and observed rates over bins, uniform or quantile, closed on the right.",
-      ("tally",), checks={"bins": partial(options.whole_number, high=MAX_BINS),
-                           "strategy": partial(options.one_of, choices=("uniform", "quantile"))}),
+      "The mean gap between predicted and observed rates over bins; for several classes, of the top label.",
+      ("tally",), checks=_BINNING, interval=interval_facts.BINNED,
+      multiclass=Multiclass(view="top_label", per_class=False)),
+    D("classwise_ece", "probability", probability.ece, UNIT, "lower",
+      "The mean, over the classes, of the ece of each class's probabilities against the rest.",
+      ("tally",), checks=_BINNING, interval=interval_facts.BINNED),
     D("calibration_intercept", "probability", probability.calibration_intercept, ANY, "neither",
       "The shift of the logits that fits best; 0 is ideal, and above 0 the probabilities are too low.",
-      ("tally",), divides_by=BOTH, otherwise_undefined="the fit does not settle"),
+      ("tally",), divides_by=BOTH, otherwise_undefined="the fit does not settle", note=notes.NO_LOGIT),
     D("calibration_slope", "probability", probability.calibration_slope, ANY, "neither",
       "The slope of a logistic fit on the logits; 1 is ideal, and under 1 the probabilities are too extreme.",
-      ("tally",), divides_by=BOTH, otherwise_undefined="the scores of the two classes do not overlap"),
-    D("observed_expected", "probability", probability.observed_expected, POSITIVE, "neither",
+      ("tally",), divides_by=BOTH, otherwise_undefined="the scores of the two classes do not overlap",
+      note=notes.NO_LOGIT),
+    D("observed_expected", "probability", losses.observed_expected, POSITIVE, "neither",
       "The positives over the sum of the probabilities; 1 is ideal.",
-      ("probability",), otherwise_undefined="the probabilities sum to zero"),
-    D("discrimination_slope", "probability", probability.discrimination_slope, SIGNED, "higher",
-      "The mean probability of the positives less that of the negatives.", ("probability",), divides_by=BOTH),
+      (losses.PROBABILITY,), otherwise_undefined="the probabilities sum to zero"),
+    D("discrimination_slope", "probability", losses.discrimination_slope, SIGNED, "higher",
+      "The mean probability of the positives less that of the negatives.", (losses.PROBABILITY,), divides_by=BOTH,
+      interval=interval_facts.TWO_SAMPLE),
     D("miscalibration", "probability", probability.miscalibration, UNIT, "lower",
-      "The part of the Brier score that isotonic recalibration would remove.", ("squared_error", "tally")),
+      "The part of the Brier score that isotonic recalibration would remove.", (losses.SQUARED_ERROR, "tally"),
+      symmetric=True, interval=interval_facts.ISOTONIC),
 )
 # fmt: on
 

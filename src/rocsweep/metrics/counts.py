@@ -8,14 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rocsweep.arrays import Floats
-from rocsweep.summaries.summary import ConfusionCounts
-
-# Sums the classes' one-against-the-rest terms, for the metrics that describe a whole confusion matrix.
-Pool = Callable[[Floats], Floats]
-
-
-def ignore_float_errors() -> np.errstate:
-    return np.errstate(divide="ignore", invalid="ignore", over="ignore", under="ignore")
+from rocsweep.summaries.cells import ConfusionCounts
 
 
 def ratio(numerator: Floats, denominator: Floats) -> Floats:
@@ -97,12 +90,12 @@ def _scaled(c: ConfusionCounts) -> ConfusionCounts:
     return c.map(lambda counts: np.ldexp(counts, -exponents))
 
 
-def kappa(c: ConfusionCounts, pool: Pool = _unpooled) -> Floats:
+def kappa(c: ConfusionCounts, pool: Callable[[Floats], Floats] = _unpooled) -> Floats:
     c = _scaled(c)
     return 2 * pool(c.tp * c.tn - c.fp * c.fn) / pool(c.positives * c.unflagged + c.flagged * c.negatives)
 
 
-def mcc(c: ConfusionCounts, pool: Pool = _unpooled) -> Floats:
+def mcc(c: ConfusionCounts, pool: Callable[[Floats], Floats] = _unpooled) -> Floats:
     c = _scaled(c)
     of_truth, of_flags = pool(c.positives * c.negatives), pool(c.flagged * c.unflagged)
     spread = np.sqrt(of_truth * of_flags)  # one root keeps a perfect score at exactly 1

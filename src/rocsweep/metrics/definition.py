@@ -1,17 +1,60 @@
-"""What the catalogue records about a metric."""
+"""All that is known of a metric. No code outside this folder looks at a metric's name."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from rocsweep.arrays import Floats
-from rocsweep.summaries.summary import ConfusionCounts, Need, Summary
+from rocsweep.data.dataset import View
+from rocsweep.summaries.cells import ConfusionCounts
+from rocsweep.summaries.needs import Need, Term
+from rocsweep.summaries.summary import Summary
 
 Kind = Literal["ranking", "operating point", "top of the list", "threshold", "probability"]
 
 
+@dataclass(frozen=True)
+class Multiclass:
+    """How a metric is defined for several classes, if it is not an average over them."""
+
+    formula: Callable[..., Floats] | None = None  # of a `Summary`, a `Pool` and parameters; or None for its own
+    needs: tuple[Need, ...] | None = None  # if they differ
+    range: tuple[float, float] | None = None  # if it differs
+    view: View = "classes"
+    per_class: bool = True  # each class against the rest has a value too
+    proportion: Callable[[ConfusionCounts], tuple[Floats, Floats]] | None = None  # each class's part of one
+
+
+@dataclass(frozen=True)
+class IntervalFacts:
+    """What its default interval allows for. Each function also takes the metric's parameters."""
+
+    two_sample: bool = False  # the class sizes are taken as given, as in DeLong's variance
+    attainable: Callable[..., tuple[Any, Any]] | None = None  # of a summary: its range in this sample, if narrower
+    typical_error: float = 1.0  # how far one bad row moves a mean whose range has no end
+    depth: Callable[..., float | None] | None = None  # the weight at the top of the list that it rests on
+    bias: Callable[..., Floats] | None = None  # of the value and the observations that it rests on
+    noise: Callable[..., Floats] | None = None  # of a summary and its units: what chance alone adds to it
+    terms: tuple[Term, ...] = ()  # that `noise` reads
+    mirrored: bool = True  # a low value rests on few events, as a high one does on few errors
+    folds: Callable[[ConfusionCounts], Floats] | None = None  # it is the larger of this share and its complement
+
+
+@dataclass(frozen=True)
+class Note:
+    """What a report should say beside the metric."""
+
+    text: Callable[[Floats, Summary], str | None]  # of the values, and the summary of the classes
+    terms: tuple[Term, ...] = ()  # it is left out where these cannot be gathered
+
+
 @dataclass(frozen=True, eq=False)
 class MetricDef:
+    """A metric with one need other than the tally has an analytic variance, from the slopes of its formula.
+
+    A formula of AUC or average precision must be monotone in it, so that a bounded stream can bound it.
+    """
+
     name: str
     kind: Kind
     formula: Callable[..., Floats]  # of `ConfusionCounts` for the threshold kind, else of a `Summary`; then parameters
@@ -21,13 +64,20 @@ class MetricDef:
     needs: tuple[Need, ...] = ("cells",)
     aliases: tuple[str, ...] = ()
     checks: Mapping[str, Callable[[str, Any], Any]] = field(default_factory=dict)  # by parameter
+    check_together: Callable[..., None] | None = None  # of the parameters that were given
     divides_by: tuple[str, ...] = ()  # the counts that leave it undefined when they are zero
     otherwise_undefined: str = ""  # why else it may be
+    zero_division: bool = False  # scikit-learn gives 0 where the predictions leave it undefined
+    symmetric: bool = False  # it is the same whichever of two classes is positive
     scales_with_n: bool = False  # it grows with the sample, as a count does
+    is_count: bool = False  # it is whole, unless there are weights
+    is_cell: bool = False  # it is a cell of the confusion matrix
     uses_risk: bool = False  # its formula also takes the odds of the threshold
     proportion: Callable[[ConfusionCounts], tuple[Floats, Floats]] | None = None  # its successes and failures
-    multiclass: Callable[[Sequence[Summary]], Floats] | None = None  # if it is not an average over classes
-    multiclass_range: tuple[float, float] | None = None  # if it differs
+    mcnemar: tuple[int, ...] = ()  # the classes of which it is the share that is right, or wrong
+    multiclass: Multiclass | None = None
+    interval: IntervalFacts = IntervalFacts()
+    note: Note | None = None
 
     def range_for(self, multiclass: bool) -> tuple[float, float]:
-        return (multiclass and self.multiclass_range) or self.range
+        return (multiclass and self.multiclass and self.multiclass.range) or self.range

@@ -1,8 +1,10 @@
 """A metric with its parameters: how users name one, and how it is computed from a summary."""
 
+import ast
 import difflib
 import functools
 import inspect
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias
@@ -12,9 +14,11 @@ import numpy as np
 from rocsweep.arrays import Array, Floats
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.metrics.catalogue import BY_NAME, CATALOGUE
-from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.definition import MetricDef
-from rocsweep.summaries.summary import ConfusionCounts, Needs, Summary
+from rocsweep.summaries.cells import ConfusionCounts
+from rocsweep.summaries.needs import Needs, Term
+from rocsweep.summaries.summary import Summary
+from rocsweep.summaries.sums import ignore_float_errors
 
 _ZERO_COUNTS = {
     "positives": "there are no positives",
@@ -34,8 +38,11 @@ class Metric:
     name: str
     parameters: tuple[tuple[str, Any], ...] = ()  # those that differ from their defaults
     spelling: str = field(default="", compare=False)  # the alias that was asked for
+    title: str = field(default="", compare=False)  # the name that the user gave it
 
     def __str__(self) -> str:
+        if self.title:
+            return self.title
         listed = ", ".join(f"{key}={_plain(value)!r}" for key, value in self.parameters)
         return (self.spelling or self.name) + (f"({listed})" if listed else "")
 
@@ -47,11 +54,11 @@ class Metric:
 
     @property
     def needs(self) -> Needs:
-        return frozenset(("tally",) if ("strategy", "quantile") in self.parameters else self.definition.needs)
+        return frozenset(self.definition.needs)
 
     def dtype(self, weighted: bool) -> type[np.generic]:
         """Counts are reported as integers, unless there are weights."""
-        return np.int64 if self.name in (*ConfusionCounts._fields, "flagged") and not weighted else np.float64
+        return np.int64 if self.definition.is_count and not weighted else np.float64
 
     def of(self, summary: Summary) -> Floats:
         """The value in each segment."""
@@ -75,20 +82,10 @@ class Metric:
 
     def unsupported(self, spec: ScoreSpec) -> str | None:
         """Why scores read this way cannot give this metric, if they cannot."""
-        kind, given = self.definition.kind, f"the scores are read as score_type={spec.score_type!r}"
-        if spec.score_type == "label" and (kind != "threshold" or self.definition.uses_risk):
-            return (
-                f"{self} needs scores or probabilities, but {given}: hard predictions. "
-                'Pass the scores behind them, or score_type="score" to rank them as they are.'
-            )
-        if not spec.has_probabilities and (kind == "probability" or self.definition.uses_risk):
-            return f'{self} needs probabilities in [0, 1], but {given}. If they are logits, pass score_type="logit".'
-        if spec.threshold is None and kind == "threshold":
-            return (
-                f"{self} needs a threshold, but {given}, which has no default. "
-                'Pass threshold=, or score_type="logit" if they are logits.'
-            )
-        return None
+        definition = self.definition
+        if definition.kind != "threshold":
+            return spec.refusal(self, "probabilities" if definition.kind == "probability" else "order")
+        return (definition.uses_risk and spec.refusal(self, "probabilities")) or spec.refusal(self, "decisions")
 
 
 MetricLike: TypeAlias = str | Metric
@@ -104,7 +101,7 @@ def parameters_of(definition: MetricDef) -> dict[str, Any]:
     return {name: inspect.signature(definition.formula).parameters[name].default for name in definition.checks}
 
 
-def metric(name: str, **parameters: Any) -> Metric:
+def metric(name: str, /, **parameters: Any) -> Metric:
     """A metric with parameters, for wherever a metric's name is taken. `list_metrics` gives them all.
 
     >>> metric("fbeta", beta=2)
@@ -112,6 +109,12 @@ def metric(name: str, **parameters: Any) -> Metric:
     """
     if not isinstance(name, str):
         raise TypeError(f"A metric must be a name or rocsweep.metric(name, ...), but is {name!r}.")
+    if name.endswith(")"):
+        name, printed = _parsed(name)
+        parameters = printed | parameters
+    title = parameters.pop("name", "")
+    if not isinstance(title, str):
+        raise TypeError(f"name must be text, but is {title!r}.")
     if name not in BY_NAME:
         wanted = name.lower().removesuffix("_score")
         nearest = [known for known in BY_NAME if wanted and wanted in known.split("_")][:2]
@@ -129,9 +132,20 @@ def metric(name: str, **parameters: Any) -> Metric:
             raise ValueError(f"{name} needs the parameter {key}. Ask for rocsweep.metric({name!r}, {key}=...).")
         if value is not default and (checked := definition.checks[key](key, value)) != default:
             chosen[key] = checked
-    if name == "partial_auc" and ("fpr" in chosen) == ("tpr" in chosen):
-        raise ValueError("partial_auc needs one of fpr and tpr, as in rocsweep.metric('partial_auc', fpr=(0, 0.1)).")
-    return Metric(definition.name, tuple(chosen.items()), name)
+    if definition.check_together is not None:
+        definition.check_together(**chosen)
+    return Metric(definition.name, tuple(chosen.items()), name, title)
+
+
+def _parsed(printed: str) -> tuple[str, dict[str, Any]]:
+    """A name and its parameters from the form in which a metric prints. Only literals are read, and nothing is run."""
+    try:
+        call: Any = ast.parse(re.sub(r"\binf\b", "1e999", printed.strip()), mode="eval").body
+        if not call.args:
+            return call.func.id, {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
+    except (SyntaxError, ValueError, TypeError, AttributeError, RecursionError, MemoryError):
+        pass
+    raise ValueError(f'A metric with parameters is written as in "fbeta(beta=2)", but this is {printed!r}.')
 
 
 def as_metric(given: MetricLike) -> Metric:
@@ -168,6 +182,15 @@ def require_threshold_metrics(metrics: Iterable[Metric], spec: ScoreSpec) -> Non
 
 def needs_of(metrics: Iterable[Metric]) -> Needs:
     return frozenset(need for one in metrics for need in one.needs)
+
+
+def every_term() -> dict[str, Term]:
+    """By name, the terms that any metric may need. A stream sums them all before it lets go of the scores."""
+    needs: list[Any] = []
+    for definition in BY_NAME.values():
+        needs += [*definition.needs, *definition.interval.terms, *(definition.note.terms if definition.note else ())]
+        needs += (definition.multiclass and definition.multiclass.needs) or ()
+    return {need.name: need for need in needs if isinstance(need, Term)}
 
 
 class MetricInfo(NamedTuple):

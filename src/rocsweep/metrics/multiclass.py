@@ -1,61 +1,46 @@
-"""Metrics of several classes, from one summary for each class against the rest."""
+"""Metrics that are defined for several classes as a whole, from a summary of each class against the rest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from rocsweep.arrays import Floats
-from rocsweep.metrics import counts, probability
-from rocsweep.summaries.summary import ConfusionCounts, Summary
+from rocsweep.metrics import counts, losses
+from rocsweep.metrics.pool import Pool
+from rocsweep.summaries.cells import ConfusionCounts
+from rocsweep.summaries.summary import Summary
 
 
-def over_classes(terms: Floats) -> Floats:
-    return terms.sum(axis=0)  # type: ignore[no-any-return]
+def of_cells(formula: Callable[..., Floats]) -> Callable[..., Floats]:
+    """Lift a formula of the classes' confusion counts and a pool to one of a summary."""
+
+    def of_summary(s: Summary, pool: Pool, **parameters: Any) -> Floats:
+        return formula(s.cells, pool, **parameters)
+
+    return of_summary
 
 
-def class_cells(classes: Sequence[Summary]) -> ConfusionCounts:
-    """The cells with the classes as their first axis, as the formulas below take them."""
-    return ConfusionCounts(*(np.array(cell) for cell in zip(*(summary.cells for summary in classes), strict=True)))
+def accuracy(c: ConfusionCounts, pool: Pool) -> Floats:
+    return pool(c.tp) / pool(c.positives)
 
 
-def accuracy(c: ConfusionCounts) -> Floats:
-    return over_classes(c.tp) / over_classes(c.positives)
+def baseline_accuracy(c: ConfusionCounts, pool: Pool) -> Floats:
+    return pool.largest(c.positives) / pool(c.positives)
 
 
-def baseline_accuracy(c: ConfusionCounts) -> Floats:
-    return c.positives.max(axis=0) / over_classes(c.positives)  # type: ignore[no-any-return]
-
-
-def balanced_accuracy(c: ConfusionCounts) -> Floats:
+def balanced_accuracy(c: ConfusionCounts, pool: Pool) -> Floats:
     """The mean recall of the classes that occur."""
-    return weighted_mean(counts.sensitivity(c), np.sign(c.positives))
+    return pool.mean(counts.sensitivity(c), np.sign(c.positives))
 
 
-def kappa(c: ConfusionCounts) -> Floats:
-    return counts.kappa(c, over_classes)
+def brier(s: Summary, pool: Pool) -> Floats:
+    return pool(s.sums(losses.ROW_SQUARED_ERROR)[1]) / pool(s.positives)
 
 
-def mcc(c: ConfusionCounts) -> Floats:
-    return counts.mcc(c, over_classes)
+def log_loss(s: Summary, pool: Pool) -> Floats:
+    return pool(s.sums(losses.LOG_LOSS)[1]) / pool(s.positives)
 
 
-def of_cells(formula: Callable[[ConfusionCounts], Floats]) -> Callable[[Sequence[Summary]], Floats]:
-    return lambda classes: formula(class_cells(classes))
-
-
-def brier(classes: Sequence[Summary]) -> Floats:
-    return over_classes(np.array([probability.brier(summary) for summary in classes]))
-
-
-def log_loss(classes: Sequence[Summary]) -> Floats:
-    return over_classes(np.array([summary.sums["log_loss"][0] for summary in classes])) / classes[0].total
-
-
-def normalized_entropy(classes: Sequence[Summary]) -> Floats:
-    shares = np.array([summary.positives / summary.total for summary in classes])
-    return counts.ratio(log_loss(classes), over_classes(probability.entropy_terms(shares)))
-
-
-def weighted_mean(values: Floats, weights: Floats) -> Floats:
-    """The mean over the first axis. A value with no weight is left out, even if it is undefined."""
-    return over_classes(np.where(weights > 0, values * weights, 0.0)) / over_classes(weights)
+def normalized_entropy(s: Summary, pool: Pool) -> Floats:
+    return counts.ratio(log_loss(s, pool), pool(losses.entropy_terms(s.positives / s.total)))

@@ -1,4 +1,4 @@
-"""Metrics of predicted probabilities: losses and calibration."""
+"""Metrics of calibration, which read the probabilities in order."""
 
 from functools import partial
 
@@ -8,43 +8,11 @@ from rocsweep.arrays import Floats, Ints
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.kernels import calibration
 from rocsweep.metrics.calibration_bins import BinRule, Bins, bin_rule
-from rocsweep.metrics.recalibration import exact_logits, fit_logistic, isotonic_runs, weight_units
+from rocsweep.metrics.losses import brier
+from rocsweep.metrics.recalibration import fit_logistic, isotonic_runs, weight_units
 from rocsweep.sorting.blocks import TallyBlock
 from rocsweep.sorting.tally import Tally
-from rocsweep.summaries.summary import Need, Summary
-
-
-def _mean(s: Summary, term: Need) -> Floats:
-    of_positives, of_negatives = s.sums[term]
-    return (of_positives + of_negatives) / s.total
-
-
-def entropy_terms(shares: Floats) -> Floats:
-    """`-p log p`, which is 0 at 0."""
-    return np.where(shares == 0, 0.0, -shares * np.log(shares))
-
-
-def brier(s: Summary) -> Floats:
-    return _mean(s, "squared_error")
-
-
-def log_loss(s: Summary) -> Floats:
-    return _mean(s, "log_loss")
-
-
-def normalized_entropy(s: Summary) -> Floats:
-    rare = np.minimum(s.positives, s.negatives) / s.total
-    return np.where(rare > 0, log_loss(s) / (entropy_terms(rare) - (1 - rare) * np.log1p(-rare)), np.nan)
-
-
-def observed_expected(s: Summary) -> Floats:
-    expected = _mean(s, "probability")
-    return np.where(expected > 0, s.positives / s.total / expected, np.nan)
-
-
-def discrimination_slope(s: Summary) -> Floats:
-    of_positives, of_negatives = s.sums["probability"]
-    return of_positives / s.positives - of_negatives / s.negatives
+from rocsweep.summaries.summary import Summary
 
 
 def _errors_by_bin(spec: ScoreSpec, rule: BinRule, block: TallyBlock) -> Tally:
@@ -78,16 +46,3 @@ def miscalibration(s: Summary) -> Floats:
     runs = isotonic_runs(s.curve)
     shares = runs.positive / np.repeat(s.total, np.diff(runs.starts))
     return np.maximum(brier(s) - runs.sum(shares, runs.negative / (runs.positive + runs.negative)), 0.0)
-
-
-def _certain(spec: ScoreSpec, block: TallyBlock) -> Floats:
-    tally, logits = block.tally, exact_logits(spec, block.tally.scores)
-    sure_yes, sure_no = logits == np.inf, logits == -np.inf
-    wrong = tally.sum(tally.negative, sure_yes) + tally.sum(tally.positive, sure_no)
-    return np.array([wrong + tally.sum(tally.positive, sure_yes) + tally.sum(tally.negative, sure_no), wrong])
-
-
-def count_certain(s: Summary) -> tuple[Floats, Floats]:
-    """The weight at a probability of exactly 0 or 1, which the fits leave out, and the part of it that was wrong."""
-    certain, wrong = s.curve.reduce(partial(_certain, s.spec))
-    return certain, wrong

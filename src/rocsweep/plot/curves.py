@@ -15,7 +15,8 @@ from rocsweep.metrics.metric import metric
 from rocsweep.plot import style
 from rocsweep.plot.crossings import crossings as find_crossings
 from rocsweep.plot.models import Model, Options, read_models, threshold_text
-from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.cells import ConfusionCounts
+from rocsweep.summaries.sums import ignore_float_errors
 
 Rate = Callable[[ConfusionCounts], Floats]
 
@@ -23,7 +24,7 @@ FPR_LABEL, TPR_LABEL = "False positive rate (1 - specificity)", "True positive r
 
 
 def rates(cells: ConfusionCounts, across: Rate, up: Rate) -> tuple[Floats, Floats]:
-    with counts.ignore_float_errors():
+    with ignore_float_errors():
         return across(cells), up(cells)
 
 

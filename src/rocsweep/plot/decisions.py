@@ -16,7 +16,7 @@ from rocsweep.metrics.metric import Metric, MetricLike, as_metric, as_metrics, r
 from rocsweep.plot import style
 from rocsweep.plot.models import Model, Options, read_models, threshold_text
 from rocsweep.plot.scale import score_label, score_span
-from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.undefined import UndefinedMetricWarning, warn
 
 _INTERVALS = 15  # thresholds that get one; each is a pass over the rows
@@ -25,7 +25,7 @@ _GRID = 1000
 
 def _values_at(model: Model, metric: Metric, thresholds: Floats) -> Floats:
     """From the thinned curve: a threshold flags what the nearest kept score on its strict side does."""
-    curve, spec = model.curve, model.problem.spec
+    curve, spec = model.curve, model.dataset.spec
     sign = -1 if spec.higher_is_positive else 1
     flagged = (sign * curve.scores).searchsorted(sign * thresholds, "right")
     return metric.of_cells(curve.cells.map(lambda cell: cell[flagged]), spec, thresholds)
@@ -49,7 +49,7 @@ def thresholds(
     """Threshold metrics against the threshold, with a colour for each metric and dashes for each model."""
     models, chosen = read_models(y_true, y_score, options), as_metrics(metrics)
     for model in models:
-        require_threshold_metrics(chosen, model.problem.spec)
+        require_threshold_metrics(chosen, model.dataset.spec)
     if len(chosen) > 1 and len(models) > 1 and (len(models) > len(style.DASHES) or len(chosen) > len(style.COLOURS)):
         raise ValueError(
             f"thresholds can tell apart {len(style.COLOURS)} metrics of {len(style.DASHES)} models or classes, but has "
@@ -57,7 +57,7 @@ def thresholds(
         )
     ax, span = style.axes(ax, style.WIDE), score_span(models)
     for number, model in enumerate(models):
-        spec, scores = model.problem.spec, model.curve.scores
+        spec, scores = model.dataset.spec, model.curve.scores
         inside = scores[(scores >= span.low) & (scores <= span.high)]
         grid = np.union1d(inside, np.linspace(span.low, span.high, _GRID))
         some = np.linspace(span.low, span.high, 2 * _INTERVALS + 1)[1::2]
@@ -102,13 +102,13 @@ def decision_curve(
     models, benefit = read_models(y_true, y_score, options, "brier"), as_metric("net_benefit")
     ax = style.axes(ax, style.WIDE)
     # Past the highest risk that any model gives, nobody is flagged and every curve is zero.
-    highest = max(float(model.problem.spec.probabilities(model.curve.scores[:1])[0]) for model in models)
+    highest = max(float(model.dataset.spec.probabilities(model.curve.scores[:1])[0]) for model in models)
     reach = min(1.1 * highest, 1.0) or 1.0
     risks = np.linspace(0, reach, _GRID + 1)[1:-1]
     some = np.linspace(0, reach, 2 * _INTERVALS + 1)[1::2]
     top = 0.0
     for model in models:
-        spec, look = model.problem.spec, style.next_look(ax)
+        spec, look = model.dataset.spec, style.next_look(ax)
         ax.plot(risks, _values_at(model, benefit, _as_scores(risks, spec)), label=model.name or "Model", **look)
         if model.settings is not None:
             ax.vlines(

@@ -55,7 +55,7 @@ def risk_distributions(
 
 
 def _mark_threshold(ax: Axes, model: Model, edges: Floats, bottom: float, top: float) -> None:
-    threshold = model.problem.spec.threshold
+    threshold = model.dataset.spec.threshold
     if threshold is not None and edges[0] <= threshold <= edges[-1]:
         ax.plot([threshold] * 2, [bottom, top], label=threshold_text(model), **style.GUIDE)
 
@@ -100,7 +100,7 @@ def _cumulative_shares(ax: Axes, models: Models, marked: bool) -> None:
     span = score_span(models)
     ends = np.array(span.padded())
     for number, model in enumerate(models):
-        spec, dashes = model.problem.spec, style.DASHES[number % len(style.DASHES)]
+        spec, dashes = model.dataset.spec, style.DASHES[number % len(style.DASHES)]
         strictest, laxest = ends[::-1] if spec.higher_is_positive else ends
         scores = np.concatenate([[strictest], model.curve.scores.clip(*ends), [laxest]])
         for i, (name, colour) in enumerate(_CLASSES):

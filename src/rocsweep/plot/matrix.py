@@ -6,18 +6,19 @@ from typing import Any, Literal, Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
-from rocsweep.api.evaluate import evaluate_problem
+from rocsweep.api.reporting import make_report
 from rocsweep.arrays import Data
 from rocsweep.data import options as checks
 from rocsweep.data.containers import read
+from rocsweep.data.dataset import Dataset
 from rocsweep.data.labels import is_label_set
-from rocsweep.metrics.counts import ignore_float_errors
+from rocsweep.engines.memory import MemoryEngine
 from rocsweep.plot import style
 from rocsweep.plot.models import DataOptions, Models, read_named
-from rocsweep.problems.problem import Problem
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.results.display import cell
-from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.cells import ConfusionCounts
+from rocsweep.summaries.sums import ignore_float_errors
 
 _MOST_WRITTEN = 15  # classes whose cells have room for a number
 _MOST_TICKS = 40
@@ -47,11 +48,11 @@ def confusion(
             raise TypeError(f"{unused[0]} cannot change a matrix that is already counted. Pass the labels and scores.")
         matrices: list[tuple[str | None, ConfusionMatrix]] = [(None, y_true)]
     elif isinstance(y_score, Models):
-        matrices = [(model.name, _count(model.problem)) for model in y_score]
+        matrices = [(model.name, _count(model.dataset)) for model in y_score]
     else:
         if options.get("threshold") is None and _are_classes(y_score):
             options.setdefault("score_type", "label")
-        matrices = [(name, _count(problem)) for name, problem in read_named(y_true, y_score, options)]
+        matrices = [(name, _count(dataset)) for name, dataset in read_named(y_true, y_score, options)]
     side = float(np.clip(2.5 + 0.55 * len(matrices[0][1].labels), 4, 10))
     panels = style.panels(ax, len(matrices), (side + 0.6, side))
     for panel, (name, matrix) in zip(panels, matrices, strict=True):
@@ -67,8 +68,8 @@ def _are_classes(y_score: Data) -> bool:
     return values.ndim == 1 and values.dtype.kind != "f"
 
 
-def _count(problem: Problem) -> ConfusionMatrix:
-    report = evaluate_problem(problem, ConfusionCounts._fields)
+def _count(dataset: Dataset) -> ConfusionMatrix:
+    report = make_report(MemoryEngine(dataset), ConfusionCounts._fields)
     if report.confusion is None:
         raise ValueError(f"A confusion matrix of {len(report.labels):,} classes is too large to draw. Merge some.")
     if report.labels is not None or report.pos_label is None:

@@ -9,6 +9,7 @@ from rocsweep import threads
 from rocsweep.arrays import Floats
 from rocsweep.metrics import counts
 from rocsweep.plot.models import Model
+from rocsweep.summaries.sums import ignore_float_errors
 
 _TAIL = 0.005  # of a class, which may be left outside if it would squeeze the rest
 _MOST_RATINGS = 40
@@ -27,13 +28,13 @@ class Span(NamedTuple):
 
 
 def score_label(models: Sequence[Model]) -> str:
-    types = {model.problem.spec.score_type for model in models}
+    types = {model.dataset.spec.score_type for model in models}
     label = (
         {"probability": "Predicted probability", "logit": "Logit"}.get(types.pop(), "Score")
         if len(types) == 1
         else "Score"
     )
-    return label if models[0].problem.spec.higher_is_positive else f"{label} (lower is more positive)"
+    return label if models[0].dataset.spec.higher_is_positive else f"{label} (lower is more positive)"
 
 
 def score_span(models: Sequence[Model]) -> Span:
@@ -63,8 +64,8 @@ def bin_edges(models: Sequence[Model], span: Span, bins: int | None) -> Floats:
     """Even bins. By default a rating scale gets one for each rating, and other scores more as the rows grow."""
     if bins is None:
         cells = models[0].curve.cells
-        with counts.ignore_float_errors():
-            rarer = models[0].problem.sample_sizes[0] * (1 - counts.baseline_accuracy(cells)[0])
+        with ignore_float_errors():
+            rarer = models[0].dataset.observations[0] * (1 - counts.baseline_accuracy(cells)[0])
         bins = int(np.clip(2.5 * rarer ** (1 / 3), 10, 80))
         if steps := _even_steps(models, span):
             # Each bin takes as many of the possible scores as the next, or the histogram would look like a comb.
@@ -85,7 +86,7 @@ def _even_steps(models: Sequence[Model], span: Span) -> int:
 
 def class_shares(model: Model, edges: Floats) -> Floats:
     """The share of the negatives, then of the positives, in each bin. The end bins take what lies beyond them."""
-    rows, bins = model.problem.rows, len(edges) - 1
+    rows, bins = model.dataset.rows, len(edges) - 1
     scale = bins / (edges[-1] - edges[0])
 
     def count(block: slice) -> Floats:
@@ -94,5 +95,5 @@ def class_shares(model: Model, edges: Floats) -> Floats:
         return np.bincount(np.minimum(places.astype(np.intp), bins - 1) * 2 + positive, weights, 2 * bins).astype(float)
 
     weights = np.sum(threads.run_blocks(count, len(rows)), axis=0).reshape(bins, 2).T
-    with counts.ignore_float_errors():
+    with ignore_float_errors():
         return np.nan_to_num(weights / weights.sum(axis=1, keepdims=True))  # type: ignore[no-any-return]

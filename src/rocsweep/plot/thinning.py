@@ -8,7 +8,7 @@ from rocsweep.arrays import Array, Floats
 from rocsweep.data.rows import Rows
 from rocsweep.sorting.ranges import BlockOffsets, order_rows
 from rocsweep.sorting.tally import Tally
-from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.threshold_counts import cells_of_block, nobody_flagged
 
 STEP = 1e-3  # of a class's weight

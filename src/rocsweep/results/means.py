@@ -7,16 +7,18 @@ import numpy as np
 
 from rocsweep.arrays import Floats
 from rocsweep.data import options
-from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.metric import Metric
 from rocsweep.results.estimate import Estimate
 from rocsweep.summaries.summary import Summary
+from rocsweep.summaries.sums import ignore_float_errors
 
 GroupWeighting = Literal["size", "uniform", "positives"]
 
 
 def group_weights(summary: Summary) -> dict[str, Floats]:
-    return {"size": summary.total, "uniform": np.ones_like(summary.positives), "positives": summary.positives}
+    groups = slice(len(summary.total) // summary.axes.labels)  # those of the first label
+    total = summary.total[groups]
+    return {"size": total, "uniform": np.ones_like(total), "positives": summary.positives[groups]}
 
 
 def weighted_mean(values: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:

@@ -14,7 +14,6 @@ from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.results.display import MAX_COLUMNS, MAX_ROWS, Result, Table, abridged, cell, counted, key
 from rocsweep.results.estimate import Estimate, Value
 from rocsweep.results.means import GroupWeighting, mean_over_groups
-from rocsweep.summaries.summary import ConfusionCounts
 
 Entry = TypeVar("Entry")
 
@@ -130,9 +129,7 @@ class Report(Result, ByMetric[Estimate[Value]]):
 
     def sections(self) -> list[str | Table]:
         shown = {
-            m: e
-            for m, e in self.entries.items()
-            if self.confusion is None or m.name not in ConfusionCounts._fields or e.method
+            m: e for m, e in self.entries.items() if self.confusion is None or not m.definition.is_cell or e.method
         }
         tables: list[str | Table] = [*self._tables_by_key()] if self._axes() else []
         if shown and not tables:

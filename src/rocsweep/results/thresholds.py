@@ -11,7 +11,7 @@ from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, require_threshold_metrics
 from rocsweep.results.display import MAX_ROWS, Result, Table, abridged, cell, key
 from rocsweep.results.report import ByMetric
-from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.cells import ConfusionCounts
 
 
 @dataclass(frozen=True, eq=False, repr=False)

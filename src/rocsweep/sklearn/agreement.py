@@ -13,12 +13,13 @@ from rocsweep.data.indicators import IndicatorPair
 from rocsweep.data.targets import LabelPair
 from rocsweep.kernels.confusion import disagreements
 from rocsweep.metrics import counts, multiclass
-from rocsweep.metrics.multiclass import over_classes
+from rocsweep.metrics.pool import over_classes
 from rocsweep.sklearn import counted
 from rocsweep.sklearn.averaging import cells_of_class
 from rocsweep.sklearn.counted import Targets, plain
 from rocsweep.summaries.confusion import Confusion, count_agreement
 from rocsweep.summaries.indicators import count_labels, wrong_rows
+from rocsweep.summaries.sums import ignore_float_errors
 from rocsweep.undefined import warn
 
 
@@ -84,15 +85,15 @@ def balanced_accuracy_score(y_true: Data, y_pred: Data, *, sample_weight: Data =
     0.5
     """
     cells = counted.class_cells(counted.read_single_label(y_true, y_pred, sample_weight)).cells
-    with counts.ignore_float_errors():
-        value = multiclass.balanced_accuracy(cells)
+    with ignore_float_errors():
+        value = multiclass.balanced_accuracy(cells, over_classes)
     classes = np.count_nonzero(cells.positives) * len(cells.tp) // cells.tp.size
     if classes < len(cells.tp):
         warn("y_pred contains classes not in y_true. They have no recall, and are left out of the mean.", UserWarning)
     if options.flag("adjusted", adjusted):
         if classes == 1:
             warn("Adjusted balanced accuracy is undefined, because there is only one class in y_true.")
-        with counts.ignore_float_errors():
+        with ignore_float_errors():
             value = (value * classes - 1) / np.float64(classes - 1)
     return plain(value)  # type: ignore[no-any-return]
 
@@ -104,8 +105,8 @@ def matthews_corrcoef(y_true: Data, y_pred: Data, *, sample_weight: Data = None)
     0.3333333333333333
     """
     cells = counted.class_cells(counted.read_single_label(y_true, y_pred, sample_weight)).cells
-    with counts.ignore_float_errors():
-        value = multiclass.mcc(cells)
+    with ignore_float_errors():
+        value = counts.mcc(cells, over_classes)
     return plain(np.where(np.isfinite(value), value, 0.0))  # type: ignore[no-any-return]
 
 
@@ -160,13 +161,13 @@ def cohen_kappa_score(
     targets = counted.read_single_label(y1, y2, sample_weight, ("y1", "y2"))
     if labels is None and weights is not None and isinstance(targets, LabelPair) and targets.declared_orders():
         labels = _declared_scale(targets)
-    with counts.ignore_float_errors():
+    with ignore_float_errors():
         if labels is None and weights is None:
-            value = multiclass.kappa(counted.class_cells(targets).cells)
+            value = counts.kappa(counted.class_cells(targets).cells, over_classes)
         elif len(matrix := counted.matrix_of(targets, labels)) > 2 and weights is not None:
             value = _weighted_kappa(matrix, squared=weights == "quadratic")
         else:  # two classes are at one distance only
-            value = multiclass.kappa(Confusion(np.arange(len(matrix)), matrix).per_class().cells)
+            value = counts.kappa(Confusion(np.arange(len(matrix)), matrix).per_class().cells, over_classes)
     why = "cohen_kappa_score is undefined, because y1, y2 and labels have one label in common at most."
     return _replaced(value, replacement, why)  # type: ignore[no-any-return]
 
@@ -212,7 +213,7 @@ def class_likelihood_ratios(
             f"naming both classes, but the data holds {listed(found.classes)} and labels is {labels!r}."
         )
     cells = cells_of_class(found, chosen[1])
-    with counts.ignore_float_errors():
+    with ignore_float_errors():
         plus, minus = counts.lr_plus(cells), counts.lr_minus(cells)
     if not np.count_nonzero(cells.positives):
         warn("No samples of the positive class are present in `y_true`, so the likelihood ratios are undefined.")

@@ -6,7 +6,6 @@ import numpy as np
 
 from rocsweep import tuning
 from rocsweep.arrays import Data
-from rocsweep.backends import offloadable
 from rocsweep.data import options
 from rocsweep.data.column import Column, require_same_length
 from rocsweep.data.containers import library_of, read
@@ -62,7 +61,6 @@ def _refuse_pos_label(pos_label: PosLabel, truth: Column) -> None:
 
 
 @roc_score
-@offloadable
 def roc_auc_score(
     y_true: Data,
     y_score: Data,
@@ -119,7 +117,6 @@ def roc_auc_score(
 
 
 @area_score
-@offloadable
 def average_precision_score(
     y_true: Data,
     y_score: Data,

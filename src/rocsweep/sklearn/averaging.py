@@ -10,13 +10,13 @@ from rocsweep.data import options
 from rocsweep.data.column import listed
 from rocsweep.data.indicators import IndicatorPair
 from rocsweep.data.labels import VOID_ADVICE
-from rocsweep.metrics.counts import ignore_float_errors
-from rocsweep.metrics.multiclass import over_classes, weighted_mean
+from rocsweep.metrics.pool import over_classes
 from rocsweep.sklearn import counted
 from rocsweep.sklearn.counted import Targets
 from rocsweep.sklearn.signatures import RatioMean, ZeroDivision
+from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.confusion import ClassCells
-from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.sums import ignore_float_errors
 from rocsweep.undefined import warn
 
 Average: TypeAlias = RatioMean | None
@@ -69,9 +69,9 @@ class AveragedCounts(NamedTuple):
 def _mean(values: Floats, defined: Any, weights: Floats | None) -> Any:
     """The mean of the defined values. If none of those has any weight, they count equally."""
     with ignore_float_errors():
-        mean = weighted_mean(values, (np.ones(values.shape) if weights is None else weights) * defined)
+        mean = over_classes.mean(values, (np.ones(values.shape) if weights is None else weights) * defined)
         if np.count_nonzero(lost := mean != mean):
-            mean = np.where(lost, weighted_mean(values, np.ones(values.shape) * defined), mean)
+            mean = np.where(lost, over_classes.mean(values, np.ones(values.shape) * defined), mean)
     return counted.plain(mean)
 
 

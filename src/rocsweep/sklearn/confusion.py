@@ -5,7 +5,6 @@ from typing import Literal
 import numpy as np
 
 from rocsweep.arrays import Array, Data
-from rocsweep.backends import offloadable
 from rocsweep.data import options
 from rocsweep.data.indicators import IndicatorPair
 from rocsweep.data.targets import LabelPair
@@ -15,7 +14,6 @@ from rocsweep.undefined import warn
 _AXES: dict[str, int | tuple[int, int]] = {"true": 1, "pred": 0, "all": (0, 1)}
 
 
-@offloadable
 def confusion_matrix(
     y_true: Data,
     y_pred: Data,

@@ -13,10 +13,10 @@ from rocsweep.data.column import is_sorted, listed
 from rocsweep.data.indicators import IndicatorPair
 from rocsweep.data.labels import ARGMAX_ADVICE
 from rocsweep.data.targets import LabelPair, places_of, read_label_list, read_pair, require_one_type
-from rocsweep.metrics.multiclass import over_classes
+from rocsweep.metrics.pool import over_classes
+from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.confusion import ClassCells, Confusion, count_among, count_classes, count_matrix
 from rocsweep.summaries.indicators import count_labels, count_rows
-from rocsweep.summaries.summary import ConfusionCounts
 
 Targets: TypeAlias = LabelPair | IndicatorPair | Confusion
 _NAMES = ("y_true", "y_pred")

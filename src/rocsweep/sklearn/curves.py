@@ -18,7 +18,8 @@ from rocsweep.data.rows import Rows, read_rows
 from rocsweep.kernels.sums import trapezoids
 from rocsweep.kernels.thinning import BESIDE_POSITIVES, CORNERS
 from rocsweep.metrics import counts
-from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.cells import ConfusionCounts
+from rocsweep.summaries.sums import ignore_float_errors
 from rocsweep.summaries.threshold_counts import Columns
 from rocsweep.summaries.tracing import Curve, trace
 from rocsweep.undefined import warn
@@ -30,7 +31,7 @@ def _all_counts(cells: ConfusionCounts, thresholds: Array) -> tuple[Array, ...]:
 
 def _rates(first: Callable[[ConfusionCounts], Floats], second: Callable[[ConfusionCounts], Floats]) -> Columns:
     def columns(cells: ConfusionCounts, thresholds: Array) -> tuple[Floats, Floats, Array]:
-        with counts.ignore_float_errors():
+        with ignore_float_errors():
             return first(cells), second(cells), thresholds
 
     return columns

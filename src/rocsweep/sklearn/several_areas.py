@@ -13,14 +13,14 @@ from rocsweep.data.indicators import aligned_with, indicator_marks
 from rocsweep.data.matrix import split_columns
 from rocsweep.data.rows import Weighting, marked_rows, read_weighting
 from rocsweep.data.score_spec import ScoreSpec
-from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.metric import Metric, metric
-from rocsweep.metrics.multiclass import weighted_mean
+from rocsweep.metrics.pool import over_classes
 from rocsweep.sklearn.signatures import Mean
 from rocsweep.summaries.gather import summarize_rows
 from rocsweep.summaries.losses import class_weights
 from rocsweep.summaries.matrices import pairs_won, summarize_lines
 from rocsweep.summaries.summary import Summary
+from rocsweep.summaries.sums import ignore_float_errors
 from rocsweep.undefined import warn
 
 Average: TypeAlias = Mean | None
@@ -74,7 +74,7 @@ def _averaged(
     if average == "weighted":
         shares = summary.positives
     with ignore_float_errors():
-        mean = float(areas.sum() / len(areas) if shares is None else weighted_mean(areas, shares))
+        mean = float(areas.sum() / len(areas) if shares is None else over_classes.mean(areas, shares))
     if mean != mean:
         lost = np.flatnonzero(areas != areas)
         lost = lost if shares is None or not shares[lost].any() else lost[shares[lost] > 0]

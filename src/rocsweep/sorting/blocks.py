@@ -1,7 +1,7 @@
 """A tally read block by block, so that one formula serves threads, many small segments and a cluster."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
@@ -12,6 +12,7 @@ from rocsweep import threads, tuning
 from rocsweep.arrays import Floats, Ints
 from rocsweep.cached import cached_property
 from rocsweep.kernels.sums import running_sums
+from rocsweep.sorting.ranges import BlockOffsets, Ranges
 from rocsweep.sorting.tally import Tally
 
 Result = TypeVar("Result")
@@ -102,11 +103,47 @@ class BlockedTally(SortedScores):
         for (start, stop), first, end in zip(pairwise(cuts.tolist()), firsts.tolist(), ends.tolist(), strict=True):
             starts = whole.starts[first : end + 1] - start
             starts[0], starts[-1] = 0, stop - start
-            part = Tally(whole.scores[start:stop], whole.positive[start:stop], whole.negative[start:stop], starts)
+            own = slice(start, stop)
+            squares = None if whole.squares is None else whole.squares[:, own]
+            part = Tally(whole.scores[own], whole.positive[own], whole.negative[own], starts, squares)
             above, below = np.zeros((2, 2, end - first))
             blocks.append(TallyBlock(part, first, above, below, self.totals[:, first:end].copy()))
         _fill_offsets(blocks, len(whole.scores))
         return blocks
+
+
+class ChainedScores(SortedScores):
+    """The segments of several, end to end."""
+
+    def __init__(self, parts: Sequence[SortedScores]) -> None:
+        self.parts, self.totals = parts, np.concatenate([part.totals for part in parts], axis=1)
+
+    def sweep(self, task: Callable[[TallyBlock], Result]) -> list[Result]:
+        firsts = np.cumsum([0, *(part.totals.shape[1] for part in self.parts)]).tolist()
+
+        def visit(i: int) -> list[Result]:
+            return self.parts[i].sweep(partial(_renumbered, task, firsts[i]))
+
+        entries = len(self.parts) * tuning.RANGE_ROWS  # a guess, which only decides whether to use threads
+        return [result for results in threads.run(visit, range(len(self.parts)), rows=entries) for result in results]
+
+
+def _renumbered(task: Callable[[TallyBlock], Result], first: int, block: TallyBlock) -> Result:
+    return task(block._replace(first=block.first + first))
+
+
+class RangeBlocks(SortedScores):
+    """Score ranges that are sorted as they are swept, so that the whole tally never exists. It suits one sweep."""
+
+    def __init__(self, ranges: Ranges) -> None:
+        self.ranges, self.totals = ranges, np.array(ranges.totals[::-1])[:, None]
+
+    def sweep(self, task: Callable[[TallyBlock], Result]) -> list[Result]:
+        def visit(tally: Tally, offsets: BlockOffsets) -> Result:
+            above, below = np.array([offsets.above[::-1], offsets.below[::-1]])[..., None]
+            return task(TallyBlock(tally, 0, above, below, self.totals))
+
+        return self.ranges.sweep(visit)
 
 
 def _cuts(starts: Ints) -> Ints:

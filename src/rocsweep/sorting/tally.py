@@ -31,6 +31,7 @@ class Tally:
     positive: Floats
     negative: Floats
     starts: Ints  # where each segment starts, and where the last one ends
+    squares: Floats | None = None  # by class and entry, the sums of squared weights, if a variance needs them
 
     @classmethod
     def single(cls, scores: Array, positive: Floats, negative: Floats) -> "Tally":

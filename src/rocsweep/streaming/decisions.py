@@ -19,8 +19,9 @@ from rocsweep.problems.outcome import Outcome, point_outcome
 from rocsweep.problems.problem import HARD_PREDICTIONS, Average, BinaryProblem, MulticlassProblem, Problem
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.streaming.moments import Moments
+from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.confusion import Confusion
-from rocsweep.summaries.summary import ConfusionCounts, Summary
+from rocsweep.summaries.summary import Summary
 
 Results = tuple[list[Measurement], list[Outcome]]
 

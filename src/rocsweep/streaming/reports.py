@@ -9,12 +9,12 @@ import numpy as np
 
 from rocsweep.api.evaluate import Metrics, evaluate_problem
 from rocsweep.api.reporting import choose_metrics, make_report
+from rocsweep.data.read_options import Average
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.inference.settings import Settings
 from rocsweep.metrics.metric import Metric, needs_of
 from rocsweep.problems.measuring import Measurement
 from rocsweep.problems.outcome import Outcome
-from rocsweep.problems.problem import Average
 from rocsweep.results.estimate import Estimate
 from rocsweep.results.report import Report
 from rocsweep.streaming import binary, decisions

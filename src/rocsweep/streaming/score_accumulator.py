@@ -9,9 +9,9 @@ from rocsweep.api.evaluate import Metrics
 from rocsweep.arrays import Array, Data
 from rocsweep.data import options
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.read_options import Average
 from rocsweep.data.score_spec import ScoreType
 from rocsweep.problems.arguments import Missing
-from rocsweep.problems.problem import Average
 from rocsweep.results.report import Report
 from rocsweep.streaming import columns, reports
 from rocsweep.streaming.accumulator import Accumulator, Intervals, State, read_intervals

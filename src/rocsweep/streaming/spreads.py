@@ -9,10 +9,10 @@ from rocsweep.inference.influence import TWO_SAMPLES
 from rocsweep.inference.intervals import Interval
 from rocsweep.inference.rules import score_spread
 from rocsweep.inference.settings import Settings
-from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.problems.measuring import Measurement
 from rocsweep.results.estimate import Estimate
 from rocsweep.streaming.moments import Moments
+from rocsweep.summaries.sums import ignore_float_errors
 
 
 def with_variance(

@@ -9,11 +9,11 @@ import numpy as np
 from rocsweep.arrays import Array, Floats, Ints
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.kernels.sums import add
-from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.metric import Metric
 from rocsweep.streaming import decisions
 from rocsweep.streaming.moments import Moments
 from rocsweep.summaries.summary import Needs, Summary
+from rocsweep.summaries.sums import ignore_float_errors
 from rocsweep.summaries.terms import TERMS
 
 SUMMED: Needs = frozenset({"cells", *TERMS})

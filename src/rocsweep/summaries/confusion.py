@@ -12,7 +12,7 @@ from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.data.targets import Coded, LabelPair, places_of
 from rocsweep.kernels import confusion
-from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.cells import ConfusionCounts
 
 # The matrix then takes 2 GiB.
 MAX_MATRIX_CLASSES = 1 << 14

@@ -9,8 +9,8 @@ from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.data.indicators import IndicatorPair
 from rocsweep.kernels import indicators
+from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.confusion import ClassCells, sum_shares
-from rocsweep.summaries.summary import ConfusionCounts
 
 
 def _compressed(pair: IndicatorPair, rows: slice) -> list[indicators.Compressed]:

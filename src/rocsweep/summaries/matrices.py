@@ -10,7 +10,8 @@ from rocsweep.sorting.keyed import Parts, gather_ranges
 from rocsweep.sorting.partition import flip_for
 from rocsweep.sorting.tally import Tally
 from rocsweep.summaries.gather import summarize_tally
-from rocsweep.summaries.summary import Needs, Summary
+from rocsweep.summaries.needs import Needs
+from rocsweep.summaries.summary import Summary
 
 
 def _numeric(scores: Array) -> Array:

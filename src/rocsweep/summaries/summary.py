@@ -1,93 +1,172 @@
-"""What metrics are computed from, whoever gathered it: threads, groups, replicates, a stream or a GPU."""
+"""What metrics are computed from, whoever gathered it: threads, replicates, a stream, a cluster or a GPU."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from rocsweep.arrays import Floats
-from rocsweep.cached import cached_property
+from rocsweep.arrays import Array, Floats, Ints
+from rocsweep.data.schema import LabelSet
 from rocsweep.data.score_spec import ScoreSpec
-from rocsweep.sorting.blocks import BlockedTally, SortedScores
-from rocsweep.sorting.tally import RankSums, Tally
+from rocsweep.sorting.blocks import ChainedScores, SortedScores
+from rocsweep.sorting.tally import RankSums
+from rocsweep.summaries.axes import LABEL, THRESHOLD, Axes
+from rocsweep.summaries.cells import ConfusionCounts
+from rocsweep.summaries.confusion_entries import ConfusionEntries
+from rocsweep.summaries.needs import RANKS, Need, Needs, Term
+from rocsweep.summaries.sums import TermSums, WeightSums
+from rocsweep.summaries.weighted_tally import WeightedTally
 
-# "points" is a tally in any order, whose scores may repeat; "tally" is one in order.
-Need: TypeAlias = Literal["cells", "pairs", "precision", "squared_error", "log_loss", "probability", "points", "tally"]
-Needs: TypeAlias = frozenset[Need]
-RANKS: Needs = frozenset({"pairs", "precision"})
-ENTRIES: Needs = frozenset({"points", "tally"})
-ORDERED: Needs = RANKS | {"tally"}
 
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """Named parts, whose last axis runs over the segments. Only those that some metric needs are gathered.
 
-class ConfusionCounts(NamedTuple):
-    """Confusion counts, as arrays of one shape: over thresholds, classes, groups or replicates."""
+    Where an array is by class, the negatives are at index 0 and the positives at 1. A summary gathered "with
+    moments" also has the observations and squared weights that variances and merging need.
+    """
 
-    tp: Floats
-    fp: Floats
-    fn: Floats
-    tn: Floats
+    spec: ScoreSpec
+    classes: WeightSums  # by class
+    axes: Axes = field(default_factory=Axes)
+    # These parts merge.
+    confusion: WeightSums | None = None  # by tp, fp, fn and tn
+    matrix: ConfusionEntries | None = None  # of several classes
+    terms: Mapping[Term, TermSums] = field(default_factory=dict)
+    tally: WeightedTally | None = None
+    # These depend on the order of all the scores, so after a merge they are worked out again from the tally.
+    ranks: RankSums = None  # type: ignore[assignment]
+    rank_influences: Mapping[Need, TermSums] = field(default_factory=dict)
+    rank_bounds: tuple[RankSums, RankSums] | None = None  # the least and the greatest, where the scores may be coarse
+    curve: SortedScores = None  # type: ignore[assignment]
+    # Set for weighted rows without moments, where `classes` does not count them.
+    observations: Floats | None = None
+
+    @classmethod
+    def of_confusion(cls, spec: ScoreSpec, confusion: WeightSums, axes: Axes | None = None, **parts: Any) -> "Summary":
+        classes = confusion.map(lambda cells: cells[1::-1] + cells[:1:-1])
+        return cls(spec, classes, axes or Axes(), confusion, **parts)
+
+    @classmethod
+    def of_matrix(cls, spec: ScoreSpec, matrix: ConfusionEntries, axes: Axes) -> "Summary":
+        return cls.of_confusion(spec, matrix.against_rest(), axes, matrix=matrix)
 
     @property
     def positives(self) -> Floats:
-        return self.tp + self.fn
+        return self.classes.weights[1]  # type: ignore[no-any-return]
 
     @property
     def negatives(self) -> Floats:
-        return self.fp + self.tn
-
-    @property
-    def flagged(self) -> Floats:
-        return self.tp + self.fp
-
-    @property
-    def unflagged(self) -> Floats:
-        return self.fn + self.tn
+        return self.classes.weights[0]  # type: ignore[no-any-return]
 
     @property
     def total(self) -> Floats:
-        return self.positives + self.negatives
-
-    def map(self, function: Callable[[Floats], Any]) -> "ConfusionCounts":
-        return ConfusionCounts(function(self.tp), function(self.fp), function(self.fn), function(self.tn))
-
-
-@dataclass(frozen=True)
-class Summary:
-    """Arrays over segments. Only the parts that some metric needs are gathered."""
-
-    spec: ScoreSpec
-    positives: Floats
-    negatives: Floats
-    cells: ConfusionCounts = None  # type: ignore[assignment]
-    ranks: RankSums = None  # type: ignore[assignment]
-    sums: Mapping[Need, tuple[Floats, Floats]] = field(default_factory=dict)  # over positives, over negatives
-    tally: Tally = None  # type: ignore[assignment]
+        weights = self.classes.weights
+        return weights[0] + weights[1]  # type: ignore[no-any-return]
 
     @property
-    def total(self) -> Floats:
-        return self.positives + self.negatives
+    def cells(self) -> ConfusionCounts:
+        assert self.confusion is not None
+        weights = self.confusion.weights
+        return ConfusionCounts(weights[0], weights[1], weights[2], weights[3])
 
-    @cached_property
-    def curve(self) -> SortedScores:
-        return BlockedTally(self.tally)
+    def sums(self, term: Term) -> Floats:
+        """By class."""
+        return self.terms[term].value
+
+    @property
+    def weighted(self) -> bool:
+        return self.classes.weighted or self.observations is not None
+
+    @property
+    def n(self) -> Ints:
+        """The observations in each segment."""
+        counts = self.classes.counts
+        return np.asarray(counts[0] + counts[1] if self.observations is None else self.observations, np.int64)
+
+    @property
+    def needs(self) -> Needs:
+        """Those that it answers as it is."""
+        held: dict[Need, Any] = {"cells": self.confusion, "tally": self.curve, **dict.fromkeys(RANKS, self.ranks)}
+        return frozenset([*self.terms, *(need for need, part in held.items() if part is not None)])
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Summary"]) -> "Summary":
-        """The segments of all the parts, in order."""
+    def concatenate(cls, parts: Sequence["Summary"], axes: Axes | None = None) -> "Summary":
+        """The segments of all the parts, in order. They have the same needs, and none has a matrix."""
         first = parts[0]
         if len(parts) == 1:
-            return first
+            return first if axes is None else replace(first, axes=axes)
 
-        def joined(arrays_of: Callable[[Summary], Sequence[Floats]]) -> Any:
-            return tuple(np.concatenate(arrays) for arrays in zip(*map(arrays_of, parts), strict=True))
+        def joined(join: Callable[[Any], Any], part_of: Callable[[Summary], Any]) -> Any:
+            return None if part_of(first) is None else join([part_of(part) for part in parts])
+
+        def joined_terms(terms_of: Callable[[Summary], Mapping[Any, TermSums]]) -> dict[Any, TermSums]:
+            return {key: TermSums.concatenate([terms_of(part)[key] for part in parts]) for key in terms_of(first)}
+
+        def joined_ranks(ranks: Sequence[RankSums]) -> RankSums:
+            return RankSums(*map(np.concatenate, zip(*ranks, strict=True)))
 
         return cls(
             first.spec,
-            np.concatenate([part.positives for part in parts]),
-            np.concatenate([part.negatives for part in parts]),
-            first.cells and ConfusionCounts(*joined(lambda part: part.cells)),
-            first.ranks and RankSums(*joined(lambda part: part.ranks)),
-            {need: joined(lambda part: part.sums[need]) for need in first.sums},  # noqa: B023
-            first.tally and Tally.stack([part.tally for part in parts]),
+            WeightSums.concatenate([part.classes for part in parts]),
+            axes or Axes(),
+            confusion=joined(WeightSums.concatenate, lambda part: part.confusion),
+            terms=joined_terms(lambda part: part.terms),
+            tally=joined(WeightedTally.concatenate, lambda part: part.tally),
+            ranks=joined(joined_ranks, lambda part: part.ranks),
+            rank_influences=joined_terms(lambda part: part.rank_influences),
+            rank_bounds=joined(lambda ends: tuple(map(joined_ranks, zip(*ends, strict=True))), lambda p: p.rank_bounds),
+            curve=joined(ChainedScores, lambda part: part.curve),
         )
+
+    def merge(self, other: "Summary") -> "Summary":
+        """The parts that both have, for the rows of both. Both have moments, and the same axes."""
+
+        def merged(mine: Any, theirs: Any) -> Any:
+            return None if mine is None or theirs is None else mine.merge(theirs)
+
+        return Summary(
+            self.spec,
+            self.classes.merge(other.classes),
+            self.axes,
+            merged(self.confusion, other.confusion),
+            merged(self.matrix, other.matrix),
+            {term: sums.merge(other.terms[term]) for term, sums in self.terms.items() if term in other.terms},
+            merged(self.tally, other.tally),
+        )
+
+    def regrouped(self, axis: str, moved: Ints, keys: Array | None) -> "Summary":
+        """With each key of one axis moved to a place among new `keys`, or left out by -1. Only what merges is kept.
+
+        Segments that land together are merged. With no `keys` there is one place, and the axis goes.
+        """
+        axes = self.axes.without(axis) if keys is None else self.axes.with_keys(axis, keys)
+        count, spec, matrix = 1 if keys is None else len(keys), self.spec, None
+        places, size = self.axes.places(axis, moved, count), axes.size
+        if self.matrix is not None and axis != LABEL:
+            matrix = self.matrix.regrouped(self.axes.without(LABEL).places(axis, moved, count), size // axes.labels)
+        if axis == THRESHOLD:
+            spec = replace(spec, threshold=self.axes.keys[axis][moved.argmax()] if keys is None else keys)
+        return Summary(
+            spec,
+            self.classes.regrouped(places, size),
+            axes,
+            self.confusion and self.confusion.regrouped(places, size),
+            matrix,
+            {term: sums.regrouped(places, size) for term, sums in self.terms.items()},
+            self.tally and self.tally.regrouped(places, size),
+        )
+
+    def reindexed(self, axis: str, keys: Array) -> "Summary":
+        """Over these keys of one axis. Those that it lacks are empty, and its others are left out."""
+        places = LabelSet(keys).places_of(self.axes.keys[axis])
+        return self.regrouped(axis, np.where(places < len(keys), places, -1), keys)
+
+    def select(self, axis: str, index: int) -> "Summary":
+        """At one key of an axis, which goes."""
+        return self.regrouped(axis, (np.arange(len(self.axes.keys[axis])) == index) - 1, None)
+
+    def pooled(self, axis: str) -> "Summary":
+        """Over all the keys of an axis, which goes."""
+        return self.regrouped(axis, np.zeros(len(self.axes.keys[axis]), np.int64), None)

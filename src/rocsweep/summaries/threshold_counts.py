@@ -9,7 +9,7 @@ from rocsweep.cached import cached_property
 from rocsweep.kernels import sums
 from rocsweep.sorting.ranges import BlockOffsets, Ranges, TalliedRanges
 from rocsweep.sorting.tally import Tally
-from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.cells import ConfusionCounts
 
 # Given the counts at some thresholds, and those thresholds, the values to record for them.
 Columns = Callable[[ConfusionCounts, Array], Iterable[Array]]

@@ -16,7 +16,7 @@ from rocsweep.kernels import keyed, partition, sums
 from rocsweep.kernels.thinning import EVERY_POINT, is_kept, straighten, thin
 from rocsweep.sorting.ranges import BlockOffsets, Ranges, order_rows
 from rocsweep.sorting.tally import Tally
-from rocsweep.summaries.summary import ConfusionCounts
+from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.threshold_counts import Columns
 
 _NOTHING = (0.0, 0.0)

@@ -15,12 +15,12 @@ from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.engines.partitioned.entries import Entries
 from rocsweep.engines.partitioned.shuffle import Borders
 from rocsweep.kernels.influence import place_rows, pull_precision
-from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.sorting.tally import RankSums, Tally
 from rocsweep.streaming.moments import added_at
 from rocsweep.streaming.runs import Run
 from rocsweep.streaming.sums import Sums
 from rocsweep.summaries.summary import RANKS, Needs
+from rocsweep.summaries.sums import ignore_float_errors
 
 # Of a class's influences: their mean and scatter under the squared weights, their sum under the masses, and what
 # the block adds to the influence of every row above it.

@@ -23,7 +23,6 @@ from rocsweep.inference.influence import AREAS
 from rocsweep.inference.intervals import require_area
 from rocsweep.inference.settings import Settings
 from rocsweep.metrics import ranking
-from rocsweep.metrics.counts import ignore_float_errors
 from rocsweep.metrics.definition import Kind
 from rocsweep.metrics.metric import Metric
 from rocsweep.problems.measuring import Measurement, measurements, needs_by_view
@@ -35,6 +34,7 @@ from rocsweep.streaming.moments import Moments
 from rocsweep.streaming.spreads import with_variance
 from rocsweep.streaming.sums import SUMMED, Sums
 from rocsweep.summaries.summary import RANKS, Summary
+from rocsweep.summaries.sums import ignore_float_errors
 
 # A task sorts about this many entries, in some 300 MB at most.
 RANGE_ROWS = 1 << 21

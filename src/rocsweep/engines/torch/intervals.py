@@ -17,11 +17,10 @@ from rocsweep.engines.torch.ranking import View
 from rocsweep.engines.torch.resampling import DeviceStatistic
 from rocsweep.engines.torch.tensors import Weighting, require
 from rocsweep.inference.collapsing import with_counts
-from rocsweep.inference.engine import Engine
 from rocsweep.inference.intervals import replicates_of, resample_problem, with_intervals
+from rocsweep.inference.resampling.units import Units
 from rocsweep.inference.settings import Settings
 from rocsweep.inference.spreads import Spreads, Target, is_analytic
-from rocsweep.inference.units import Units
 from rocsweep.metrics.metric import Metric, needs_of
 from rocsweep.problems.measuring import Measurement
 from rocsweep.problems.outcome import Outcome

@@ -15,7 +15,7 @@ from rocsweep.arrays import Floats
 from rocsweep.engines.torch.gather import addends, summary_of, summed_needs, with_ranks
 from rocsweep.engines.torch.ranking import SLOTS, View
 from rocsweep.engines.torch.sums import sums_by
-from rocsweep.inference.draws import Draw
+from rocsweep.inference.resampling.draws import Draw
 from rocsweep.metrics.metric import Metric, needs_of
 from rocsweep.summaries.summary import RANKS
 

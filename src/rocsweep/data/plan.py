@@ -1,0 +1,189 @@
+"""Every decision about how the data is read, made from its schema and the options by one pure function."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rocsweep.arrays import Array, Mask
+from rocsweep.data.classes import column_classes
+from rocsweep.data.column import listed
+from rocsweep.data.containers import read
+from rocsweep.data.labels import PosLabel, looks_continuous, read_binary_labels
+from rocsweep.data.read_options import Average, ReadOptions
+from rocsweep.data.schema import LabelSet, Schema
+from rocsweep.data.score_spec import AMBIGUOUS_MATRIX, ScoreSpec, ScoreType, make_spec
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    spec: ScoreSpec  # of the binary columns that the scores become
+    schema: Schema
+    pos_label: PosLabel = None
+    average: Average = "macro"
+    classes: Array | None = None  # if there are several: in the order of the columns
+    positive_column: int | None = None  # of two
+    positive_predictions: frozenset[Any] | None = None  # where predictions name classes: the positive ones
+
+    @property
+    def groups(self) -> Array | None:
+        return None if self.schema.groups is None else self.schema.groups.values
+
+    def at_threshold(self, threshold: Any) -> "Plan":
+        return replace(self, spec=replace(self.spec, threshold=threshold))
+
+    def ungrouped(self) -> "Plan":
+        return replace(self, schema=replace(self.schema, groups=None))
+
+    def require_binary(self, function: str) -> None:
+        if self.classes is not None:
+            raise ValueError(
+                f"{function} is for two classes, but got predictions for several. "
+                "Pass one class's column of scores, with pos_label={that class}."
+            )
+
+
+def resolve(schema: Schema, options: ReadOptions, name: str = "y_score") -> Plan:
+    """Where the data can be read in two ways, this asks. `name` is that of the scores in messages."""
+    score_type = _score_type(schema, options.score_type)
+    spec = make_spec(score_type, options.higher_is_positive, options.threshold, schema.dtype)
+    plan = Plan(spec, schema, options.pos_label, options.average)
+    if schema.width > 1:
+        return _of_matrix(plan, options, name)
+    if schema.predictions is not None and score_type == "label":
+        return _of_predictions(plan, schema.predictions, options, name)
+    if schema.ordinal:
+        plan = _of_ordinal(plan, options, name)
+    elif schema.predictions is not None and schema.predictions.values.dtype.kind not in "biuf":
+        _raise_text(schema, schema.predictions, name)
+    labels = schema.classes.values
+    if len(labels) > 2 or (len(labels) == 2 and options.positives.isdisjoint(labels.tolist())):
+        positives_among(labels, options.pos_label)  # each batch may have been binary on its own
+    return plan
+
+
+def columns_if_known(schema: Schema, options: ReadOptions, *, complete: bool, name: str = "y_score") -> Array | None:
+    """The class of each column of a matrix. Unless the schema is `complete`, None while more classes may settle it."""
+    return column_classes(
+        schema.classes.values,
+        schema.width,
+        headers=schema.headers,
+        labels=options.labels,
+        ordered=schema.classes.order is not None,
+        complete=complete,
+        name=name,
+    )
+
+
+def positives_among(classes: Array, pos_label: PosLabel, name: str = "y_true") -> Mask:
+    """Which of the distinct labels are positive. It raises unless they make a binary problem."""
+    return read_binary_labels(read(classes, name), pos_label).mask(slice(None))
+
+
+def _score_type(schema: Schema, given: ScoreType) -> ScoreType:
+    if given != "auto":
+        return given
+    if schema.predictions is not None and schema.predictions.values.dtype.kind not in "biuf":
+        return "score"
+    if not (schema.within_unit and schema.normalized):
+        return "score"
+    return "probability" if "float" in schema.dtype else "label"
+
+
+def _raise_text(schema: Schema, predictions: LabelSet, name: str) -> None:
+    shared = set(predictions.values.tolist()) & set(schema.classes.values.tolist())
+    hint = 'If they are predicted labels, pass score_type="label".' if shared else ""
+    raise TypeError(f"{name} must hold numbers, but holds {listed(predictions.values, 4)}. {hint}".strip())
+
+
+def _of_ordinal(plan: Plan, options: ReadOptions, name: str) -> Plan:
+    predictions, classes = plan.schema.predictions, plan.schema.classes.values.tolist()
+    if plan.spec.has_probabilities:
+        raise TypeError(f"{name} holds ordered categories, which are no {options.score_type}. Leave score_type out.")
+    if predictions is not None and set(predictions.values.tolist()) <= set(classes):
+        raise ValueError(
+            f"{name} holds the ordered categories {listed(predictions.values)}, which are also classes. Pass "
+            'score_type="label" if they are predicted classes, or score_type="score" to rank by their order.'
+        )
+    plan = replace(plan, spec=replace(plan.spec, caveat="ordinal"))
+    if options.threshold is not None:
+        plan.spec.require("A prediction", "decisions")
+    return plan
+
+
+def _of_matrix(plan: Plan, options: ReadOptions, name: str) -> Plan:
+    schema, spec = plan.schema, plan.spec
+    is_ambiguous = options.score_type == "auto" and not schema.normalized
+    if is_ambiguous and len(schema.classes.values) <= 2 and (schema.width == 2 or options.labels is None):
+        raise ValueError(AMBIGUOUS_MATRIX.replace("y_score", name, 1))
+    classes = columns_if_known(schema, options, complete=True, name=name)
+    assert classes is not None
+    if not spec.higher_is_positive and spec.score_type != "score":
+        raise ValueError(
+            f"higher_is_positive=False does not fit a column for each class of score_type={spec.score_type!r}. "
+            'Choose the class with pos_label, or pass score_type="score" for distances.'
+        )
+    if is_ambiguous:
+        spec = replace(spec, caveat="ambiguous")
+    elif spec.score_type == "probability" and not schema.normalized:
+        spec = replace(spec, caveat="unnormalized")
+    elif spec.score_type == "logit":  # each class's log odds against the rest are worked out in float64
+        spec = replace(spec, dtype="float64")
+    _require_included(schema.classes.values, classes, "y_true")
+    if len(classes) > 2:
+        return _of_several(replace(plan, spec=spec), classes, options)
+    marks = positives_among(classes, options.pos_label)
+    if marks.sum() != 1:
+        raise ValueError(f"pos_label must pick one of the columns {listed(classes)}, but is {options.pos_label!r}.")
+    return replace(plan, spec=spec, positive_column=int(marks.argmax()))
+
+
+def _of_several(plan: Plan, classes: Array, options: ReadOptions) -> Plan:
+    for name, value in (("threshold", options.threshold), ("pos_label", options.pos_label)):
+        if value is not None:
+            raise ValueError(
+                f"{name} is for two classes, but there are {len(classes)}, and the highest score is the "
+                "prediction. Leave it out, or pass one class's column with pos_label={that class}."
+            )
+    return replace(plan.at_threshold(0.5), classes=classes)  # which says only that there are decisions
+
+
+def _of_predictions(plan: Plan, predictions: LabelSet, options: ReadOptions, name: str) -> Plan:
+    """A vector of hard predictions names classes, or is 1 or True for the positive class."""
+    truth, predicted, pos_label = plan.schema.classes, predictions.values, options.pos_label
+    if looks_continuous(predicted):
+        raise ValueError(
+            f'score_type="label" needs predicted classes, but {name} holds {listed(predicted, 4)}. '
+            "Leave score_type out for probabilities or scores."
+        )
+    guessed = set(predicted.tolist())
+    known = set((truth.values if options.labels is None else options.labels).tolist())
+    if guessed <= {0, 1} and (len(known) <= 2 or pos_label is not None):
+        if options.threshold is None and known <= {0, 1} and options.positives in ({0}, {1}):
+            higher = plan.spec.higher_is_positive and options.positives != {0}  # a 0 names the positive class
+            return replace(plan, spec=replace(plan.spec, higher_is_positive=higher))
+        if predicted.dtype == bool or not guessed <= known or options.threshold is not None:
+            return plan
+    if isinstance(truth.values[0], str) != isinstance(predicted[0], str):
+        raise TypeError(
+            f"y_true and {name} must hold labels of one type, but hold {listed(truth.values, 4)} and "
+            f"{listed(predicted, 4)}. Convert one of them."
+        )
+    classes = truth.merge(predictions, ("y_true", name)).values if options.labels is None else options.labels
+    _require_included(predicted, classes, name)
+    if len(classes) > 2 and pos_label is None:
+        _require_included(truth.values, classes, "y_true")
+        return _of_several(plan, classes, options)
+    positives = frozenset(classes[positives_among(classes, pos_label, f"y_true with {name}")].tolist())
+    if options.score_type == "auto" and any((label in positives) != (label == 1) for label in guessed):
+        raise ValueError(
+            f"{name} holds {listed(predicted)}, which could be predicted classes or flags for "
+            f'pos_label={pos_label!r}. Pass score_type="label" for classes, or booleans for flags.'
+        )
+    return replace(plan, spec=replace(plan.spec, dtype="bool"), positive_predictions=positives)
+
+
+def _require_included(labels: Array, classes: Array, name: str) -> None:
+    lacking = LabelSet(classes).places_of(labels) == len(classes)
+    if np.any(lacking):
+        raise ValueError(f"labels must include every class of {name}, but lacks {listed(labels[lacking])}. Add them.")

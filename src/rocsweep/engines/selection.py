@@ -1,0 +1,38 @@
+"""Choose the engine for the data. Those for Dask and CUDA are imported only when their data comes."""
+
+import importlib
+
+import numpy as np
+
+from rocsweep.arrays import Data
+from rocsweep.data.containers import is_dask
+from rocsweep.data.dataset import read_datasets
+from rocsweep.data.read_options import ReadOptions
+from rocsweep.engines.base import Engine
+from rocsweep.engines.memory import MemoryEngine
+
+_IN_MEMORY = frozenset({np.ndarray, type(None), list})
+
+
+def home_of(*arguments: Data) -> str | None:
+    """The package of the engine for this data, or None if it is in this process's memory."""
+    for data in arguments:
+        if type(data) in _IN_MEMORY:
+            continue
+        if is_dask(data):
+            return "rocsweep.engines.partitioned"
+        if getattr(type(data), "is_cuda", None) is not None and data.is_cuda:
+            return "rocsweep.engines.torch"
+    return None
+
+
+def open_engine(y_true: Data, y_score: Data, options: ReadOptions, **keys: Data) -> Engine:
+    """`keys` are the weights, counts, groups and clusters.
+
+    A package's own `open_engine` takes the same arguments, and returns None to have the data copied into memory.
+    """
+    if (home := home_of(y_true, y_score, *keys.values())) is not None:
+        engine: Engine | None = importlib.import_module(home).open_engine(y_true, y_score, options, **keys)
+        if engine is not None:
+            return engine
+    return MemoryEngine(read_datasets(y_true, {"y_score": y_score}, options, **keys)[0])

@@ -1,0 +1,125 @@
+"""How the rows' influences add up to a variance, when the rows are independent or come in clusters."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsweep import threads
+from rocsweep.arrays import Array, Floats, Ints, Mask
+from rocsweep.cached import cached_property
+from rocsweep.data.dataset import Dataset
+from rocsweep.data.factorize import factorize_numbers
+from rocsweep.summaries.sums import TermSums, WeightSums, ignore_float_errors, squared_weights
+
+
+class Centring(NamedTuple):
+    """What is taken as given, and so adds nothing to a variance."""
+
+    stratified: bool = False  # the sizes of the strata
+    two_sample: bool = False  # the same, and each class's sum of squares is corrected by its own size
+    corrected: bool = True  # sums of squares are multiplied by n / (n - 1), which is NaN where n is one
+
+    def centres(self, totals: Array, weights: Floats) -> Floats:
+        """The mean influence, from its sums by stratum and segment."""
+        if not (self.stratified or self.two_sample):
+            totals, weights = totals.sum(axis=0, keepdims=True), weights.sum(axis=0, keepdims=True)
+        return np.where(weights > 0, totals / weights, 0.0)
+
+    def correction(self, units: Floats) -> Floats:
+        return np.where(units > 1, units / (units - 1), np.nan) if self.corrected else np.ones(units.shape)
+
+
+@ignore_float_errors()
+def independent_variance(influence: TermSums, strata: WeightSums, centring: Centring) -> Floats:
+    """By segment, from sums by stratum and segment. For the placements of two samples, this is DeLong's."""
+    assert influence.moments is not None
+    (size, mean, scatter), counts = influence.moments, np.asarray(strata.counts, np.float64)
+    squares = scatter + size * (mean - centring.centres(influence.value, strata.weights)) ** 2
+    if centring.two_sample:
+        return np.asarray((squares * centring.correction(counts)).sum(axis=0))
+    return np.asarray(squares.sum(axis=0) * centring.correction(counts.sum(axis=0)))
+
+
+class RowDesign:
+    """The rows of a dataset as a sample. Its arrays of three hold the negatives', positives' and all rows' figure."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset, self.weights, self.groups = dataset, dataset.weighting.total_weights, dataset.group_count
+
+    def places(self, strata: Array) -> Array:
+        """Each row's place in an array by stratum and group."""
+        if self.dataset.groups is None:
+            return strata.view(np.uint8) if strata.dtype == bool else strata
+        return np.asarray(strata.astype(np.int64) * self.groups + self.dataset.groups.codes.astype(np.int64))
+
+    def variance(self, influence: Floats, codes: Array, strata: WeightSums, centring: Centring) -> Floats:
+        """By group. `codes` is each row's stratum, as a mask for two classes; `strata` is by stratum and group."""
+        if self.dataset.clusters is None:
+            return independent_variance(self._moments(influence, codes, strata), strata, centring)
+        places, weights = self.places(codes).astype(np.intp), 1.0 if self.weights is None else self.weights
+        with ignore_float_errors():
+            totals = np.bincount(places, influence * weights, strata.counts.size).reshape(strata.counts.shape)
+            centres = np.broadcast_to(centring.centres(totals, strata.weights), totals.shape)
+            sums = self._by_cluster(
+                (influence - centres.ravel()[places]) * weights, codes if centring.two_sample else None
+            )
+            corrections = centring.correction(self.cluster_counts(codes if centring.two_sample else None))
+            squares = self._by_group(sums**2)
+            if centring.two_sample:  # Obuchowski's: the classes' covariance is corrected by all the clusters
+                squares[2] = self._by_group(2 * sums[:1] * sums[1:2])[0]
+            return np.asarray(np.maximum((squares * corrections).sum(axis=0), 0))  # which rounding could undercut
+
+    def _moments(self, influence: Floats, codes: Array, strata: WeightSums) -> TermSums:
+        weighting = self.dataset.weighting
+        if self.dataset.groups is None and codes.dtype == bool:
+
+            def visit(block: slice) -> TermSums:
+                return TermSums.of_classes(influence[block], codes[block], weighting.take(block), True)
+
+            return TermSums.merge_all(threads.run_blocks(visit, len(influence)))
+        sums = TermSums.of_rows(
+            influence, self.weights, squared_weights(weighting), self.places(codes), strata.counts.size
+        )
+        return sums.map(lambda cells: cells.reshape(strata.counts.shape))
+
+    @cached_property
+    def _clusters(self) -> tuple[Ints, Ints]:
+        """Each row's cluster, and each cluster's group. A cluster that spans groups is one in each."""
+        assert self.dataset.clusters is not None
+        codes, keys = self.dataset.clusters
+        if self.dataset.groups is None:
+            return codes.astype(np.int64), np.zeros(len(keys), np.int64)
+        codes, present = factorize_numbers(
+            self.dataset.groups.codes.astype(np.int64) * len(keys) + codes.astype(np.int64)
+        )
+        return codes.astype(np.int64), present // len(keys)
+
+    def _by_cluster(self, values: Floats | None, positive: Mask | None) -> Floats:
+        """The sums in each cluster: one row of them, or with `positive` three."""
+        codes, size = self._clusters[0], len(self._clusters[1])
+        if positive is None:
+            return np.bincount(codes, values, size).astype(np.float64)[None]
+        sums = np.bincount(codes + size * positive, values, 2 * size).astype(np.float64).reshape(2, size)
+        return np.vstack([sums, sums.sum(axis=0)])
+
+    def _by_group(self, by_cluster: Array) -> Floats:
+        return np.array([np.bincount(self._clusters[1], row, self.groups) for row in by_cluster], np.float64)
+
+    def cluster_counts(self, positive: Mask | None = None) -> Floats:
+        """The clusters in each group."""
+        return self._by_group(self._by_cluster(None, positive) > 0)
+
+    def effective_clusters(self, positive: Mask) -> Floats:
+        """As many clusters of equal weight would be as precise (Kish)."""
+        weights = self._by_cluster(self.weights, positive)
+        return WeightSums.of(
+            *self._by_group(np.vstack([weights, weights, weights**2])).reshape(3, 3, -1)
+        ).effective_size
+
+
+def require_clusters(dataset: Dataset) -> None:
+    if dataset.clusters is not None and len(dataset.clusters.classes) < 2:
+        raise ValueError(
+            "cluster must name at least two clusters, since the uncertainty comes from how they differ, "
+            "but every row is in the same one. Leave cluster out if the rows are independent."
+        )

@@ -1,0 +1,219 @@
+"""From an engine to estimates: one summary of the data, and the intervals by the method asked for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocsweep import threads
+from rocsweep.data.dataset import Dataset
+from rocsweep.engines.base import Engine, Query
+from rocsweep.engines.memory import MemoryEngine
+from rocsweep.inference.design import require_clusters
+from rocsweep.inference.intervals import choice, proportions
+from rocsweep.inference.intervals.classical import BOOTSTRAP_METHODS, bootstrap_interval
+from rocsweep.inference.intervals.interval import Interval
+from rocsweep.inference.resampling.groups import each_segment
+from rocsweep.inference.resampling.replicates import Replicates, resample
+from rocsweep.inference.settings import Settings
+from rocsweep.inference.variance import Variances
+from rocsweep.metrics.measurement import Estimand, Measurement, Summaries, measure, needs_by_view
+from rocsweep.metrics.metric import Metric
+from rocsweep.metrics.pool import Pool
+from rocsweep.results.estimate import Estimate
+from rocsweep.summaries.axes import LABEL
+from rocsweep.summaries.needs import ORDERED, Needs
+from rocsweep.summaries.sums import ignore_float_errors
+from rocsweep.undefined import warn
+
+
+class Estimation(NamedTuple):
+    summaries: Summaries
+    measured: list[Measurement]
+    estimates: list[list[Estimate[Any]]]  # for each metric: overall, and then by class if it has that
+
+
+def estimate(
+    engine: Engine,
+    metrics: Sequence[Metric],
+    settings: Settings | None = None,
+    *,
+    with_replicates: bool = False,
+    per_class: bool = True,
+    extras: Needs = frozenset(),
+) -> Estimation:
+    """Each group is a sample of its own. `with_replicates` resamples even the metrics that can do without."""
+    engine.require(metrics)
+    query = Query(needs_by_view(metrics, engine.plan, per_class), extras)
+    if settings is not None:
+        _require_fit(engine, metrics, settings)
+        query = query_for_intervals(query, engine, metrics, with_replicates or settings.method in BOOTSTRAP_METHODS)
+    summaries = engine.summarize(query)
+    measured = measure(metrics, engine.plan, summaries, per_class)
+    intervals = {} if settings is None else _intervals(engine, summaries, measured, settings, with_replicates)
+    df = (
+        len(engine.dataset.clusters.classes) - 1
+        if isinstance(engine, MemoryEngine) and engine.dataset.clusters
+        else None
+    )
+    level = None if settings is None else settings.level
+    sizes, weighted = summaries["classes"].n, summaries["classes"].weighted
+    estimates = [
+        [_estimate(one, intervals.get(one), sizes, weighted, level, df) for one in measurement.estimands]
+        for measurement in measured
+    ]
+    if settings is not None:
+        warn_missing_intervals([found[0] for found in estimates])
+    return Estimation(summaries, measured, estimates)
+
+
+def query_for_intervals(query: Query, engine: Engine, metrics: Sequence[Metric], resampled: bool) -> Query:
+    clustered = isinstance(engine, MemoryEngine) and engine.dataset.clusters is not None
+    needs = query.needs["classes"].union(*query.needs.values())
+    keep_order = (
+        resampled or clustered or "tally" in needs or (engine.plan.classes is not None and bool(needs & ORDERED))
+    )
+    extras = query.extras.union(*(metric.definition.interval.terms for metric in metrics))
+    return replace(query, extras=extras, with_moments=True, keep_order=keep_order)
+
+
+def _require_fit(engine: Engine, metrics: Sequence[Metric], settings: Settings) -> None:
+    if isinstance(engine, MemoryEngine):
+        require_clusters(engine.dataset)
+    for metric in metrics:
+        if settings.method in proportions.METHODS:
+            proportions.require_proportion(metric, engine.plan, settings.method)
+        elif settings.method == "delong":
+            require_area(metric)
+
+
+def require_area(metric: Metric) -> None:
+    if metric.needs != {"pairs"}:
+        raise ValueError(
+            f'method="delong" is for the AUC and its multiples, but {metric} was asked for. '
+            'Ask for the AUC only, or pass method="auto".'
+        )
+
+
+def warn_missing_intervals(estimates: Sequence[Estimate[Any]], or_else: str = "") -> None:
+    if names := [one.metric for one in estimates if (np.isnan(one.low) & ~np.isnan(one.value)).any()]:
+        warn(
+            f"The interval of {', '.join(names)} is undefined, and so NaN, where the value is infinite, the rows are "
+            f"all in one cluster or fewer than two replicates have a value{or_else}."
+        )
+
+
+def point_estimate(dataset: Dataset, value: float, name: str) -> Estimate[float]:
+    """For a figure that is not in the catalogue, on a dataset with no groups."""
+    point = Estimate.point(value, int(dataset.observations[0]), name)
+    return point if dataset.clusters is None else replace(point, df=len(dataset.clusters.classes) - 1)
+
+
+def _estimate(
+    estimand: Estimand, interval: Interval | None, sizes: Any, weighted: bool, level: float | None, df: int | None
+) -> Estimate[Any]:
+    """With the labels as the last axis, and numbers in place of arrays if there is no axis."""
+    axes, value = estimand.summary.axes, estimand.value
+    if choice.is_binary(estimand):
+        value = value.astype(estimand.metric.dtype(weighted), copy=False)
+    by_label = LABEL in axes.keys and not estimand.is_pooled
+    shape = axes.shape if by_label else axes.without(LABEL).shape
+
+    def shaped(values: Any) -> Any:
+        if not shape:
+            return values.item()
+        return np.moveaxis(values.reshape(shape), 0, -1) if by_label else values.reshape(shape)
+
+    point = Estimate.point(shaped(value), shaped(sizes[: len(value)]), str(estimand.metric))
+    if df is not None and not shape:
+        point = replace(point, df=df)
+    if (bounds := estimand.bounds()) is not None:
+        point = replace(point, bounds=(shaped(bounds[0]), shaped(bounds[1])))
+        if interval is not None:
+            interval = interval.widened(bounds[0] - value, bounds[1] - value, estimand.metric.definition.range)
+    return point if interval is None or level is None else interval.around(point, level, shaped)
+
+
+def _intervals(
+    engine: Engine, summaries: Summaries, measured: Sequence[Measurement], settings: Settings, with_replicates: bool
+) -> dict[Estimand, Interval]:
+    if settings.method in proportions.METHODS:
+        estimands = [one for measurement in measured for one in measurement.estimands]
+        return {one: proportions.proportion_interval(one, engine, settings.method, settings.level) for one in estimands}
+    everything = with_replicates or settings.method in BOOTSTRAP_METHODS
+    drawn = [one for one in measured if everything or any(part.need is None for part in one.estimands)]
+    variances, found = Variances(engine, settings.stratified), {}
+    if not summaries["classes"].n.any():
+        return {}
+    if drawn and summaries["classes"].axes.without(LABEL).keys:
+        found = _by_segment(engine, summaries, drawn, settings, with_replicates)
+        measured, drawn = [one for one in measured if one not in drawn], []
+    is_alone = variances.design.cluster_counts()[0] < 2 if variances.clustered else np.zeros(1, bool)
+    replicates = resample(engine, drawn, settings) if drawn and not is_alone.all() else {}
+
+    @ignore_float_errors()
+    def of_measurement(measurement: Measurement) -> dict[Estimand, Interval]:
+        if is_alone.all():
+            return {one: Interval.missing(len(one.value), settings.method) for one in measurement.estimands}
+        own: dict[Estimand, Interval] = {}
+        for one in reversed(measurement.estimands):
+            interval = _interval(one, replicates.get(one), variances, settings)
+            own[one] = interval or _mean_of_classes(measurement, own, engine)
+        return {one: interval.without(np.resize(is_alone, len(one.value))) for one, interval in own.items()}
+
+    for own in threads.run(of_measurement, measured, rows=int(summaries["classes"].n.sum())):
+        found.update(own)
+    return found
+
+
+def _interval(
+    estimand: Estimand, drawn: Replicates | None, variances: Variances, settings: Settings
+) -> Interval | None:
+    """None if it needs rows that are not there."""
+
+    def analytic() -> Interval | None:
+        model = None if estimand.need is None else choice.analytic_interval(estimand, variances)
+        return None if model is None else Interval.of(model, settings.level)
+
+    if drawn is None:
+        return None if settings.method in BOOTSTRAP_METHODS else analytic()
+    if settings.method in BOOTSTRAP_METHODS:
+        each = zip(estimand.value, drawn.values, drawn.acceleration, strict=True)
+        low, high, error = np.transpose([bootstrap_interval(settings.method, *one, settings.level) for one in each])
+        return Interval(low, high, error, settings.method).with_replicates(drawn.values)
+    resampled = Interval.of(choice.resampled_interval(estimand, variances, drawn.values), settings.level)
+    prefers_analytic = settings.method == "delong" or choice.has_small_cell(estimand, variances)
+    if np.any(prefers_analytic) and (exact := analytic()) is not None:
+        resampled = exact.where(prefers_analytic, resampled)
+    return resampled.with_replicates(drawn.values)
+
+
+def _mean_of_classes(measurement: Measurement, known: dict[Estimand, Interval], engine: Engine) -> Interval:
+    """For a macro average with no rows at hand. The classes' errors are taken to move together: the worst case."""
+    overall, per_class = measurement
+    if not overall.recipe.is_macro or per_class not in known:
+        which = f" with average={engine.plan.average!r}" * (overall.metric.definition.multiclass is None)
+        raise ValueError(f"An interval for {overall.metric}{which} needs the rows themselves, {engine.why_no_rows()}")
+    pool = Pool(overall.summary.axes.labels)
+    low, high, error = (pool(values) / pool.classes for values in known[per_class][:3])
+    return Interval(low, high, error, "mean of class intervals")
+
+
+def _by_segment(
+    engine: Engine, summaries: Summaries, drawn: Sequence[Measurement], settings: Settings, with_replicates: bool
+) -> dict[Estimand, Interval]:
+    """Resample each group or threshold on its own, so that memory does not grow with their number."""
+    metrics, per_class = [one.metric for one in drawn], any(one.per_class for one in drawn)
+    parts: list[list[Interval]] = []
+    for own, own_settings in each_segment(engine, summaries, drawn, settings):
+        held = own.summarize(
+            query_for_intervals(Query(needs_by_view(metrics, own.plan, per_class)), own, metrics, True)
+        )
+        measured = measure(metrics, own.plan, held, per_class)
+        found = _intervals(own, held, measured, own_settings, with_replicates)
+        estimands = [one for measurement in measured for one in measurement.estimands]
+        parts.append([(found.get(one) or Interval.missing(len(one.value), settings.method)) for one in estimands])
+        parts[-1] = [interval._replace(replicates=None) for interval in parts[-1]]
+    estimands = [one for measurement in drawn for one in measurement.estimands]
+    return dict(zip(estimands, map(Interval.interleaved, zip(*parts, strict=True)), strict=True))

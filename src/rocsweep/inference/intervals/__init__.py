@@ -1,0 +1,1 @@
+"""From a value and its variance, or its replicates, to an interval."""

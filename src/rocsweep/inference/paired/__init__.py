@@ -1,0 +1,1 @@
+"""Differences between two models on the same rows."""

@@ -1,0 +1,107 @@
+"""Tests that swap the two models' predictions, row by row or cluster by cluster."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rocsweep import tuning
+from rocsweep.arrays import Array, Floats
+from rocsweep.data.column import Column
+from rocsweep.data.dataset import BinaryDataset, Dataset, MulticlassDataset
+from rocsweep.data.rows import marked_rows
+from rocsweep.engines.memory import MemoryEngine
+from rocsweep.inference.intervals.proportions import require_plain_rows
+from rocsweep.inference.resampling import draws
+from rocsweep.inference.resampling.resampler import Resampler
+from rocsweep.inference.resampling.units import Units
+from rocsweep.inference.settings import Settings
+from rocsweep.metrics.catalogue import CATALOGUE
+from rocsweep.metrics.measurement import recipes
+from rocsweep.metrics.metric import Metric
+from rocsweep.sorting.ordering import Ordering
+
+
+def discordant(rows: MemoryEngine, b: Dataset, metric: Metric) -> tuple[int, int]:
+    """For McNemar's test: the observations that raise the difference, and those that lower it."""
+    a, classes = rows.dataset, metric.definition.mcnemar
+    if not classes or (isinstance(a, MulticlassDataset) and len(classes) == 1):
+        names = ", ".join(definition.name for definition in CATALOGUE if definition.mcnemar)
+        raise ValueError(
+            f'method="mcnemar" compares which rows two models get right, so it is for {names} '
+            f'(only accuracy with several classes), but the metric is {metric}. Pass metric="accuracy", or '
+            'method="auto".'
+        )
+    require_plain_rows(rows, a.weighting.weights is not None, "mcnemar")
+    sign, truth, counts = 1 if metric.definition.better == "higher" else -1, a.class_codes(), a.weighting.counts
+    lead = sign * ((_predicted(a) == truth).view(np.int8) - (_predicted(b) == truth).view(np.int8))
+    if len(classes) == 1:
+        lead *= truth == classes[0]
+    up, down = (int(np.count_nonzero(rows) if counts is None else counts[rows].sum()) for rows in (lead > 0, lead < 0))
+    return up, down
+
+
+def _predicted(dataset: Dataset) -> Array:
+    return dataset.predicted if isinstance(dataset, MulticlassDataset) else dataset.is_predicted_positive(0)
+
+
+def permuted_differences(a: MemoryEngine, b: MemoryEngine, metric: Metric, settings: Settings) -> tuple[float, Floats]:
+    """The difference as it is, and under permutations. Both models' rows are sorted once, together."""
+    both = _joined(a, b, metric)
+    weights, counts, total_weights = both.weighting
+    if (clusters := a.dataset.clusters) is not None:
+        size, codes = len(clusters.classes), clusters.codes.astype(np.int64)
+        units = Units(2 * size, total_weights, clusters=np.concatenate([codes, codes + size]))
+    else:
+        units = Units(len(both), weights, counts=None if counts is None else counts.astype(np.int64))
+    units = replace(units, poisson=units.counts is None and units.size >= 2 * tuning.POISSON_UNITS)
+    resampler = Resampler(units, settings)
+    statistic = resampler.statistic(MemoryEngine(both), [metric])
+
+    def difference(draw: draws.Draw) -> Floats:
+        mirrored = replace(draw, offsets=lambda unit: draw.offsets((unit + units.size // 2) % units.size))
+        return np.asarray(statistic(draw)[0] - statistic(mirrored)[0])
+
+    unswapped = np.repeat([1, 0], units.size // 2) * (1 if units.counts is None else units.counts)
+    observed = difference(draws.Draw.of_matrix(unswapped[:, None], sized=True))
+    return float(observed[0]), resampler.replicates(difference, draws.swapped)
+
+
+def _joined(a: MemoryEngine, b: MemoryEngine, metric: Metric) -> Dataset:
+    """The rows twice over, with the two models' scores on a scale that they share."""
+    both, kind = a.dataset.take(np.tile(np.arange(len(a.dataset)), 2)), metric.definition.kind
+    spec, datasets = replace(a.plan.spec, dtype="float64"), (a.dataset, b.dataset)
+    if kind == "threshold":
+        scores = np.concatenate([_predicted(dataset) for dataset in datasets])
+        scores = scores if isinstance(both, MulticlassDataset) else np.where(scores, spec.nobody, -spec.nobody)
+    elif kind != "probability":
+        scores = np.vstack([_depths(engine, metric) for engine in (a, b)])
+        spec = replace(spec, score_type="score", higher_is_positive=False)
+    elif spec.score_type == b.plan.spec.score_type:  # as they are, since logits would lose their tails as risks
+        scores = np.concatenate([_scores(dataset) for dataset in datasets], dtype=np.float64)
+    else:
+        each = ([dataset.spec.probabilities(rows.scores) for rows in dataset.columns()] for dataset in datasets)
+        scores, spec = (
+            np.vstack([*map(np.column_stack, each)]),
+            replace(spec, score_type="probability", higher_is_positive=True),
+        )
+    plan = replace(a.plan, spec=spec)
+    if isinstance(both, MulticlassDataset):
+        return replace(both, scores=Column("y_score", scores), plan=plan)
+    assert isinstance(both, BinaryDataset)
+    return replace(both, rows=marked_rows(both.positive, Column("y_score", scores.ravel()), both.weighting), plan=plan)
+
+
+def _scores(dataset: Dataset) -> Array:
+    return dataset.scores.values if isinstance(dataset, MulticlassDataset) else dataset.columns()[0].scores
+
+
+def _depths(engine: MemoryEngine, metric: Metric) -> Floats:
+    """By row and column, how far down the list each score is. Ranking metrics see nothing else."""
+    view = recipes(metric, engine.plan)[0].view
+    depths = np.array([_depth(engine.ordering(view, k)) for k in range(len(engine.dataset.columns(view)))])
+    return depths.reshape(-1, len(engine.dataset)).T
+
+
+def _depth(order: Ordering) -> Floats:
+    weights = order.tally.positive + order.tally.negative
+    return order.by_row(np.cumsum(weights) - weights / 2)

@@ -1,0 +1,1 @@
+"""The bootstrap: who is drawn how often, and the summaries that follow."""

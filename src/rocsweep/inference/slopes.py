@@ -1,0 +1,67 @@
+"""The slopes of a value in the sums that it is computed from, by central differences of its own formula."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsweep.arrays import Floats
+from rocsweep.metrics.measurement import Estimand
+from rocsweep.metrics.pool import OneClassAtATime
+from rocsweep.sorting.tally import RankSums
+from rocsweep.summaries.needs import Term
+from rocsweep.summaries.summary import Summary
+from rocsweep.summaries.sums import TermSums, WeightSums, ignore_float_errors
+
+STEP = 2.0**-17  # relative to the sum that it moves
+
+
+class Slopes(NamedTuple):
+    """By class and segment: a unit of weight on a row with the term or influence `x` adds `shift + scale * x`."""
+
+    shift: Floats
+    scale: Floats
+
+
+def cell_slopes(estimand: Estimand) -> Floats:
+    """By cell of the confusion matrix and segment."""
+    summary = estimand.summary
+    cells = np.array(summary.cells)
+    moved = _moved(cells, STEP * cells)
+    return _differences(estimand, Summary.of_confusion(summary.spec, WeightSums(moved), summary.axes), moved)
+
+
+def class_slopes(estimand: Estimand) -> Slopes:
+    """For a value that needs one term or one area."""
+    summary, need, weights = estimand.summary, estimand.need, estimand.summary.classes.weights
+    with ignore_float_errors():
+        if isinstance(need, Term):
+            sums = summary.sums(need)
+            size = np.abs(sums).sum(axis=0)
+            steps = STEP * np.vstack([weights, np.where(weights > 0, np.where(size > 0, size, summary.total), 0)])
+            moved = _moved(np.vstack([weights, sums]), steps)
+            parts = {"terms": {need: TermSums(moved[2:])}}
+        else:
+            ranks = summary.ranks
+            area = ranks.ordered_pairs / ranks.all_pairs if need == "pairs" else ranks.precision / summary.positives
+            inputs = np.vstack([weights, np.clip(area, STEP, 1 - STEP)])  # a formula may stop at the area's ends
+            moved = _moved(inputs, STEP * np.vstack([weights, np.ones(len(area))]))
+            parts = {"ranks": RankSums(moved[2], np.ones(moved[2].shape), moved[2] * moved[1])}  # type: ignore[dict-item]
+    slopes = _differences(estimand, replace(summary, classes=WeightSums(moved[:2]), **parts), moved)  # type: ignore[arg-type]
+    return Slopes(slopes[:2], slopes[[2, -1]])
+
+
+def _moved(inputs: Floats, steps: Floats) -> Floats:
+    """By input, move and segment. No input moves in the first, then each goes up, and then each goes down."""
+    identity = np.eye(len(inputs))
+    directions = np.hstack([np.zeros((len(inputs), 1)), identity, -identity])
+    return np.asarray(inputs[:, None] + np.where(directions[..., None] != 0, directions[..., None] * steps[:, None], 0))
+
+
+def _differences(estimand: Estimand, summary: Summary, moved: Floats) -> Floats:
+    """An input that cannot move, being empty or undefined, belongs to no row and gets no slope."""
+    count, each = len(moved), np.arange(len(moved))
+    with ignore_float_errors():
+        values = estimand.on(summary, OneClassAtATime(summary.axes.labels))
+        widths = moved[each, 1 + each] - moved[each, 1 + count + each]
+        return np.where(widths > 0, (values[1 : 1 + count] - values[1 + count :]) / widths, 0.0)

@@ -1,0 +1,191 @@
+"""Analytic variances by the delta method: from a summary's moments, or else from each row's influence.
+
+Clusters, paired differences and the covariance of classes need the rows. Both ways take the same slopes.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from rocsweep import threads
+from rocsweep.arrays import Array, Floats, Mask
+from rocsweep.cached import cached_property
+from rocsweep.data.dataset import MulticlassDataset, View
+from rocsweep.engines.base import Engine
+from rocsweep.engines.memory import MemoryEngine
+from rocsweep.inference.design import Centring, RowDesign, independent_variance
+from rocsweep.inference.slopes import Slopes, cell_slopes, class_slopes
+from rocsweep.metrics.measurement import Estimand
+from rocsweep.sorting.tally import RankSums
+from rocsweep.summaries.needs import RowTerm, Term
+from rocsweep.summaries.ranks import row_influences
+from rocsweep.summaries.summary import Summary
+from rocsweep.summaries.sums import TermSums, WeightSums, ignore_float_errors
+
+
+class SampleSizes(NamedTuple):
+    """Effective sizes, each for the negatives, the positives and all rows, by segment."""
+
+    units: Floats  # clusters, if there are any
+    observations: Floats
+
+
+def cell_numbers(flagged: Mask, positive: Mask) -> Array:
+    """Each row's place in `ConfusionCounts`."""
+    return np.asarray(3 - 2 * flagged.view(np.uint8) - positive.view(np.uint8))
+
+
+class Variances:
+    """For estimands whose summaries came from this engine, with moments."""
+
+    def __init__(self, engine: Engine, stratified: bool = False) -> None:
+        self.engine, self.stratified = engine, stratified
+        self.clustered = isinstance(engine, MemoryEngine) and engine.dataset.clusters is not None
+        self._sizes: dict[Summary, SampleSizes] = {}
+        self._known_row_terms: dict[Term, Floats] = {}
+
+    @cached_property
+    def rows(self) -> MemoryEngine | None:
+        return self.engine.rows()
+
+    @cached_property
+    def design(self) -> RowDesign:
+        assert self.rows is not None
+        return RowDesign(self.rows.dataset)
+
+    def _positive(self, view: View, column: int) -> Mask:
+        dataset = self.design.dataset
+        return dataset.is_positive(column) if view != "top_label" else dataset.columns(view)[0].whole().positive
+
+    def sizes(self, summary: Summary, view: View = "classes") -> SampleSizes:
+        if summary not in self._sizes:
+            units = observations = summary.classes.map(
+                lambda cells: np.vstack([cells, cells.sum(axis=0)])
+            ).effective_size
+            if view == "micro" and self.engine.plan.classes is not None:
+                units = observations = observations / len(self.engine.plan.classes)
+            if self.clustered:
+                columns = range(summary.axes.labels)
+                units = np.hstack([self.design.effective_clusters(self._positive(view, k)) for k in columns])
+            self._sizes[summary] = SampleSizes(units, observations)
+        return self._sizes[summary]
+
+    def centring(self, estimand: Estimand) -> Centring:
+        is_binary = not estimand.is_pooled and estimand.recipe.view != "micro"
+        return Centring(self.stratified, is_binary and estimand.metric.definition.interval.two_sample)
+
+    def of(self, estimand: Estimand) -> Floats | None:
+        """None if it needs the rows, and there are none."""
+        variance = None if self.clustered else self._of_summary(estimand)
+        if variance is None and self.rows is not None:
+            return self.of_influences(estimand, self.influences(estimand))
+        return variance
+
+    @ignore_float_errors()
+    def _of_summary(self, estimand: Estimand) -> Floats | None:
+        summary, need, centring = estimand.summary, estimand.need, self.centring(estimand)
+        if need == "cells" and estimand.is_pooled and summary.matrix is not None:
+            (segments, truth, predicted), sums = summary.matrix.coordinates(), summary.matrix.sums
+            values, size = _of_decisions(estimand, truth, predicted, segments), summary.axes.size
+            influence = TermSums.of_rows(
+                values, sums.weights, sums.squares, truth * summary.matrix.segments + segments, size
+            )
+        else:
+            own = summary.terms.get(need) if isinstance(need, Term) else summary.rank_influences.get(need)  # type: ignore[arg-type]
+            if own is None or own.moments is None or estimand.recipe.view == "micro":
+                return None
+            shift, scale = class_slopes(estimand)
+            if not estimand.is_pooled:
+                return independent_variance(
+                    own.transformed(shift, scale, summary.classes.weights), summary.classes, centring
+                )
+            if scale[0].any():  # then a row counts in several classes, whose covariance is in the rows
+                return None
+            influence = own.map(lambda cells: cells[1]).transformed(shift[1] - shift[0], scale[1], summary.positives)
+        strata = _true_classes(summary)
+        return independent_variance(influence.map(lambda cells: cells.reshape(strata.counts.shape)), strata, centring)
+
+    def influences(self, estimand: Estimand) -> Iterator[Floats]:
+        """The slope of the value in each row's weight, up to a constant: one array for each label that it keeps."""
+        assert self.rows is not None
+        dataset, labels = self.rows.dataset, range(estimand.summary.axes.labels)
+        if estimand.need != "cells":
+            slopes = class_slopes(estimand)
+            each = (self._of_column(self.rows, estimand, slopes, column) for column in labels)
+            if estimand.recipe.view == "micro":
+                return iter([next(each).reshape(-1, len(dataset)).sum(axis=0)])
+            return iter([np.asarray(sum(each))]) if estimand.is_pooled else each
+        groups = 0 if dataset.groups is None else dataset.groups.codes.astype(np.intp)
+        if estimand.is_pooled:
+            assert isinstance(dataset, MulticlassDataset)
+            return iter([_of_decisions(estimand, dataset.truth, dataset.predicted, groups)])
+        by_cell = cell_slopes(estimand).reshape(4, len(labels), -1)
+        cells = (cell_numbers(dataset.is_predicted_positive(k), dataset.is_positive(k)) for k in labels)
+        return (by_cell[:, k].ravel().take(self.design.places(own)) for k, own in enumerate(cells))
+
+    @ignore_float_errors()
+    def _of_column(self, rows: MemoryEngine, estimand: Estimand, slopes: Slopes, column: int) -> Floats:
+        summary, need, view = estimand.summary, estimand.need, estimand.recipe.view
+        own = slice(column * self.design.groups, (column + 1) * self.design.groups)
+        shift, scale = slopes.shift[:, own], slopes.scale[:, own]
+        if isinstance(need, RowTerm):
+            values = self._row_terms(rows, need)
+        elif isinstance(need, Term):
+            binary = rows.dataset.columns(view)[column]
+
+            def of_block(block: slice) -> Floats:
+                positive, scores, _ = binary.block(block)
+                return need.values(scores, positive, summary.spec)
+
+            values = np.concatenate(threads.run_blocks(of_block, len(binary)))
+        else:
+            assert need is not None
+            ranks = RankSums(*(sums[own] for sums in summary.ranks))
+            values = row_influences(need, rows.ordering(view, column), ranks, summary.classes.weights[:, own])
+            if self.design.groups == 1 and scale.all() and (self.centring(estimand).two_sample or not shift.any()):
+                return values if scale[0] == 1 else values * scale[0]
+        positive = self._positive(view, column) if view != "micro" else rows.dataset.columns(view)[0].whole().positive
+        groups = rows.groups(view)
+        places = (
+            positive.view(np.uint8) if groups is None else positive * len(groups.classes) + groups.codes.astype(np.intp)
+        )
+        scales = scale.ravel().take(places)
+        return np.asarray(shift.ravel().take(places) + np.where(scales == 0, 0.0, scales * values))
+
+    def _row_terms(self, rows: MemoryEngine, term: Term) -> Floats:
+        if term not in self._known_row_terms:
+            self._known_row_terms[term] = rows.row_terms(term)
+        return self._known_row_terms[term]
+
+    def of_influences(self, estimand: Estimand, influences: Iterable[Floats]) -> Floats:
+        """By segment, from `influences(estimand)`, or from their differences from another model's."""
+        summary, view, centring, groups = (
+            estimand.summary,
+            estimand.recipe.view,
+            self.centring(estimand),
+            self.design.groups,
+        )
+        if estimand.is_pooled or view == "micro":
+            dataset = self.design.dataset
+            assert isinstance(dataset, MulticlassDataset)
+            strata = WeightSums.zeros((len(dataset.classes), groups))
+            strata = strata.with_rows(self.design.places(dataset.truth), dataset.weighting)
+            return self.design.variance(next(iter(influences)), dataset.truth, strata, centring)
+        found = []
+        for k, influence in enumerate(influences):
+            strata = summary.classes.map(lambda cells: cells[:, k * groups : (k + 1) * groups])  # noqa: B023
+            found.append(self.design.variance(influence, self._positive(view, k), strata, centring))
+        return np.concatenate(found)
+
+
+def _true_classes(summary: Summary) -> WeightSums:
+    """By class and the other segments."""
+    return summary.classes.map(lambda cells: cells[1].reshape(summary.axes.labels, -1))
+
+
+def _of_decisions(estimand: Estimand, truth: Array, predicted: Array, segments: Array | int) -> Floats:
+    """A row is a true negative for every class but its own and the one predicted."""
+    tp, fp, fn, tn = cell_slopes(estimand).reshape(4, estimand.summary.axes.labels, -1)
+    right, missed, claimed = (tp - tn)[truth, segments], (fn - tn)[truth, segments], (fp - tn)[predicted, segments]
+    return np.asarray(np.where(truth == predicted, right, missed + claimed))

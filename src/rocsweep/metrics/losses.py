@@ -1,0 +1,99 @@
+"""Metrics that are sums of a term over the rows' probabilities: the terms, and the formulas over their sums."""
+
+from typing import Any
+
+import numpy as np
+
+from rocsweep.arrays import Array, Floats, Mask
+from rocsweep.data.score_spec import EPSILON, ScoreSpec
+from rocsweep.kernels import terms
+from rocsweep.summaries.needs import RowTerm, Term
+from rocsweep.summaries.summary import Summary
+
+
+def _happened(positive: Any, spec: ScoreSpec) -> Any:
+    """Whether the class that the scores describe came about. This spares rounding `1 - score`."""
+    return positive if spec.higher_is_positive else ~positive
+
+
+def _squared_errors(scores: Array, positive: Mask, spec: ScoreSpec) -> Floats:
+    errors = np.empty(len(scores))
+    if spec.score_type == "logit":
+        terms.squared_errors(spec.probabilities(scores), positive, errors)
+    else:
+        terms.squared_errors(scores, _happened(positive, spec), errors)
+    return errors
+
+
+def _row_squared_errors(scores: Array, truth: Array, spec: ScoreSpec) -> Floats:
+    errors = spec.probabilities(scores).copy()
+    errors[np.arange(len(truth)), truth] -= 1
+    return np.einsum("ij,ij->i", errors, errors)  # type: ignore[no-any-return]
+
+
+def _log_losses(scores: Array, positive: Mask, spec: ScoreSpec) -> Floats:
+    losses = np.empty(len(scores))
+    if spec.score_type == "logit":
+        np.multiply(scores, 1.0 - 2.0 * _happened(positive, spec), out=losses)  # the log odds of being wrong
+        return np.maximum(losses, 0) + np.log1p(np.exp(-np.abs(losses)))
+    terms.likelihoods(scores, _happened(positive, spec), EPSILON, losses)
+    return np.negative(np.log(losses, out=losses), out=losses)
+
+
+def _extremes(spec: ScoreSpec) -> tuple[float, float]:
+    return (-np.inf, np.inf) if spec.score_type == "logit" else (0.0, 1.0)
+
+
+def _certain(scores: Any, _positive: Any, spec: ScoreSpec) -> Any:
+    lowest, highest = _extremes(spec)
+    return (scores == lowest) | (scores == highest)
+
+
+def _certain_and_wrong(scores: Any, positive: Any, spec: ScoreSpec) -> Any:
+    (lowest, highest), happened = _extremes(spec), _happened(positive, spec)
+    return ((scores == lowest) & happened) | ((scores == highest) & ~happened)
+
+
+def _probabilities(scores: Array, _positive: Mask, spec: ScoreSpec) -> Floats:
+    return spec.probabilities(scores)
+
+
+SQUARED_ERROR = Term("squared_error", _squared_errors)
+ROW_SQUARED_ERROR = RowTerm("row_squared_error", _row_squared_errors)
+LOG_LOSS = Term("log_loss", _log_losses)
+PROBABILITY = Term("probability", _probabilities)
+CERTAIN = Term("certain", _certain, on_device=_certain)
+CERTAIN_AND_WRONG = Term("certain_and_wrong", _certain_and_wrong, on_device=_certain_and_wrong)
+
+
+def mean_of(s: Summary, term: Term) -> Floats:
+    of_negatives, of_positives = s.sums(term)
+    return (of_negatives + of_positives) / s.total  # type: ignore[no-any-return]
+
+
+def entropy_terms(shares: Floats) -> Floats:
+    """`-p log p`, which is 0 at 0."""
+    return np.where(shares == 0, 0.0, -shares * np.log(shares))
+
+
+def brier(s: Summary) -> Floats:
+    return mean_of(s, SQUARED_ERROR)
+
+
+def log_loss(s: Summary) -> Floats:
+    return mean_of(s, LOG_LOSS)
+
+
+def normalized_entropy(s: Summary) -> Floats:
+    rare = np.minimum(s.positives, s.negatives) / s.total
+    return np.where(rare > 0, log_loss(s) / (entropy_terms(rare) - (1 - rare) * np.log1p(-rare)), np.nan)
+
+
+def observed_expected(s: Summary) -> Floats:
+    expected = mean_of(s, PROBABILITY)
+    return np.where(expected > 0, s.positives / s.total / expected, np.nan)
+
+
+def discrimination_slope(s: Summary) -> Floats:
+    of_negatives, of_positives = s.sums(PROBABILITY)
+    return of_positives / s.positives - of_negatives / s.negatives  # type: ignore[no-any-return]
