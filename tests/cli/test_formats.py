@@ -217,6 +217,7 @@ def test_several_sheets_with_the_columns_are_asked_about():
         (written(np.savez, label=np.array([1, None]), p=[1, 2]), "array of Python objects"),
         (written(np.savez, label=Y, p=P[1:]), "'label' has 4, 'p' has 3"),
         (json.dumps({"label": Y, "p": P[1:]}), "'label' has 4, 'p' has 3"),
+        (pd.DataFrame(COLUMNS).to_json(), "orient='records'"),
         (json.dumps({"rows": [{"label": 1, "p": 1}]}), "save that list by itself"),
         ('# made today\n{"label": 1, "p": 1}\n', "If it is JSON"),
         (FORMATS["Feather"][:-20], "cannot be read as Feather"),

@@ -80,7 +80,7 @@ def test_keys_of_several_columns_and_one_name_for_truth_and_score():
         ("a b b", "a b", r"2 of the 3 rows of the predictions, the key 'id' is repeated.*'b', at .*a, row 2"),
         ("a b", "b a b", r"2 of the 3 rows of the truth file, the key 'id' is repeated.*'b', at .*truth, row 1"),
         ("a ", "a ", r"1 of the 2 rows of the predictions, the key 'id' is empty.*row 2"),
-        ("7", "007", r"missing from the truth file.*'7'"),
+        ("7", "007", r"missing from the truth file.* 7, at"),
     ],
 )
 def test_every_key_must_be_on_each_side_once(predicted, true, message):
@@ -90,6 +90,13 @@ def test_every_key_must_be_on_each_side_once(predicted, true, message):
     ]
     with pytest.raises(ValueError, match=message):
         read(files[0], truth_file=files[1], on=("id",), drop_missing=True)
+
+
+def test_very_many_keys_of_text_are_matched():
+    numbers = range(60_000)
+    scores = "id,p\n" + "".join(f"u{i},{i}\n" for i in numbers)
+    table = read(scores, truth_file="id,label\n" + "".join(f"u{i},{i % 7}\n" for i in numbers[::-1]), on=("id",))
+    assert (table["p"], table["truth"]) == (list(numbers), [i % 7 for i in numbers])
 
 
 def test_a_fault_in_a_matched_row_is_placed_in_both_files():

@@ -33,6 +33,7 @@ MISSING_MARKS = frozenset(
 )
 
 MAX_CLASSES = 10_000
+_MAX_ENUM = 50_000  # DuckDB takes about 3 s for an enum of a million texts; with few, importing Arrow takes longer
 
 _NATIVE_TYPES = {"BOOLEAN", "FLOAT", "DOUBLE"} | {
     sign + size for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
@@ -134,7 +135,12 @@ class Cells:
 
     def _refuse_false_ties(self, i: int, text: str, values: Array) -> None:
         """A float cannot keep apart all integers past 2^53, nor all numbers of more than 17 digits."""
-        long = r"CASE WHEN strlen(x) > 18 + starts_with(x, '0')::INT THEN regexp_matches(x, '[1-9]([.,]?\d){17}') END"
+        # The length rules out nearly every cell far sooner than the pattern would.
+        zeros = " + ".join(f"starts_with(x, '{start}')::INT" for start in ("-", "0", "-0", "0.0", "-0.0", "0.00"))
+        long = (
+            "CASE WHEN strlen(x) <= 18 + starts_with(x, '0')::INT THEN false "
+            rf"WHEN strlen(x) > 18 + {zeros} THEN regexp_matches(x, '[1-9]([.,]?\d){{17}}') END"
+        )
         large = np.fmax.reduce(values) >= 2**53 or np.fmin.reduce(values) <= -(2**53)
         if not (large or self.database.first(f"SELECT 1 FROM {self._texts(i)} WHERE {long}")):
             return
@@ -165,14 +171,24 @@ class Cells:
         values, missing = self.database.column(f"v{i}", "cells")
         return Column(self.wanted[i], values, missing=missing)
 
+    def identifiers(self, i: int) -> Column:
+        """Like `labels`, but plain integers, of which there may be millions, are not held as text."""
+        other = "(try_cast(x AS BIGINT)::VARCHAR = x) IS NOT TRUE"
+        if self.native[i] or self.database.first(f"SELECT 1 FROM {self._texts(i)} WHERE {other}"):
+            return self.labels(i, are_classes=False)
+        return Column(self.wanted[i], self.database.column("x::BIGINT", self._texts(i))[0])
+
     def labels(self, i: int, *, are_classes: bool) -> Column:
         """Numbers and booleans as the file stores them, and anything else as codes into its distinct texts."""
         if self.native[i]:
             return self._as_stored(i)
         texts = f"(SELECT coalesce(x, '') AS x FROM {self._texts(i)})"
         self.database.run(f"CREATE OR REPLACE TABLE texts AS SELECT DISTINCT x FROM {texts}")
+        count = self.database.run("SELECT count(*) FROM texts")[0][0]
         if are_classes:
-            require_few_classes(self.wanted[i], self.database.run("SELECT count(*) FROM texts")[0][0])
+            require_few_classes(self.wanted[i], count)
+        if count > _MAX_ENUM:
+            return Column(self.wanted[i], *self.database.dictionary_encode(texts))
         in_order = "SELECT x FROM texts ORDER BY x"
         self.database.run(f"CREATE OR REPLACE TYPE label AS ENUM ({in_order})")
         distinct = [text for (text,) in self.database.run(in_order)]

@@ -71,6 +71,14 @@ class Database:
         """The first row, found without reading those after it."""
         return next(iter(self.run(f"{query} LIMIT 1")), None)
 
+    def dictionary_encode(self, source: str) -> tuple[Array, Array]:
+        """A column of text with no NULL, as codes and the distinct texts that they index."""
+        import pyarrow as pa
+
+        texts = pa.table(self._connection.sql(f"FROM {source}")).column(0).cast(pa.large_string())
+        encoded = texts.dictionary_encode().combine_chunks()
+        return encoded.indices.to_numpy(), encoded.dictionary.to_numpy(zero_copy_only=False)
+
     def column(self, expression: str, source: str) -> tuple[Array, Mask | None]:
         """A numeric expression for each row, and which rows are NULL, if any are."""
         values: Any = self._connection.sql(f"SELECT {expression} AS v FROM {source}").fetchnumpy()["v"]

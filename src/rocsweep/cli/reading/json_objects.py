@@ -54,10 +54,14 @@ class JsonSheet(Sheet):
         query = select_keys(self._source, [self._spellings(column) for column in columns])
         if self._objects != 1:
             return query
-        length = "CASE WHEN json_type(columns(*)) = 'ARRAY' THEN json_array_length(columns(*)) END"
-        lengths = database.run(f"SELECT {length} FROM ({query})")[0]
-        if None in lengths:
+        kinds = set(database.run(f"SELECT json_type(columns(*)) FROM ({query})")[0])
+        if kinds == {"OBJECT"} and len(columns) > 1:
+            raise ValueError(
+                f"{self.name} has an object for each column, as pandas' default is. Save it with orient='records'."
+            )
+        if kinds != {"ARRAY"}:
             return query
+        lengths = database.run(f"SELECT json_array_length(columns(*)) FROM ({query})")[0]
         if len(set(lengths)) > 1:
             found = ", ".join(f"{column!r} has {n:,}" for column, n in zip(columns, lengths, strict=True))
             raise ValueError(f"The lists in {self.name} must have the same length, but {found}.")

@@ -68,12 +68,7 @@ class TableReader:
         for sheet in sheets:
             with _explained(sheet):
                 cells = Cells(sheet, self._database, names, numeric, self.options.decimal)
-                parts.append(
-                    [
-                        cells.numbers(i) if i in numeric else cells.labels(i, are_classes=spec.kind == "class")
-                        for i, spec in enumerate(specs.values())
-                    ]
-                )
+                parts.append([_column(cells, i, spec) for i, spec in enumerate(specs.values())])
                 empty = sheet.empty_rows(self._database)
             empty_rows.append(np.zeros(len(parts[-1][0]), bool) if empty is None else empty)
         starts, empty = np.cumsum([0, *map(len, empty_rows)]), np.concatenate(empty_rows)
@@ -90,6 +85,12 @@ class TableReader:
             return table
         table.notes.append(f"Empty rows skipped: {empty.sum():,}.")
         return table.take(np.flatnonzero(~empty))
+
+
+def _column(cells: Cells, i: int, spec: ColumnSpec) -> Column:
+    if spec.kind == "number":
+        return cells.numbers(i)
+    return cells.identifiers(i) if spec.kind == "identifier" else cells.labels(i, are_classes=spec.kind == "class")
 
 
 @contextmanager
