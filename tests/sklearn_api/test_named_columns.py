@@ -77,6 +77,11 @@ def test_indicator_frames_are_matched_by_name(prefixes):
     )
 
 
+def test_indicator_frames_of_different_labels_are_refused():
+    with pytest.raises(ValueError, match="same columns"):
+        rs.hamming_loss(pd.DataFrame({"a": [0], "b": [1]}), pd.DataFrame({"b": [1], "c": [0]}))
+
+
 TRUE, GUESSED = ["low", "low", "mid", "mid", "high", "high"], ["low", "mid", "mid", "high", "high", "mid"]
 
 

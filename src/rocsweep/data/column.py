@@ -77,8 +77,8 @@ class Column:
         )
 
 
-def any_in_row(flags: Mask) -> Mask:
-    return flags if flags.ndim == 1 else np.asarray(flags.any(axis=1))
+def any_in_row(mask: Mask) -> Mask:
+    return mask if mask.ndim == 1 else np.asarray(mask.any(axis=1))
 
 
 def is_increasing(categories: Array) -> bool:

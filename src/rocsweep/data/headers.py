@@ -34,6 +34,8 @@ def named_classes(headers: Sequence[object], known: list[Any]) -> list[Any]:
     classes is taken, so "p_not_a" beside "p_a" is the class "not_a".
     """
     readings = [_match(list(headers), known, lambda label: label)]
+    if None not in readings[0]:
+        return readings[0]
     for spell in (spelling, _loose_spelling):
         readings += [_match(stems, known, spell) for stems in _stems(headers)]
     if None in max(readings, key=_count_named) and len(known) == len(headers) and isinstance(known[0], str):
@@ -60,14 +62,12 @@ def with_absent_classes(headers: Sequence[object], present: list[Any]) -> list[A
 
 
 def matching_order(first: Sequence[object], second: Sequence[object]) -> list[int] | None:
-    """The place in `second` of each of `first`, if they name the same things in different orders."""
-    if first == second or len(first) != len(second) or are_default(second):
-        return None
+    """The place in `second` of each of `first`, if they name the same things."""
     for names in _stems(first):
         named = named_classes(second, names)
         if _count_named(named) == len(first):
             places = {name: place for place, name in enumerate(named)}
-            return None if named == names else [places[name] for name in names]
+            return [places[name] for name in names]
     return None
 
 

@@ -5,6 +5,7 @@ import numbers
 import sys
 from decimal import Decimal
 from fractions import Fraction
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def read_objects(values: Array, name: str) -> Column:
     if absent.any():
         missing = any_in_row(absent[codes])
         codes = np.maximum(np.cumsum(~absent, dtype=np.int32) - 1, 0)[codes]
-        distinct = [value for value, gone in zip(distinct, absent, strict=True) if not gone] or [0]
+        distinct = list(compress(distinct, ~absent)) or [0]
     kinds = {_kind(kind) for kind in set(map(type, distinct))}
     if len(kinds) > 1:
         examples = {_kind(type(value)): value for value in reversed(distinct)}

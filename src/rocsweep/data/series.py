@@ -35,8 +35,8 @@ def read_pandas_series(data: Any, name: str) -> Column:
     return read_numpy(np.asarray(array), name)
 
 
-def _if_any(flags: Mask) -> Mask | None:
-    return flags if flags.any() else None
+def _if_any(mask: Mask) -> Mask | None:
+    return mask if mask.any() else None
 
 
 def read_polars_series(data: Any, name: str) -> Column:

@@ -1,4 +1,4 @@
-"""The metrics that describe a whole confusion matrix."""
+"""Agreement beyond chance: the Matthews correlation, Cohen's kappa and the likelihood ratios."""
 
 import math
 from collections.abc import Mapping
@@ -9,98 +9,40 @@ import numpy as np
 from rocsweep.arrays import Array, Data, Floats
 from rocsweep.data import options
 from rocsweep.data.column import follows_order, listed
-from rocsweep.data.indicators import IndicatorPair
 from rocsweep.data.targets import LabelPair
 from rocsweep.kernels.confusion import disagreements
-from rocsweep.metrics import counts, multiclass
+from rocsweep.metrics import counts
 from rocsweep.metrics.pool import over_classes
 from rocsweep.sklearn import counted
 from rocsweep.sklearn.averaging import cells_of_class
-from rocsweep.sklearn.counted import Targets, plain
-from rocsweep.summaries.confusion import Confusion, count_agreement
-from rocsweep.summaries.indicators import count_labels, wrong_rows
+from rocsweep.sklearn.counted import plain
+from rocsweep.summaries.confusion import Confusion
 from rocsweep.summaries.sums import ignore_float_errors
 from rocsweep.undefined import warn
 
 
-def _read_for_equality(y_true: Data, y_pred: Data, sample_weight: Data) -> Targets:
-    """Comparing fixed-width strings takes a fraction of the time of coding them."""
-    if type(y_true) is np.ndarray is type(y_pred) and y_true.dtype.kind == "U" == y_pred.dtype.kind:  # noqa: SIM102
-        if y_true.shape == y_pred.shape and y_true.ndim == 1:
-            y_true, y_pred = y_true == y_pred, np.ones(len(y_true), bool)
-    return counted.read_targets(y_true, y_pred, sample_weight)
-
-
-def _right_and_wrong(targets: Targets) -> tuple[Any, Any]:
-    """The weight of the rows that are wholly right, and of the rest."""
-    if isinstance(targets, Confusion):
-        cells = targets.per_class().cells
-        return over_classes(cells.tp), over_classes(cells.fn)
-    if not isinstance(targets, IndicatorPair):
-        return count_agreement(targets)
-    right = ~wrong_rows(targets)
-    if targets.weights is None:
-        return float(n_right := np.count_nonzero(right)), float(len(right) - n_right)
-    return float((targets.weights * right).sum()), float((targets.weights * ~right).sum())
-
-
-def accuracy_score(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data = None) -> float:
-    """The share of the rows that are right, or their weight if not `normalize`. Multilabel rows must be wholly right.
-
-    >>> accuracy_score([0, 1, 2, 2], [0, 1, 2, 0])
-    0.75
-    """
-    right, wrong = _right_and_wrong(_read_for_equality(y_true, y_pred, sample_weight))
-    return right / (right + wrong) if options.flag("normalize", normalize) else right  # type: ignore[no-any-return]
-
-
-def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data = None) -> float:
-    """The share of the rows that are not wholly right, or their weight if not `normalize`.
-
-    >>> zero_one_loss([0, 1, 2, 2], [0, 1, 2, 0])
-    0.25
-    """
-    right, wrong = _right_and_wrong(_read_for_equality(y_true, y_pred, sample_weight))
-    return wrong / (right + wrong) if options.flag("normalize", normalize) else wrong  # type: ignore[no-any-return]
-
-
-def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> float:
-    """The share of the labels that are wrong. Each entry of a multilabel row counts on its own.
-
-    >>> hamming_loss([[0, 1], [1, 1]], [[0, 1], [1, 0]])
-    0.25
-    """
-    targets = _read_for_equality(y_true, y_pred, sample_weight)
-    if isinstance(targets, IndicatorPair):
-        cells = count_labels(targets).cells
-        return float(((cells.fp + cells.fn) / cells.total).sum() / len(cells.tp))
-    right, wrong = _right_and_wrong(targets)
-    return wrong / (right + wrong)  # type: ignore[no-any-return]
-
-
-def balanced_accuracy_score(y_true: Data, y_pred: Data, *, sample_weight: Data = None, adjusted: bool = False) -> float:
-    """The mean recall of the classes in `y_true`. `adjusted` rescales it so that chance is 0.
-
-    >>> balanced_accuracy_score([0, 0, 0, 0, 1], [0, 0, 0, 0, 0])
-    0.5
-    """
-    cells = counted.class_cells(counted.read_single_label(y_true, y_pred, sample_weight)).cells
-    with ignore_float_errors():
-        value = multiclass.balanced_accuracy(cells, over_classes)
-    classes = np.count_nonzero(cells.positives) * len(cells.tp) // cells.tp.size
-    if classes < len(cells.tp):
-        warn("y_pred contains classes not in y_true. They have no recall, and are left out of the mean.", UserWarning)
-    if options.flag("adjusted", adjusted):
-        if classes == 1:
-            warn("Adjusted balanced accuracy is undefined, because there is only one class in y_true.")
-        with ignore_float_errors():
-            value = (value * classes - 1) / np.float64(classes - 1)
-    return plain(value)  # type: ignore[no-any-return]
-
-
 def matthews_corrcoef(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> float:
-    """The correlation between the true and the predicted classes. It is 0 if either never varies.
+    """The correlation between the true and the predicted classes.
 
+    This is Pearson's correlation of their one-hot codes, with rows counting by their weight. For two classes it is
+    the phi coefficient.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes.
+    y_pred : array-like of shape (n,)
+        The predicted classes.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+
+    Returns
+    -------
+    float
+        From -1 to 1. It is 0 if the truth or the prediction never varies.
+
+    Examples
+    --------
     >>> matthews_corrcoef([0, 0, 0, 1, 1, 1], [0, 0, 1, 1, 1, 0])
     0.3333333333333333
     """
@@ -148,11 +90,35 @@ def cohen_kappa_score(
     sample_weight: Data = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
-    """One less the ratio of the disagreement seen to that expected of independent raters.
+    """The agreement of two raters beyond chance.
 
-    With `weights`, a disagreement counts by the distance between the two classes' places in sorted order, or in
-    `labels`, or by its square. Rows that hold a class outside `labels` are left out.
+    This is one less the ratio of the disagreement seen to that expected of independent raters with the same shares
+    of each class. Rows count by their weight.
 
+    Parameters
+    ----------
+    y1 : array-like of shape (n,)
+        The first rater's classes.
+    y2 : array-like of shape (n,)
+        The second rater's classes.
+    labels : array-like, optional
+        The classes, in order. Rows that hold any other are left out. By default, all the levels of ordered
+        categories, or else the sorted classes that occur.
+    weights : {"linear", "quadratic"}, optional
+        Count a disagreement by the distance between the two classes' places in that order, or by its square. By
+        default all count the same.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    replace_undefined_by : float, default NaN
+        The result, given with a warning, when no disagreement is expected.
+
+    Returns
+    -------
+    float
+        1 for full agreement, and 0 for that of chance.
+
+    Examples
+    --------
     >>> cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
     0.5
     """
@@ -192,10 +158,32 @@ def class_likelihood_ratios(
     sample_weight: Data = None,
     replace_undefined_by: float | Mapping[str, float] = np.nan,
 ) -> tuple[float, float]:
-    """LR+ and LR-: how a positive and a negative prediction multiply the odds of the positive class.
+    """How a positive and a negative prediction multiply the odds of the positive class.
 
-    `labels` is `[negative, positive]`, and by default the two classes in sorted order.
+    LR+ is `sensitivity / (1 - specificity)`, and LR- is `(1 - sensitivity) / specificity`. There must be two
+    classes. Rows count by their weight.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes.
+    y_pred : array-like of shape (n,)
+        The predicted classes.
+    labels : array-like of shape (2,), optional
+        `[negative, positive]`. By default, the two classes in sorted order.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    replace_undefined_by : NaN, 1.0 or dict, default NaN
+        The value, given with a warning, of a ratio that divides by zero. A dictionary has one for `"LR+"` and one
+        for `"LR-"`.
+
+    Returns
+    -------
+    lr_plus, lr_minus : float
+        The two ratios.
+
+    Examples
+    --------
     >>> class_likelihood_ratios([0, 0, 0, 0, 1, 1], [0, 0, 0, 1, 1, 1])
     (4.0, 0.0)
     """

@@ -72,15 +72,45 @@ def roc_auc_score(
     labels: Data = None,
     pos_label: PosLabel = None,
 ) -> Any:
-    """The chance that a random positive scores above a random negative, with ties counting half.
+    """The area under the ROC curve.
 
-    A pair weighs the product of its two weights. `max_fpr` gives the area up to that false positive rate,
-    standardized so that chance is 0.5. With only one class the result is NaN, with a warning.
+    This is the chance that a random positive scores above a random negative, with ties counting half. A pair weighs
+    the product of its two weights.
 
-    A matrix of scores has a column for each class, in sorted order, or for each label of an indicator matrix.
-    `multi_class` takes each class against the rest (`"ovr"`) or each pair of classes (`"ovo"`), and `average`
-    combines the areas. The rows need not sum to 1.
+    Parameters
+    ----------
+    y_true : array-like of shape (n,), or indicator matrix of shape (n, n_labels)
+        The true classes, or 0 and 1 for each label of multilabel data.
+    y_score : array-like of shape (n,) or (n, n_classes)
+        Scores that are higher for the positive class, or a column for each class or label. Columns are the classes
+        in sorted order, unless a data frame's headers name them. Each column is ranked as it is, so rows need not
+        sum to 1.
+    average : {"macro", "weighted", "micro", "samples"} or None, default "macro"
+        How to combine the columns: their mean, their mean by the weight of their positives, the value of all the
+        cells pooled, or the mean over the rows of multilabel data. None gives each column's value.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    max_fpr : float in (0, 1], optional
+        Give the area up to this false positive rate, standardized so that chance is 0.5 and perfect is 1. Not for
+        multiclass data.
+    multi_class : {"raise", "ovr", "ovo"}, default "raise"
+        For multiclass data, take each class against the rest (`"ovr"`) or each pair of classes (`"ovo"`). Pairs
+        take no weights, and only the `"macro"` and `"weighted"` averages.
+    labels : array-like, optional
+        The class of each column, for when `y_true` lacks one. They must be in sorted order, unless the headers
+        agree with them or `y_true` holds ordered categories.
+    pos_label : label or set of labels, optional
+        The positive class of a single column of scores. It may be left out when the labels are 0 and 1, -1 and 1,
+        or booleans.
 
+    Returns
+    -------
+    float or ndarray
+        The area, or one for each class if `average` is None. It is NaN, with a warning, without both positives and
+        negatives.
+
+    Examples
+    --------
     >>> roc_auc_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
     0.75
     """
@@ -126,11 +156,37 @@ def average_precision_score(
     sample_weight: Data = None,
     labels: Data = None,
 ) -> Any:
-    """The weighted mean, over the positives, of the precision when their score is the threshold.
+    """The area under the precision-recall curve, taken in steps.
 
-    Tied rows share one precision, and nothing is interpolated. With no positives the result is NaN, with a
-    warning. A matrix of scores is taken a column at a time, as in `roc_auc_score`, and `average` combines them.
+    This is the weighted mean, over the positives, of the precision when their score is the threshold. Tied rows
+    share one precision, and nothing is interpolated. Several classes are each taken against the rest.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,), or indicator matrix of shape (n, n_labels)
+        The true classes, or 0 and 1 for each label of multilabel data.
+    y_score : array-like of shape (n,) or (n, n_classes)
+        Scores that are higher for the positive class, or a column for each class or label. Columns are the classes
+        in sorted order, unless a data frame's headers name them. Each column is ranked as it is, so rows need not
+        sum to 1.
+    average : {"macro", "weighted", "micro", "samples"} or None, default "macro"
+        How to combine the columns: their mean, their mean by the weight of their positives, the value of all the
+        cells pooled, or the mean over the rows of multilabel data. None gives each column's value.
+    pos_label : label or set of labels, default 1
+        The positive class of a single column of scores.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    labels : array-like, optional
+        The class of each column, in any order, for when `y_true` lacks one or the columns are not sorted.
+
+    Returns
+    -------
+    float or ndarray
+        The average precision, or one for each class if `average` is None. It is NaN, with a warning, without
+        positives.
+
+    Examples
+    --------
     >>> average_precision_score([0, 1, 0, 1], [0.1, 0.4, 0.4, 0.4])
     0.6666666666666666
     """

@@ -8,27 +8,27 @@ import numpy as np
 
 from rocsweep.arrays import Array, Data
 from rocsweep.data.rows import Rows, read_rows
-from rocsweep.sklearn import agreement, areas, confusion, losses, per_class
+from rocsweep.sklearn import accuracy, agreement, areas, confusion, f_scores, losses, per_class
 from rocsweep.sorting.ranges import TalliedRanges, order_rows
 from rocsweep.summaries.confusion import Confusion
 from rocsweep.summaries.threshold_counts import tabulate
 
 # These take a `Confusion` with an axis of thresholds in place of the labels.
 _OF_COUNTS = (
-    agreement.accuracy_score,
-    agreement.balanced_accuracy_score,
+    accuracy.accuracy_score,
+    accuracy.balanced_accuracy_score,
     agreement.class_likelihood_ratios,
     agreement.cohen_kappa_score,
-    agreement.hamming_loss,
+    accuracy.hamming_loss,
     agreement.matthews_corrcoef,
-    agreement.zero_one_loss,
+    accuracy.zero_one_loss,
     confusion.confusion_matrix,
     confusion.multilabel_confusion_matrix,
-    per_class.f1_score,
-    per_class.fbeta_score,
-    per_class.jaccard_score,
+    f_scores.f1_score,
+    f_scores.fbeta_score,
+    f_scores.jaccard_score,
     per_class.npv_score,
-    per_class.precision_recall_fscore_support,
+    f_scores.precision_recall_fscore_support,
     per_class.precision_score,
     per_class.recall_score,
     per_class.specificity_score,
@@ -54,12 +54,36 @@ def metric_at_thresholds(
     metric_params: Mapping[str, Any] | None = None,
     pos_label: Hashable = None,
 ) -> tuple[Array, Array]:
-    """`metric_func(y_true, y_score >= threshold, **metric_params)` at each distinct score, and those scores.
+    """A metric of predicted labels at each distinct score.
 
-    The highest score comes first. The function sees labels and predictions of 0 and 1, where 1 is `pos_label`.
-    Our own metrics, and partials of them, take one sweep in all. Any other is called on all the rows at each
-    threshold.
+    Each value is `metric_func(y_true, y_score >= threshold, **metric_params)`, so tied scores are predicted alike.
+    rocsweep's metrics, and partials of them, take one sweep in all. Any other function is called on all the rows at
+    each threshold.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes.
+    y_score : array-like of shape (n,)
+        Scores that are higher for the positive class. Ordered categories count as their ranks.
+    metric_func : callable
+        A function of the true and the predicted labels. It sees both as 0 and 1, where 1 is the positive class.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which `metric_func` must then take. Rows of zero weight are left out.
+    metric_params : dict, optional
+        Further keywords for `metric_func`.
+    pos_label : label, optional
+        The positive class. It may be left out when the labels are 0 and 1, -1 and 1, or booleans.
+
+    Returns
+    -------
+    values : ndarray
+        The results, with the thresholds as the first axis.
+    thresholds : ndarray
+        The distinct scores, from the highest down.
+
+    Examples
+    --------
     >>> from rocsweep import accuracy_score
     >>> metric_at_thresholds([0, 1, 0, 1], [0.1, 0.4, 0.4, 0.8], accuracy_score)
     (array([0.75, 0.75, 0.5 ]), array([0.8, 0.4, 0.1]))
@@ -82,7 +106,7 @@ def metric_at_thresholds(
         values = np.array([_on_four_rows(metric, column) for column in cells.T])
     elif fp[-1] > 0:
         values = _swept(metric, cells)
-    else:  # y_true is all positive, so the negative class is gone once every row is flagged
+    else:  # y_true is all positive, so the negative class is gone once every row is predicted positive
         values, last = _swept(metric, cells[:, :-1]), np.asarray([_on_four_rows(metric, cells[:, -1])])
         if last.shape[1:] != values.shape[1:]:
             raise ValueError(

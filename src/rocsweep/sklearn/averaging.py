@@ -95,7 +95,7 @@ def over_rows(targets: Targets, labels: Data) -> AveragedCounts:
     return AveragedCounts(cells, "samples", weights)
 
 
-def score(targets: Targets, labels: Data, pos_label: Hashable, average: Average) -> AveragedCounts:
+def count_for_average(targets: Targets, labels: Data, pos_label: Hashable, average: Average) -> AveragedCounts:
     """Count the cells that `average` calls for."""
     if not isinstance(pos_label, Hashable) or isinstance(pos_label, tuple | frozenset):
         raise TypeError(f"pos_label must be one label, but is {pos_label!r}. Pass several as labels.")
@@ -113,6 +113,21 @@ def score(targets: Targets, labels: Data, pos_label: Hashable, average: Average)
     if labels is None:
         return combine(classes.cells, average)
     return combine(counted.cells_of_labels(classes, counted.chosen_labels(targets, classes, labels)), average)
+
+
+def score_ratio(
+    ratio: Ratio,
+    y_true: Data,
+    y_pred: Data,
+    labels: Data,
+    pos_label: Hashable,
+    average: Average,
+    sample_weight: Data,
+    zero_division: ZeroDivision,
+) -> Any:
+    check_zero_division(zero_division)
+    targets = counted.read_targets(y_true, y_pred, sample_weight)
+    return count_for_average(targets, labels, pos_label, average).value(ratio, zero_division)
 
 
 def _positive_class(targets: Targets, pos_label: Hashable) -> ConfusionCounts:

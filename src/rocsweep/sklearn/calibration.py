@@ -25,10 +25,33 @@ def calibration_curve(
     n_bins: int = 5,
     strategy: Literal["uniform", "quantile"] = "uniform",
 ) -> tuple[Floats, Floats]:
-    """The share of positives and the mean probability in each bin that has rows.
+    """The share of positives against the mean probability, in bins of the probability.
 
-    Bins are of equal width, or lie between quantiles of `y_prob`. A value on an edge goes to the bin below.
+    A value on an edge goes to the bin below, so tied values stay together. Rows count equally, and empty bins are
+    left out.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true labels, of two classes.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    pos_label : label, optional
+        The positive class. It may be left out when the labels are 0 and 1, -1 and 1, or booleans.
+    n_bins : int, default 5
+        The number of bins, at most 10**7.
+    strategy : {"uniform", "quantile"}, default "uniform"
+        Bins of equal width over [0, 1], or between quantiles of `y_prob`.
+
+    Returns
+    -------
+    prob_true : ndarray
+        The share of positives in each bin.
+    prob_pred : ndarray
+        The mean probability in each bin.
+
+    Examples
+    --------
     >>> calibration_curve([0, 0, 1, 1], [0.25, 0.25, 0.25, 1.0], n_bins=2)
     (array([0.33333333, 1.        ]), array([0.25, 1.  ]))
     """

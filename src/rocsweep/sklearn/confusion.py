@@ -22,11 +22,32 @@ def confusion_matrix(
     sample_weight: Data = None,
     normalize: Literal["true", "pred", "all"] | None = None,
 ) -> Array:
-    """How many rows of each true class (down) got each predicted class (across).
+    """How many rows of each true class got each predicted class.
 
-    Classes are sorted, or in the order of `labels`, which leaves out the rows that hold any other. There can be
-    16,384 at most. `normalize` divides by the total of each true class, of each predicted class, or of all.
+    Each cell sums the weights of its rows. There can be 16,384 classes at most.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes.
+    y_pred : array-like of shape (n,)
+        The predicted classes.
+    labels : array-like, optional
+        The classes, in order. Rows that hold any other are left out. By default, those that occur: sorted, or in
+        the declared order of ordered categories.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    normalize : {"true", "pred", "all"}, optional
+        Divide by the total of each true class, of each predicted class, or of all the cells. A total of 0 gives 0.
+
+    Returns
+    -------
+    ndarray of shape (n_classes, n_classes)
+        True classes down and predicted ones across. It holds integers, unless it is normalized or the weights are
+        floats.
+
+    Examples
+    --------
     >>> confusion_matrix(["cat", "dog", "dog"], ["cat", "cat", "dog"])
     array([[1, 0],
            [1, 1]])
@@ -61,8 +82,31 @@ def _as_integers(counts: Array) -> Array:
 def multilabel_confusion_matrix(
     y_true: Data, y_pred: Data, *, sample_weight: Data = None, labels: Data = None, samplewise: bool = False
 ) -> Array:
-    """`[[tn, fp], [fn, tp]]` for each class against the rest, or for each row of multilabel data if `samplewise`.
+    """A 2 x 2 confusion matrix for each class against the rest.
 
+    Each cell sums the weights of its rows.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,), or indicator matrix of shape (n, n_labels)
+        The true classes, or 0 and 1 for each label of multilabel data, dense or sparse.
+    y_pred : array-like of shape (n,), or indicator matrix of shape (n, n_labels)
+        The predictions, in the same form.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    labels : array-like, optional
+        The classes, in order, or column numbers for multilabel data. By default, those that occur: sorted, or in
+        the declared order of ordered categories.
+    samplewise : bool, default False
+        Give a matrix for each row of multilabel data, counted over its labels.
+
+    Returns
+    -------
+    ndarray of shape (n_classes, 2, 2), or (n, 2, 2) if `samplewise`
+        Each matrix is `[[tn, fp], [fn, tp]]`.
+
+    Examples
+    --------
     >>> multilabel_confusion_matrix([0, 1, 2, 2], [0, 2, 2, 2], labels=[2])
     array([[[1, 1],
             [0, 2]]])

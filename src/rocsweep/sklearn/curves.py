@@ -1,8 +1,4 @@
-"""The ROC, precision-recall and DET curves, and the counts behind them.
-
-In each, a row is flagged when `y_score >= threshold`, tied scores share one point, and rows of zero weight
-are left out. With `pos_label`, every other label is negative.
-"""
+"""The ROC, precision-recall and DET curves, and the counts behind them."""
 
 from collections.abc import Callable
 
@@ -70,8 +66,32 @@ def _rate_at_origin(value: float, defined: bool, rate: str, lacking: str) -> flo
 def confusion_matrix_at_thresholds(
     y_true: Data, y_score: Data, *, pos_label: PosLabel = None, sample_weight: Data = None
 ) -> tuple[Floats, Floats, Floats, Floats, Array]:
-    """`tns, fps, fns, tps, thresholds`, at each distinct score from the highest down.
+    """The four confusion counts at each distinct score.
 
+    A row is predicted positive when `y_score >= threshold`. Tied scores share one point, and rows of zero weight
+    make none.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes.
+    y_score : array-like of shape (n,)
+        Scores that are higher for the positive class. Ordered categories count as their ranks.
+    pos_label : label or set of labels, optional
+        The positive class; every other is negative. It may be left out when the labels are 0 and 1, -1 and 1, or
+        booleans.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+
+    Returns
+    -------
+    tns, fps, fns, tps : ndarray
+        The weight of the true negatives, false positives, false negatives and true positives.
+    thresholds : ndarray
+        The distinct scores, from the highest down.
+
+    Examples
+    --------
     >>> confusion_matrix_at_thresholds([0, 1, 1], [0.2, 0.2, 0.9])[3]
     array([1., 2.])
     """
@@ -88,10 +108,34 @@ def roc_curve(
     sample_weight: Data = None,
     drop_intermediate: bool = True,
 ) -> tuple[Floats, Floats, Floats]:
-    """`fpr, tpr, thresholds`, from the origin at threshold `inf` down to the lowest score.
+    """The true positive rate against the false positive rate, at each threshold.
 
-    `drop_intermediate` leaves out the points between two equal steps, which do not change the curve.
+    A row is predicted positive when `y_score >= threshold`. Tied scores share one point, and rows of zero weight
+    make none. A rate whose class is absent is NaN, with a warning.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes.
+    y_score : array-like of shape (n,)
+        Scores that are higher for the positive class. Ordered categories count as their ranks.
+    pos_label : label or set of labels, optional
+        The positive class; every other is negative. It may be left out when the labels are 0 and 1, -1 and 1, or
+        booleans.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    drop_intermediate : bool, default True
+        Leave out the points between two equal steps, which do not change the curve.
+
+    Returns
+    -------
+    fpr, tpr : ndarray
+        The two rates, which rise from 0 to 1.
+    thresholds : ndarray
+        `inf` for the origin, and then the scores from the highest down.
+
+    Examples
+    --------
     >>> roc_curve([0, 1, 1], [0.2, 0.2, 0.9])
     (array([0., 0., 1.]), array([0. , 0.5, 1. ]), array([inf, 0.9, 0.2]))
     """
@@ -111,10 +155,34 @@ def precision_recall_curve(
     sample_weight: Data = None,
     drop_intermediate: bool = False,
 ) -> tuple[Floats, Floats, Array]:
-    """`precision, recall, thresholds`, from the lowest score up, then precision 1 at recall 0.
+    """Precision against recall, at each threshold.
 
-    That last point has no threshold. `drop_intermediate` leaves out the inside of each vertical stretch.
+    A row is predicted positive when `y_score >= threshold`. Tied scores share one point, and rows of zero weight
+    make none. Without positives the recall is NaN, with a warning.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes.
+    y_score : array-like of shape (n,)
+        Scores that are higher for the positive class. Ordered categories count as their ranks.
+    pos_label : label or set of labels, optional
+        The positive class; every other is negative. It may be left out when the labels are 0 and 1, -1 and 1, or
+        booleans.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    drop_intermediate : bool, default False
+        Leave out the points inside each stretch of equal recall.
+
+    Returns
+    -------
+    precision, recall : ndarray
+        Their values at each threshold, and then precision 1 at recall 0.
+    thresholds : ndarray
+        The scores from the lowest up. The last point has none, so this is one shorter.
+
+    Examples
+    --------
     >>> precision_recall_curve([0, 1, 0, 1], [0.2, 0.2, 0.2, 0.9])
     (array([0.5, 1. , 1. ]), array([1. , 0.5, 0. ]), array([0.2, 0.9]))
     """
@@ -134,8 +202,34 @@ def det_curve(
     sample_weight: Data = None,
     drop_intermediate: bool = False,
 ) -> tuple[Floats, Floats, Floats]:
-    """`fpr, fnr, thresholds`, from the highest threshold with no miss up to the lowest with no false alarm.
+    """The detection error tradeoff: the false negative rate against the false positive rate.
 
+    A row is predicted positive when `y_score >= threshold`. Tied scores share one point, and rows of zero weight
+    make none. A rate whose class is absent is NaN, with a warning.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes.
+    y_score : array-like of shape (n,)
+        Scores that are higher for the positive class. Ordered categories count as their ranks.
+    pos_label : label or set of labels, optional
+        The positive class; every other is negative. It may be left out when the labels are 0 and 1, -1 and 1, or
+        booleans.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    drop_intermediate : bool, default False
+        Leave out the points inside each stretch of equal false negative rate.
+
+    Returns
+    -------
+    fpr, fnr : ndarray
+        The two rates at each threshold.
+    thresholds : ndarray
+        From the highest with no false negative up to the lowest with no false positive, which may be `inf`.
+
+    Examples
+    --------
     >>> det_curve([0, 1, 1], [0.2, 0.2, 0.9])
     (array([1., 0.]), array([0. , 0.5]), array([0.2, 0.9]))
     """
@@ -150,8 +244,25 @@ def det_curve(
 
 
 def auc(x: Data, y: Data) -> float:
-    """The trapezoid area under the points of a curve, whose `x` must only rise or only fall.
+    """The area under any curve, by the trapezoid rule.
 
+    The points are joined in the order given, so equal values of `x` make a vertical step. For labels and scores,
+    use `roc_auc_score`.
+
+    Parameters
+    ----------
+    x : array-like of shape (n,)
+        At least two positions, which must never fall or never rise.
+    y : array-like of shape (n,)
+        The height at each.
+
+    Returns
+    -------
+    float
+        The area, which is the same whichever way `x` runs.
+
+    Examples
+    --------
     >>> auc([0, 0, 1], [0, 0.5, 1])
     0.75
     """

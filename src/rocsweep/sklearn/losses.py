@@ -93,8 +93,37 @@ def brier_score_loss(
     labels: Data = None,
     scale_by_half: bool | Literal["auto"] = "auto",
 ) -> float:
-    """The mean squared error of the probabilities, summed over the classes. `"auto"` halves it for two classes.
+    """The mean squared error of predicted probabilities.
 
+    A row's error is summed over the classes, against 1 for its true class and 0 for the others. Rows count by their
+    weight.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,), or indicator matrix of shape (n, n_classes)
+        The true classes, or one-hot rows.
+    y_proba : array-like of shape (n,) or (n, n_classes)
+        The probability of the positive class, or of each class. Columns are the classes in sorted order, unless a
+        data frame's headers name them.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    pos_label : label, optional
+        The class that a single column describes. It may be left out when the labels are 0 and 1, -1 and 1, or
+        booleans.
+    labels : array-like, optional
+        The class of each column, for when `y_true` lacks one. They must be in sorted order, unless the headers
+        agree with them or `y_true` holds ordered categories.
+    scale_by_half : bool or "auto", default "auto"
+        Halve the result, so that it lies in [0, 1]. `"auto"` does so for two classes, which gives the usual binary
+        score.
+
+    Returns
+    -------
+    float
+        The Brier score. Lower is better.
+
+    Examples
+    --------
     >>> brier_score_loss([0, 1], [0.5, 1.0])
     0.125
     """
@@ -113,10 +142,36 @@ def log_loss(
     labels: Data = None,
     pos_label: Hashable = None,
 ) -> float:
-    """The mean of minus the logarithm of the true class's probability, or the sum if not `normalize`.
+    """The mean of minus the natural logarithm of the true class's probability.
 
-    Probabilities are kept from 0 and 1 by the machine epsilon of their dtype.
+    This is also called cross-entropy. Rows count by their weight. Probabilities are kept from 0 and 1 by 2**-52, or
+    by 2**-23 if they are floats of 32 bits or fewer.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,), or indicator matrix of shape (n, n_classes)
+        The true classes, or one-hot rows.
+    y_proba : array-like of shape (n,) or (n, n_classes)
+        The probability of the positive class, or of each class. Columns are the classes in sorted order, unless a
+        data frame's headers name them.
+    normalize : bool, default True
+        If False, give the weighted sum instead of the mean.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    labels : array-like, optional
+        The class of each column, for when `y_true` lacks one. They must be in sorted order, unless the headers
+        agree with them or `y_true` holds ordered categories.
+    pos_label : label, optional
+        The class that a single column describes. It may be left out when the labels are 0 and 1, -1 and 1, or
+        booleans.
+
+    Returns
+    -------
+    float
+        The log loss. Lower is better.
+
+    Examples
+    --------
     >>> log_loss([0, 1], [0.5, 0.5])
     0.6931471805599453
     """
@@ -127,8 +182,34 @@ def log_loss(
 def d2_brier_score(
     y_true: Data, y_proba: Data, *, sample_weight: Data = None, pos_label: Hashable = None, labels: Data = None
 ) -> float:
-    """One less the ratio of the Brier score to that of always predicting the classes' shares.
+    """The share of the Brier score that the model removes.
 
+    This is one less the ratio of `brier_score_loss` to that of always predicting the classes' weighted shares. It
+    is also called the Brier skill score.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,), or indicator matrix of shape (n, n_classes)
+        The true classes, or one-hot rows.
+    y_proba : array-like of shape (n,) or (n, n_classes)
+        The probability of the positive class, or of each class. Columns are the classes in sorted order, unless a
+        data frame's headers name them.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    pos_label : label, optional
+        The class that a single column describes. It may be left out when the labels are 0 and 1, -1 and 1, or
+        booleans.
+    labels : array-like, optional
+        The class of each column, for when `y_true` lacks one. They must be in sorted order, unless the headers
+        agree with them or `y_true` holds ordered categories.
+
+    Returns
+    -------
+    float
+        1 for a perfect model, 0 for those shares, and negative for worse.
+
+    Examples
+    --------
     >>> d2_brier_score([0, 1], [0.25, 0.75])
     0.75
     """
@@ -138,8 +219,34 @@ def d2_brier_score(
 def d2_log_loss_score(
     y_true: Data, y_proba: Data, *, sample_weight: Data = None, labels: Data = None, pos_label: Hashable = None
 ) -> float:
-    """One less the ratio of the log loss to that of always predicting the classes' shares.
+    """The share of the log loss that the model removes.
 
+    This is one less the ratio of `log_loss` to that of always predicting the classes' weighted shares. It is also
+    called McFadden's pseudo R-squared.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,), or indicator matrix of shape (n, n_classes)
+        The true classes, or one-hot rows.
+    y_proba : array-like of shape (n,) or (n, n_classes)
+        The probability of the positive class, or of each class. Columns are the classes in sorted order, unless a
+        data frame's headers name them.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    labels : array-like, optional
+        The class of each column, for when `y_true` lacks one. They must be in sorted order, unless the headers
+        agree with them or `y_true` holds ordered categories.
+    pos_label : label, optional
+        The class that a single column describes. It may be left out when the labels are 0 and 1, -1 and 1, or
+        booleans.
+
+    Returns
+    -------
+    float
+        1 for a perfect model, 0 for those shares, and negative for worse.
+
+    Examples
+    --------
     >>> d2_log_loss_score([0, 1], [0.5, 0.5])
     0.0
     """

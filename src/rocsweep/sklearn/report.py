@@ -9,7 +9,8 @@ from rocsweep.data.indicators import IndicatorPair
 from rocsweep.data.targets import read_label_list
 from rocsweep.sklearn import counted
 from rocsweep.sklearn.averaging import AveragedCounts, check_zero_division, combine, over_rows
-from rocsweep.sklearn.per_class import F1, PRECISION, RECALL
+from rocsweep.sklearn.f_scores import F1
+from rocsweep.sklearn.per_class import PRECISION, RECALL
 from rocsweep.sklearn.signatures import ZeroDivision
 from rocsweep.undefined import warn
 
@@ -28,11 +29,38 @@ def classification_report(
     output_dict: bool = False,
     zero_division: ZeroDivision = "warn",
 ) -> Any:
-    """Each class's precision, recall, F1 and support, then their averages, as text or as nested dictionaries.
+    """A table of each class's precision, recall, F1 and support, with their averages.
 
-    The micro average is shown as the accuracy, which it equals, unless the data is multilabel or `labels`
-    leaves a class out.
+    Support is the class's weight in `y_true`. The micro average is shown as the accuracy, which it equals, unless
+    the data is multilabel or `labels` leaves a class out.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,), or indicator matrix of shape (n, n_labels)
+        The true classes, or 0 and 1 for each label of multilabel data, dense or sparse.
+    y_pred : array-like of shape (n,), or indicator matrix of shape (n, n_labels)
+        The predictions, in the same form.
+    labels : array-like, optional
+        The classes to show, in order, or column numbers for multilabel data. By default, those that occur: sorted,
+        or in the declared order of ordered categories.
+    target_names : array-like of str, optional
+        The name to show for each of those classes.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    digits : int, default 2
+        The decimal places in the text.
+    output_dict : bool, default False
+        Give nested dictionaries of unrounded values instead of text.
+    zero_division : "warn", 0, 1 or NaN, default "warn"
+        The value of 0 / 0. `"warn"` gives 0 with a warning. NaN leaves the class out of an average.
+
+    Returns
+    -------
+    str or dict
+        The table. A dictionary is keyed by the name of the line, and then by the heading.
+
+    Examples
+    --------
     >>> classification_report([0, 1, 1], [0, 1, 0], output_dict=True)["1"]
     {'precision': 1.0, 'recall': 0.5, 'f1-score': 0.6666666666666666, 'support': 2.0}
     """
@@ -50,9 +78,9 @@ def classification_report(
     else:
         names = _names(target_names, len(chosen), labels)
 
-    def ratios(scored: AveragedCounts) -> list[Any]:
-        warns = scored.average in (None, "samples")  # the other averages would say the same again
-        return [scored.value(ratio, zero_division, warns=warns) for ratio in (PRECISION, RECALL, F1)]
+    def ratios(counts: AveragedCounts) -> list[Any]:
+        warns = counts.average in (None, "samples")  # the other averages would say the same again
+        return [counts.value(ratio, zero_division, warns=warns) for ratio in (PRECISION, RECALL, F1)]
 
     support = cells.positives if counted.is_weighted(targets) else cells.positives.astype(int)
     classes = list(zip(names, *(values.tolist() for values in (*ratios(combine(cells, None)), support)), strict=False))
@@ -64,7 +92,7 @@ def classification_report(
     }
     if multilabel:
         averages["samples avg"] = over_rows(targets, labels)
-    overall = [(name, *ratios(scored), total) for name, scored in averages.items()]
+    overall = [(name, *ratios(counts), total) for name, counts in averages.items()]
     if options.flag("output_dict", output_dict):
         return _as_dict(classes, overall)
     return _as_text(classes, overall, digits)

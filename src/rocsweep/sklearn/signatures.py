@@ -68,6 +68,10 @@ class RocScore(Protocol):
     def __call__(self, y_true: Data, y_score: Data, *, average: None, **rest: Unpack[RocOptions]) -> Floats: ...
 
 
+def ratio_score(function: Callable[..., Any]) -> RatioScore:
+    return function
+
+
 def beta_score(function: Callable[..., Any]) -> BetaScore:
     return function
 

@@ -30,11 +30,37 @@ def top_k_accuracy_score(
     labels: Data = None,
     pos_label: Hashable = None,
 ) -> float:
-    """The share of the rows whose true class is among the `k` best scored, or their weight if not `normalize`.
+    """The share of the rows whose true class is among the `k` highest scores.
 
-    The columns are the classes in sorted order, and a tie goes to the later one. A single column scores the
-    positive class, which comes first above 0.5, or above 0 if some score is outside [0, 1].
+    Rows count by their weight, and a tie goes to the later class. A single column scores the positive class, which
+    comes first above 0.5, or above 0 if some score is outside [0, 1].
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes.
+    y_score : array-like of shape (n, n_classes) or (n,)
+        A score for each class. Columns are the classes in sorted order, unless a data frame's headers name them.
+    k : int, default 2
+        How many classes count as predicted.
+    normalize : bool, default True
+        If False, give the total weight of those rows instead of their share.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, which is not negative. A weight of 2 counts the row twice, and 0 leaves it out.
+    labels : array-like, optional
+        The class of each column, for when `y_true` lacks one. They must be in sorted order, unless the headers
+        agree with them or `y_true` holds ordered categories.
+    pos_label : label, optional
+        The class that a single column describes. It may be left out when the labels are 0 and 1, -1 and 1, or
+        booleans.
+
+    Returns
+    -------
+    float
+        The top-k accuracy, or that total.
+
+    Examples
+    --------
     >>> top_k_accuracy_score([0, 1, 2, 2], [[5, 3, 2], [5, 3, 2], [5, 3, 2], [1, 1, 8]], k=2)
     0.75
     """
