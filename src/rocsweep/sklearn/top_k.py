@@ -10,13 +10,13 @@ from rocsweep.data import options
 from rocsweep.data.column import Column, require_same_length
 from rocsweep.data.containers import read
 from rocsweep.data.labels import read_binary_labels
+from rocsweep.data.matrix import row_blocks
 from rocsweep.data.numbers import read_numbers, read_quantities
 from rocsweep.data.rows import read_weighting, rows_of
 from rocsweep.data.score_spec import outside_unit
 from rocsweep.data.targets import read_label_list
 from rocsweep.kernels.losses import mark_top
 from rocsweep.sklearn.columns import match_columns, positive_among
-from rocsweep.summaries.losses import row_blocks
 from rocsweep.undefined import warn
 
 

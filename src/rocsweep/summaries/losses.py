@@ -5,9 +5,10 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from rocsweep import threads, tuning
+from rocsweep import threads
 from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.data.column import Column
+from rocsweep.data.matrix import row_blocks
 from rocsweep.data.rows import Rows
 from rocsweep.data.score_spec import raise_not_probabilities
 from rocsweep.kernels import losses
@@ -103,11 +104,6 @@ def indicator_loss(marks: Mask, probabilities: Column, weights: Floats | None, *
     sizes = class_weights(codes.copy(), classes, None if weights is None else weights[marked_rows]).tolist()
     summed = float((by_row if weights is None else by_row * weights).sum())
     return Loss(summed, checked.total, sizes, checked.sum_error, exclusive=False)
-
-
-def row_blocks(matrix: Array) -> list[slice]:
-    """Blocks of whole rows, of about equal work however wide the matrix is."""
-    return threads.slices(len(matrix), max(4 * tuning.BLOCK_ROWS // matrix.shape[1], 1))
 
 
 def class_weights(codes: Array, classes: int, weights: Floats | None) -> Array:
