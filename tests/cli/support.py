@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from rocsweep.cli.commands import rocsweep
 from rocsweep.cli.reading.predictions import read_predictions
-from rocsweep.cli.request import Request
+from rocsweep.cli.request import ReportRequest
 
 
 def _frame(rows=200):
@@ -37,7 +37,7 @@ def save(path, content):
 def read_paths(*paths, truth="label", scores=("p",), **options):
     """The columns as lists, with the notes and the number dropped."""
     with tempfile.TemporaryDirectory() as scratch:
-        table = read_predictions(Request(tuple(map(str, paths)), truth, scores, **options), Path(scratch))
+        table = read_predictions(ReportRequest(tuple(map(str, paths)), truth, scores, **options), Path(scratch))
     found = {role: column.decoded().tolist() for role, column in table.columns.items()}
     dtype = table.columns["score 0"].values.dtype
     return found | {"p": found["score 0"], "dtype": dtype, "notes": " ".join(table.notes), "dropped": table.dropped}

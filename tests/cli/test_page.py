@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rocsweep.cli.meanings import verdict
+from rocsweep.cli.explanations import verdict
 from rocsweep.plot.style import percent
 from rocsweep.results.estimate import Estimate
 from tests.cli.support import FRAME, fails, report

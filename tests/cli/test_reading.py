@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from rocsweep.cli.reading.database import Database, literal
 from rocsweep.cli.reading.predictions import read_predictions
-from rocsweep.cli.request import Request
+from rocsweep.cli.request import ReportRequest
 from tests.cli.support import read
 
 CLEAN = "id,label,p\n1,spam,0.9\n2,ham,0.25\n3,spam,0.5\n4,ham,0.125\n5,spam,1\n"
@@ -234,7 +234,7 @@ def test_a_file_name_is_no_pattern(name, tmp_path):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     pq.write_table(pa.table({"label": [0], "p": [0.9]}), tmp_path / "run1.parquet")
     pq.write_table(pa.table({"label": [1], "p": [0.5]}), tmp_path / name)
-    table = read_predictions(Request((str(tmp_path / name),), "label", ("p",)), tmp_path)
+    table = read_predictions(ReportRequest((str(tmp_path / name),), "label", ("p",)), tmp_path)
     assert table.columns["score 0"].values.tolist() == [0.5]
 
 
@@ -384,5 +384,5 @@ def test_a_backslash_in_a_name_is_no_folder(tmp_path):
     (tmp_path / "a").mkdir()
     pq.write_table(pa.table({"label": [0], "p": [0.9]}), tmp_path / "a" / "b[1].parquet")
     pq.write_table(pa.table({"label": [1], "p": [0.5]}), named := tmp_path / "a\\b[1].parquet")
-    table = read_predictions(Request((str(named),), "label", ("p",)), tmp_path)
+    table = read_predictions(ReportRequest((str(named),), "label", ("p",)), tmp_path)
     assert table.columns["score 0"].values.tolist() == [0.5]

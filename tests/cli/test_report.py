@@ -237,3 +237,25 @@ def test_names_reach_every_output_as_given():
     frame.loc[0, "site"] = broken = "two\nlines\tand a tab"
     rows = csv.DictReader(io.StringIO(report(f"{arguments} --format csv", frame).stdout))
     assert {row["group"] for row in rows} == {"", broken, *names}
+
+
+def test_the_advice_about_a_third_label_leaves_its_rows_out():
+    void = FRAME.k == 3
+    assert "empty its cells and pass --drop-missing" in fails(BASIC, FRAME.assign(y=FRAME.y.mask(void, 255)))
+    emptied = records(f"{BASIC} --drop-missing", FRAME.assign(y=FRAME.y.mask(void)))
+    assert figures(emptied) == figures(records(BASIC, FRAME[~void]))
+
+
+def test_the_advice_about_soft_labels_gives_their_expected_loss():
+    soft = FRAME.assign(y=0.1 + 0.8 * FRAME.y)
+    for data in (soft, soft.to_parquet()):
+        message = fails(BASIC, data)
+        assert ("with its share as the --weight" in message, "--positive" in message) == (True, False)
+    rows = records(f"{BASIC} --weight w", pd.concat([soft.assign(y=1, w=soft.y), soft.assign(y=0, w=1 - soft.y)]))
+    brier = (soft.y * (1 - soft.new) ** 2 + (1 - soft.y) * soft.new**2).mean()
+    assert next(row["value"] for row in rows if row["metric"] == "brier") == pytest.approx(brier)
+
+
+def test_groups_that_look_like_slips_are_pointed_out():
+    frame = FRAME.assign(site=FRAME.site.mask(FRAME.index < 9, "North"))
+    assert "In 'site', kept apart 'North' from 'north'." in report(f"{BASIC} --by site", frame).stdout

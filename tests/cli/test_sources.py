@@ -3,7 +3,7 @@
 import pytest
 
 from rocsweep.cli.reading.predictions import read_table
-from rocsweep.cli.request import Request
+from rocsweep.cli.request import ReportRequest
 from tests.cli.support import FRAME, fails, read, read_paths, report, save
 
 
@@ -48,7 +48,7 @@ def test_a_folder_is_read_whole_or_not_at_all(name, message, tmp_path):
 
 
 def test_the_table_leaves_missing_values_to_its_caller(tmp_path):
-    table = read_table(Request((save(tmp_path / "a", "y,p\n1,\n,\n?,0.5\n"),), "y", ("p",)), tmp_path)
+    table = read_table(ReportRequest((save(tmp_path / "a", "y,p\n1,\n,\n?,0.5\n"),), "y", ("p",)), tmp_path)
     assert [column.missing_rows().tolist() for column in table.columns.values()] == [[False, True], [True, False]]
 
 

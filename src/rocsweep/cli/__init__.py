@@ -1,1 +1,1 @@
-"""The command line. `main` parses, `reading` turns files into columns, `findings` computes, and the rest prints."""
+"""The command line. `main` parses, `reading` turns files into columns, `analysis` computes, and the rest prints."""

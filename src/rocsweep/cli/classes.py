@@ -15,6 +15,10 @@ from rocsweep.data.labels import encode
 
 _MOST_SLIPS = 100  # rows; a commoner label is easy to find, and counting the lines up to it takes time
 _DECIMAL = re.compile(r"-?\d*[.,]\d*[1-9]\d*(e-?\d+)?")
+_ABOUT_THE_REST = (
+    " All the others count as negative, so if a label marks rows to ignore, as 255 or 'unknown' may, empty its cells "
+    "and pass --drop-missing."
+)
 
 
 class Classes(NamedTuple):
@@ -32,18 +36,19 @@ class Classes(NamedTuple):
 def settle_classes(truth: Column, positive: Sequence[str], place: Callable[[int], str]) -> Classes:
     """Those named by `--positive`, or else 1 beside 0 or -1. The positive class is never guessed."""
     found = _classes_of(truth)
-    if len(found) > 2 and not positive and all(_DECIMAL.fullmatch(str(label)) for label in found[1:3]):
-        raise ValueError(
-            f"--truth must name a column of labels, but {truth.name!r} holds {listed(found, 4)}. "
-            "Are --truth and --score the wrong way round?"
-        )
     labels = found.tolist()
+    if not positive and _are_scores([str(label) for label in labels[:3]]):
+        raise ValueError(
+            f"--truth must name a column of labels, but {truth.name!r} holds {listed(found, 4)}. Are --truth and "
+            "--score the wrong way round? If they are soft labels, give each row once for each class, with its share "
+            "as the --weight."
+        )
     rarest = _about_rarest(truth, place) if len(labels) > 2 else ""
     if not positive:
         if not (set(labels) <= {0, 1} or set(labels) <= {-1, 1}):
             raise ValueError(
                 f"Column {truth.name!r} holds the labels {listed(found)}, so --positive must say which of them "
-                f"{'is' if len(labels) <= 2 else 'are'} positive.{rarest}"
+                f"{'is' if len(labels) <= 2 else 'are'} positive.{_ABOUT_THE_REST * (len(labels) > 2)}{rarest}"
             )
         return Classes(truth.name, found[found == 1], found[found != 1], None)
     meanings = _meanings(found)
@@ -55,6 +60,13 @@ def settle_classes(truth: Column, positive: Sequence[str], place: Callable[[int]
     wanted = set(map(class_of, positive))
     marks = np.array([meaning in wanted for meaning in meanings])
     return Classes(truth.name, found[marks], found[~marks], set(found[marks].tolist()), rarest)
+
+
+def _are_scores(labels: Sequence[str]) -> bool:
+    """Two decimals may be the names of classes, as 1.5 and 2.5 are, unless both could be probabilities."""
+    if len(labels) > 2:
+        return all(map(_DECIMAL.fullmatch, labels[1:3]))
+    return all(_DECIMAL.fullmatch(label) and label.lstrip("0")[0] in ".," for label in labels)
 
 
 def _about_rarest(truth: Column, place: Callable[[int], str]) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from rocsweep import __version__
-from rocsweep.cli.request import Request
+from rocsweep.cli.request import ReportRequest
 
 
 def _threshold(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
@@ -143,7 +143,7 @@ def report(files: tuple[str, ...], style: str, html: Path | None, **options: Any
     """
     if not files and sys.stdin.isatty():
         raise click.UsageError("Name a file of predictions, or pipe one in.")
-    request = Request(files or ("-",), **options)
+    request = ReportRequest(files or ("-",), **options)
     if len(set(request.scores)) < len(request.scores):
         raise click.UsageError("Each --score must name a different column.")
     if (request.truth_file is None) != (not request.on):

@@ -50,8 +50,8 @@ def contrast(new: str, old: str, engines: tuple[MemoryEngine, MemoryEngine], set
         for metric in COMPARED:
             if not any(map(metric.unsupported, specs)):
                 c = compare_engines(engines, metric, settings)
-                spread = c.low, c.high, c.std_error, c.method
-                figures.append((Estimate(c.difference, *spread, c.n, 0, c.metric, settings.level), c.p_value))
+                uncertainty = c.low, c.high, c.std_error, c.method
+                figures.append((Estimate(c.difference, *uncertainty, c.n, 0, c.metric, settings.level), c.p_value))
         if all(spec.has_probabilities for spec in specs):
             datasets = [require_binary(engine.dataset, "rocsweep report") for engine in engines]
             figures += [(one, None) for one in reclassify(datasets[0], datasets[1], None, settings.level).estimates]

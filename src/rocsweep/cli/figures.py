@@ -10,7 +10,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from rocsweep import plot
-from rocsweep.cli.findings import Findings
+from rocsweep.cli.analysis import Analysis
 from rocsweep.plot.models import MAX_CURVES, Model, Models
 from rocsweep.plot.style import plain
 
@@ -33,16 +33,16 @@ def _draw(title: str, caption: str, function: Callable[..., Any], models: list[M
     return Picture(title, caption, f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}")
 
 
-def pictures(findings: Findings) -> Iterator[Picture]:
+def pictures(analysis: Analysis) -> Iterator[Picture]:
     """Those that the types of the scores allow."""
-    several = len(findings.models) > 1
+    several = len(analysis.models) > 1
     models = [
-        Model(plain(found.name) if several else None, found.engine, findings.settings, dict(found.report.entries))
-        for found in findings.models[:MAX_CURVES]
+        Model(plain(found.name) if several else None, found.engine, analysis.settings, dict(found.report.entries))
+        for found in analysis.models[:MAX_CURVES]
     ]
     ranking = [model for model in models if model.dataset.spec.score_type != "label"]
     risks = [model for model in ranking if model.dataset.spec.has_probabilities]
-    if ranking and 0 < findings.prevalence < 1:
+    if ranking and 0 < analysis.prevalence < 1:
         yield _draw(
             "ROC curve",
             "Each point is a threshold: the positives it finds against the false alarms it raises. Nearer the top left "
@@ -91,5 +91,5 @@ def pictures(findings: Findings) -> Iterator[Picture]:
         )
     for model in models:
         if model.dataset.spec.threshold is not None:
-            caption = "The counts at the threshold. Top right are the false alarms, and bottom left the misses."
+            caption = "The counts at the threshold. Top right are false positives, and bottom left false negatives."
             yield _draw("Confusion matrix", caption, plot.confusion, [model])

@@ -1,15 +1,15 @@
-"""The findings as one HTML page that needs no other file. Every text goes through `escape` or `Table.html`."""
+"""The analysis as one HTML page that needs no other file. Every text goes through `escape` or `Table.html`."""
 
 from collections.abc import Iterable, Iterator
 from html import escape
 
 from rocsweep import __version__
+from rocsweep.cli.analysis import Analysis, shown
+from rocsweep.cli.explanations import explain, explain_contrast
 from rocsweep.cli.figures import pictures
-from rocsweep.cli.findings import Findings, shown
-from rocsweep.cli.meanings import contrast_meaning, meaning
 from rocsweep.results.display import Table, cell
 
-_MEANING = "what it means here"
+_EXPLANATION = "what it means here"
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _CSS = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff; max-width: 72rem; margin: 0 auto;
@@ -33,22 +33,22 @@ footer { margin-top: 2.5rem; }
 """
 
 
-def render(findings: Findings) -> str:
-    title = escape(f"{', '.join(cell(model.name) for model in findings.models)} against {cell(findings.request.truth)}")
-    level = f"{100 * findings.request.confidence_level:g}%"
+def render(analysis: Analysis) -> str:
+    title = escape(f"{', '.join(cell(model.name) for model in analysis.models)} against {cell(analysis.request.truth)}")
+    level = f"{100 * analysis.request.confidence_level:g}%"
     body = "\n".join(
         [
             f"<h1>{title}</h1>",
-            *_parts(findings.statements()),
-            *_explained_chapters(findings),
+            *_parts(analysis.statements()),
+            *_explained_chapters(analysis),
             '<h2>Plots</h2><div class="plots">',
             *(
                 f'<figure><img src="{source}" alt="{escape(name)}">'
                 f"<figcaption><b>{escape(name)}.</b> {escape(caption)}</figcaption></figure>"
-                for name, caption, source in pictures(findings)
+                for name, caption, source in pictures(analysis)
             ),
             "</div>",
-            *(part for name, parts in findings.group_chapters() for part in _chapter(name, parts)),
+            *(part for name, parts in analysis.group_chapters() for part in _chapter(name, parts)),
             f"<footer>A {level} interval gives the values that the figure may have in the whole population that these "
             "rows were drawn from. "
             f"&ldquo;Clearly&rdquo; means that the interval leaves out the value it is compared with. "
@@ -63,19 +63,19 @@ def render(findings: Findings) -> str:
     )
 
 
-def _explained_chapters(findings: Findings) -> Iterator[str]:
+def _explained_chapters(analysis: Analysis) -> Iterator[str]:
     """The chapters of the terminal, with one more column in the first table of each."""
-    for model in findings.models:
+    for model in analysis.models:
         parts = shown(model.report)
         table = next(part for part in parts if isinstance(part, Table))
-        rows = [[*row, meaning(row[0], model.report, findings.prevalence)] for row in table.rows]
-        parts[parts.index(table)] = Table([*table.header, _MEANING], rows)
+        rows = [[*row, explain(row[0], model.report, analysis.prevalence)] for row in table.rows]
+        parts[parts.index(table)] = Table([*table.header, _EXPLANATION], rows)
         yield from _chapter(model.title, parts)
-    for contrast in findings.contrasts:
+    for contrast in analysis.contrasts:
         table, names = contrast.table(), (cell(contrast.new), cell(contrast.old))
-        rows = [[*row, contrast_meaning(e, *names)] for row, (e, _) in zip(table.rows, contrast.figures, strict=True)]
+        rows = [[*row, explain_contrast(e, *names)] for row, (e, _) in zip(table.rows, contrast.figures, strict=True)]
         yield from _chapter(
-            contrast.title, [contrast.description, Table([*table.header, _MEANING], rows), *contrast.notes]
+            contrast.title, [contrast.description, Table([*table.header, _EXPLANATION], rows), *contrast.notes]
         )
 
 
@@ -88,4 +88,4 @@ def _parts(parts: Iterable[str | Table]) -> Iterator[str]:
         if isinstance(part, str):
             yield f"<p>{escape(part)}</p>"
         else:
-            yield f'<div class="table{" explained" * (part.header[-1] == _MEANING)}">{part.html()}</div>'
+            yield f'<div class="table{" explained" * (part.header[-1] == _EXPLANATION)}">{part.html()}</div>'

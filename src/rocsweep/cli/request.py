@@ -5,7 +5,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Request:
+class ReportRequest:
     files: tuple[str, ...]
     truth: str
     scores: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""The findings in a terminal. Rich is only ever handed `Text`, so that no label is read as markup."""
+"""The analysis in a terminal. Rich is only ever handed `Text`, so that no label is read as markup."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from rocsweep.cli.findings import Findings
+from rocsweep.cli.analysis import Analysis
 from rocsweep.results.display import MAX_ROWS, Table, cell
 
 
@@ -24,7 +24,7 @@ def progress() -> Iterator[Callable[[str], None]]:
         yield lambda step: status.update(Text(cell(step)))
 
 
-def show(findings: Findings) -> None:
+def show(analysis: Analysis) -> None:
     console = Console()
 
     def write(*parts: str | Table) -> None:
@@ -35,11 +35,11 @@ def show(findings: Findings) -> None:
                 console.print(_rich_table(part), crop=False)
             console.print()
 
-    write("\n".join(findings.statements()))
-    for title, sections in findings.chapters():
+    write("\n".join(analysis.statements()))
+    for title, sections in analysis.chapters():
         console.print(Text(title, style="bold"), soft_wrap=True)
         write(*sections)
-    if any(model.by_group and len(model.by_group.groups) > MAX_ROWS for model in findings.models):
+    if any(model.by_group and len(model.by_group.groups) > MAX_ROWS for model in analysis.models):
         write("Only the first and last groups are shown. --format csv lists them all.")
 
 

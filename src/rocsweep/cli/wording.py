@@ -16,6 +16,8 @@ _OPTION_FOR = {
     r"Pass threshold=": "Pass --threshold",
     r"\bsample_weight times counts\b": "--weight times --counts",
     r"\bas sample_weight\b": "with --weight",
+    r"\bas the sample_weight\b": "as the --weight",
+    r"Choose the class with pos_label": "Choose the class with --positive",
     r"^(counts|cluster) must": r"--\1 must",
     r"^sample_weight must": "--weight must",
     r"Leave cluster out": "Leave --cluster out",

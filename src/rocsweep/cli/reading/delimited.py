@@ -22,7 +22,7 @@ from rocsweep.cli.reading.header import (
 )
 from rocsweep.cli.reading.names import SPACES, find_column, quoted
 from rocsweep.cli.reading.sheet import Sheet, chunks
-from rocsweep.cli.reading.sources import InputFile, ReadOptions
+from rocsweep.cli.reading.sources import FileOptions, InputFile
 
 _SPARE_FIELDS = 4  # empty ones after the last column, from trailing delimiters
 _COMMA_IN_NUMBER = re.compile(r"(?<![\d.])\d+,(\d+(?![\d.])|\d{3}\.)")
@@ -42,7 +42,7 @@ class DelimitedSheet(Sheet):
         lines: Sequence[str],
         rest: TextIO,
         required: Sequence[str],
-        options: ReadOptions,
+        options: FileOptions,
     ) -> None:
         super().__init__(file, path)
         if len(lines[-1]) == MAX_LINE_BYTES:

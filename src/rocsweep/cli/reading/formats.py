@@ -19,7 +19,7 @@ from rocsweep.cli.reading.header import MAX_LINE_BYTES, MAX_TITLE_LINES
 from rocsweep.cli.reading.json_objects import JsonSheet
 from rocsweep.cli.reading.names import SPACES
 from rocsweep.cli.reading.sheet import Sheet, chunks
-from rocsweep.cli.reading.sources import STANDARD_INPUT, InputFile, ReadOptions
+from rocsweep.cli.reading.sources import STANDARD_INPUT, FileOptions, InputFile
 from rocsweep.cli.reading.workbook import WorkbookSheet
 
 _BINARY_SHEETS: dict[bytes, type[Sheet]] = {
@@ -51,7 +51,7 @@ _OTHER_FORMATS = {
 }
 
 
-def open_sheet(file: InputFile, required: Sequence[str], options: ReadOptions, folder: Path) -> Sheet:
+def open_sheet(file: InputFile, required: Sequence[str], options: FileOptions, folder: Path) -> Sheet:
     """The `required` columns show which line is the header. Copies go in the empty `folder`."""
     path = Unpacker(file.name, _on_disk(file, folder)).unpack(folder)
     start = signature(path)
@@ -102,7 +102,7 @@ def _unsupported(file: InputFile, kind: str) -> ValueError:
     )
 
 
-def _text_sheet(file: InputFile, text: TextIO, copy: Path, required: Sequence[str], options: ReadOptions) -> Sheet:
+def _text_sheet(file: InputFile, text: TextIO, copy: Path, required: Sequence[str], options: FileOptions) -> Sheet:
     """Text is written to `copy` as UTF-8 with plain line ends, so that one reader serves every source."""
     lines = []
     for line in islice(iter(lambda: text.readline(MAX_LINE_BYTES), ""), MAX_TITLE_LINES + 1):

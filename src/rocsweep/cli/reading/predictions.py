@@ -8,9 +8,9 @@ import numpy as np
 
 from rocsweep.cli.reading.join import join_tables
 from rocsweep.cli.reading.labels import NONE_AS_MISSING
-from rocsweep.cli.reading.sources import ReadOptions
+from rocsweep.cli.reading.sources import FileOptions
 from rocsweep.cli.reading.table import ColumnSpec, FileTable, TableReader, with_unified_labels
-from rocsweep.cli.request import Request
+from rocsweep.cli.request import ReportRequest
 
 _IF_NONE_IS_A_CLASS = " If None is a class, give it another name in the file, or name it with --positive."
 
@@ -22,12 +22,12 @@ class Predictions(FileTable):
     dropped: int = 0
 
 
-def read_table(request: Request, scratch: Path) -> FileTable:
+def read_table(request: ReportRequest, scratch: Path) -> FileTable:
     """The columns by role, such as "truth" or "score 0", with their missing values marked and still in place.
 
     `scratch` is a folder for copies, which must last as long as the table's `place` may be called.
     """
-    options = ReadOptions(request.encoding, request.decimal, request.quoting, not request.no_header, request.sheet)
+    options = FileOptions(request.encoding, request.decimal, request.quoting, not request.no_header, request.sheet)
     specs = {role: _spec(role, name, request) for role, name in request.columns.items()}
     if request.truth_file is None:
         with closing(TableReader(request.files, list(request.columns.values()), options, scratch)) as reader:
@@ -47,13 +47,13 @@ def read_table(request: Request, scratch: Path) -> FileTable:
     return with_unified_labels(table, specs, request.positive)
 
 
-def _spec(role: str, name: str, request: Request) -> ColumnSpec:
+def _spec(role: str, name: str, request: ReportRequest) -> ColumnSpec:
     if role == "truth" or (role in request.score_roles and request.score_type == "label"):
         return ColumnSpec(name, "class")
     return ColumnSpec(name, "group" if role == "by" else "identifier" if role == "cluster" else "number")
 
 
-def read_predictions(request: Request, scratch: Path) -> Predictions:
+def read_predictions(request: ReportRequest, scratch: Path) -> Predictions:
     """`read_table`, with the rows that have a missing value dropped or refused."""
     table = read_table(request, scratch)
     incomplete = np.zeros(len(table.columns["truth"]), bool)

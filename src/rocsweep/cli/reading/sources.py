@@ -16,7 +16,7 @@ _TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metada
 
 
 @dataclass(frozen=True)
-class ReadOptions:
+class FileOptions:
     """What a file cannot always show by itself. None stands for "ask if it is in doubt"."""
 
     encoding: str = "utf-8-sig"

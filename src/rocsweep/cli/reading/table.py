@@ -17,7 +17,7 @@ from rocsweep.cli.reading.database import Database
 from rocsweep.cli.reading.formats import open_sheet
 from rocsweep.cli.reading.names import folded
 from rocsweep.cli.reading.sheet import Sheet
-from rocsweep.cli.reading.sources import ReadOptions, list_files
+from rocsweep.cli.reading.sources import FileOptions, list_files
 from rocsweep.data.column import Column
 
 
@@ -45,7 +45,7 @@ class FileTable:
 class TableReader:
     """Some paths, opened. `scratch` is a folder for copies, which a table's `place` also needs."""
 
-    def __init__(self, paths: Sequence[str], required: Sequence[str], options: ReadOptions, scratch: Path) -> None:
+    def __init__(self, paths: Sequence[str], required: Sequence[str], options: FileOptions, scratch: Path) -> None:
         self.options, self.sheets = options, []
         for file in list_files(paths):
             own = [name for name in dict.fromkeys(required) if folded(name) not in map(folded, file.partitions)]

@@ -16,7 +16,7 @@ from rocsweep.cli.reading.header import MAX_TITLE_LINES, count_found, numbered_n
 from rocsweep.cli.reading.json_objects import read_objects, select_keys
 from rocsweep.cli.reading.names import SPACES, find_column, folded
 from rocsweep.cli.reading.sheet import Sheet
-from rocsweep.cli.reading.sources import InputFile, ReadOptions
+from rocsweep.cli.reading.sources import FileOptions, InputFile
 
 _MAX_ROWS = 1 << 20  # Excel's own limit
 
@@ -25,7 +25,7 @@ class WorkbookSheet(Sheet):
     """The worksheet of `workbook` that has the `required` columns. Its rows are copied to `path`."""
 
     def __init__(
-        self, file: InputFile, path: Path, workbook: Path, required: Sequence[str], options: ReadOptions
+        self, file: InputFile, path: Path, workbook: Path, required: Sequence[str], options: FileOptions
     ) -> None:
         super().__init__(file, path)
         self._workbook, self._row_numbers = workbook, list[int]()

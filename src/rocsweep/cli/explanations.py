@@ -41,11 +41,11 @@ def verdict(estimate: Estimate[Any], reference: float, better: str = "higher") -
 
 def _without_a_model(name: str, prevalence: float) -> float:
     """The metric when every case is given the prevalence as its probability, and is flagged."""
-    masses = [1 - prevalence, prevalence]
-    return evaluate([0, 1], [float(prevalence)] * 2, name, sample_weight=masses, threshold=0)[name].value
+    weights = [1 - prevalence, prevalence]
+    return evaluate([0, 1], [float(prevalence)] * 2, name, sample_weight=weights, threshold=0)[name].value
 
 
-def meaning(name: str, report: Report[float], prevalence: float) -> str:
+def explain(name: str, report: Report[float], prevalence: float) -> str:
     estimate = report[name]
     value = estimate.value
     if value != value:
@@ -95,7 +95,7 @@ def meaning(name: str, report: Report[float], prevalence: float) -> str:
     return as_metric(name).definition.meaning
 
 
-def contrast_meaning(estimate: Estimate[Any], new: str, old: str) -> str:
+def explain_contrast(estimate: Estimate[Any], new: str, old: str) -> str:
     """For a figure that is above zero when `new` is the better model."""
     if estimate.value != estimate.value:
         return "Undefined for these rows: see the notes."

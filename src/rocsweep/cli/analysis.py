@@ -9,7 +9,7 @@ from rocsweep.cached import cached_property
 from rocsweep.cli.classes import Classes, checked_predictions, settle_classes
 from rocsweep.cli.contrasts import Contrast, contrast
 from rocsweep.cli.reading.predictions import Predictions
-from rocsweep.cli.request import Request
+from rocsweep.cli.request import ReportRequest
 from rocsweep.cli.wording import in_options, noting_warnings
 from rocsweep.data.dataset import BinaryDataset, read_datasets, require_binary
 from rocsweep.data.read_options import ReadOptions
@@ -28,7 +28,7 @@ def shown(report: Report[Any]) -> list[str | Table]:
     return replace(report, entries={m: e for m, e in report.entries.items() if not m.definition.is_cell}).sections()
 
 
-class Assessed(NamedTuple):
+class ModelReport(NamedTuple):
     """One column of scores."""
 
     name: str
@@ -42,13 +42,13 @@ class Assessed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Findings:
-    request: Request
+class Analysis:
+    request: ReportRequest
     settings: Settings
     sources: list[str]
     classes: Classes
     reading_notes: list[str]
-    models: list[Assessed]
+    models: list[ModelReport]
     contrasts: list[Contrast]
 
     @cached_property
@@ -83,13 +83,13 @@ class Findings:
                 yield f"{model.title} by {self.request.by!r}", shown(model.by_group)
 
     def remarks(self) -> Iterator[str]:
-        """All that is said in words, for the formats that have room only for figures."""
+        """All that is said in words, for the formats that hold only figures."""
         yield from self.statements()
         for title, parts in self.chapters():
             yield from (f"{title}: {part}" for part in parts if isinstance(part, str))
 
 
-def analyse(request: Request, table: Predictions, announce: Callable[[str], None]) -> Findings:
+def analyse(request: ReportRequest, table: Predictions, announce: Callable[[str], None]) -> Analysis:
     for role in request.score_roles if request.score_type == "label" else ():
         table.columns[role] = checked_predictions(table.columns[role], table.columns["truth"])
     classes = settle_classes(table.columns["truth"], request.positive, table.place)
@@ -105,14 +105,14 @@ def analyse(request: Request, table: Predictions, announce: Callable[[str], None
         if dataset.groups is not None:
             announce(f"Measuring {name} in {len(dataset.groups.classes):,} groups")
             by_group = _report(MemoryEngine(dataset), None if request.no_group_intervals else settings)
-        models.append(Assessed(name, whole, report, by_group))
+        models.append(ModelReport(name, whole, report, by_group))
     announce("Comparing")
     new = models[0]
     contrasts = [contrast(new.name, old.name, (new.engine, old.engine), settings) for old in models[1:]]
-    return Findings(request, settings, [sheet.name for sheet in table.sheets], classes, table.notes, models, contrasts)
+    return Analysis(request, settings, [sheet.name for sheet in table.sheets], classes, table.notes, models, contrasts)
 
 
-def _datasets(request: Request, table: Predictions, classes: Classes) -> list[BinaryDataset]:
+def _datasets(request: ReportRequest, table: Predictions, classes: Classes) -> list[BinaryDataset]:
     columns = {role: replace(column, name=f"Column {column.name!r}") for role, column in table.columns.items()}
     how = ReadOptions.checked(
         threshold=request.threshold,
