@@ -62,6 +62,7 @@ def test_xgboost_stops_where_its_own_metric_does(name, _, built_in, weights):
         (for_xgboost(rs.metric("partial_auc", fpr=(0, 0.2))), {}, np.argmax),
         (for_xgboost("f1"), {"maximize": True}, np.argmax),
         (for_xgboost(rs.metric("cost", fp=1, fn=2)), {}, np.argmin),
+        (for_xgboost(rs.metric("brier", name="prediction_error")), {}, np.argmin),
         (for_xgboost("precision", greater_is_better=False), {}, np.argmin),
     ],
 )

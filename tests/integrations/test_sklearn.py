@@ -18,7 +18,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 
 import rocsweep as rs
-from rocsweep.integrations.sklearn import SYMMETRIC, scorer
+from rocsweep.integrations.sklearn import scorer
+from rocsweep.metrics.catalogue import CATALOGUE
 from tests.support.catalogue import EVERY_METRIC
 from tests.support.checks import quietly
 
@@ -40,7 +41,7 @@ def test_every_metric_scores_the_positive_column_with_greater_better(named, metr
     assert score == pytest.approx(-value if metric.definition.better == "lower" else value, rel=1e-12)
 
 
-@pytest.mark.parametrize("name", sorted(SYMMETRIC))
+@pytest.mark.parametrize("name", [definition.name for definition in CATALOGUE if definition.symmetric])
 def test_a_metric_that_needs_no_pos_label_is_the_same_for_either(named, name):
     scores = [scorer(name, pos_label=label)(named, X, NAMES) for label in (None, "fraud", "ok")]
     assert scores == pytest.approx([scores[0]] * 3, rel=1e-9)

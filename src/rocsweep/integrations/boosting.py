@@ -73,9 +73,10 @@ class BoosterMetric:
         """The key in the booster's log. It shows the options, since entries of one name are averaged or overwritten."""
         defaults = {"threshold": None, "pos_label": 1, "average": "macro"}
         chosen = [f"{key}={getattr(self, key)}" for key, default in defaults.items() if getattr(self, key) != default]
-        name, _, parameters = str(self.metric).partition("(")
-        listed = ", ".join(filter(None, [parameters.removesuffix(")"), *chosen]))
-        return f"{name}({listed})" if listed else name
+        name, listed = str(self.metric), ", ".join(chosen)
+        if not chosen:
+            return name
+        return f"{name[:-1]}, {listed})" if name.endswith(")") else f"{name}({listed})"
 
     def value(self, first: Data, second: Data, weights: Data, query_sizes: Data = None) -> float:
         """Of `(predictions, dataset)`, as `train` calls it, or `(y_true, predictions)`, as the estimators do."""

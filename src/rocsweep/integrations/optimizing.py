@@ -22,7 +22,6 @@ from rocsweep.undefined import without_undefined_warnings
 Evaluator: TypeAlias = Callable[[list[Metric] | None], Report[Any]]
 
 _OF_POSITIVES, _OF_NEGATIVES = {"positives", "tp", "fn"}, {"negatives", "fp", "tn"}
-_ZERO_DIVISION = {"precision", "sensitivity", "f1", "fbeta", "jaccard", "mcc"}
 
 
 @keep_subnormals
@@ -54,7 +53,7 @@ def _predictions_can_leave_undefined(definition: MetricDef) -> bool:
 
 def _fallback(definition: MetricDef, multiclass: bool, greater_is_better: bool | None) -> float:
     """scikit-learn's 0 where it has that convention, and else the worst value. With no direction there is none."""
-    if definition.name in _ZERO_DIVISION:
+    if definition.zero_division:
         return 0.0
     if greater_is_better is None:
         if definition.better == "neither":

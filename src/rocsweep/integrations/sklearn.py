@@ -20,11 +20,6 @@ from rocsweep.data.score_spec import check_threshold
 from rocsweep.integrations.optimizing import comparable_value
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric
 
-# These are the same whichever of two classes is positive, so they need no `pos_label`.
-SYMMETRIC = frozenset(
-    {"roc_auc", "gini", "mann_whitney_u", "ks", "eer", "brier", "log_loss", "normalized_entropy", "miscalibration"}
-    | {"accuracy", "baseline_accuracy", "balanced_accuracy", "kappa", "mcc", "youden", "topleft_distance"}
-)
 _SCORE_TYPES = {"predict": "label", "predict_proba": "probability", "decision_function": "score"}
 
 
@@ -35,7 +30,7 @@ class _OfPredictions:
         self.metric, self.__name__ = metric, str(metric)
 
     def __call__(self, y_true: Data, y_pred: Data, pos_label: PosLabel = None, sample_weight: Data = None) -> float:
-        if pos_label is None and self.metric.name in SYMMETRIC:
+        if pos_label is None and self.metric.definition.symmetric:
             pos_label = encode(read(y_true, "y_true")).classes.tolist()[-1]
         return _value(self.metric, y_true, y_pred, score_type="label", pos_label=pos_label, sample_weight=sample_weight)
 
@@ -97,7 +92,7 @@ class Scorer(_Scorer):  # type: ignore[misc]
         return float(self._sign * _value(self.metric, y_true, output, sample_weight=sample_weight, **spec))
 
     def _positive_label(self, classes: Array) -> PosLabel:
-        if self.pos_label is None and self.threshold is None and self.metric.name in SYMMETRIC:
+        if self.pos_label is None and self.threshold is None and self.metric.definition.symmetric:
             return classes.tolist()[-1]  # type: ignore[no-any-return]
         return {self.pos_label} if len(classes) > 2 and not is_label_set(self.pos_label) else self.pos_label  # type: ignore[arg-type]
 

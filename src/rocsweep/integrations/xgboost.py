@@ -21,7 +21,8 @@ class XGBoostMetric(BoosterMetric):
         name = self.name.replace(" ", "")
         if self.greater_is_better:
             return f"prefer_higher_{name}"
-        return name if self.metric.definition.better == "lower" else f"lower_{name}"
+        is_clear = self.metric.definition.better == "lower" and not name.startswith(("pre", "auc", "map", "ndcg"))
+        return name if is_clear else f"lower_{name}"
 
     def __call__(self, first: Data, second: Data, sample_weight: Data = None) -> Any:
         value = self.value(first, second, sample_weight)
