@@ -1,13 +1,22 @@
 """Names for the array types that pass between the layers."""
 
 from collections.abc import Sized
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-# Whatever a user may pass: a list, or an array, series or tensor of a library that we do not import.
-Data: TypeAlias = Any
+
+class SupportsArray(Protocol):
+    def __array__(self) -> Any: ...
+
+
+class SupportsDLPack(Protocol):
+    def __dlpack_device__(self) -> Any: ...
+
+
+# Whatever a user may pass: a list, or an array, series, table or tensor of a library that we do not import.
+Data: TypeAlias = Sized | SupportsArray | SupportsDLPack
 Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]

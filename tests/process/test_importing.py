@@ -72,6 +72,7 @@ from rocsweep.integrations.lightgbm import eval_metric
 y, s = [0, 1], [0.1, 0.9]
 assert_type(rs.roc_auc_score(y, s), float)
 assert_type(rs.f1_score(y, y), float)
+assert_type(rs.log_loss(np.array(y), tuple(s), labels=range(2), sample_weight=None), float)
 assert_type(rs.evaluate(y, s)["roc_auc"].low, float)
 assert_type(rs.evaluate(y, s, by=["a", "b"])["roc_auc"].value, NDArray[np.float64])
 assert_type(rs.bootstrap(y, s), rs.Estimate[float])
@@ -80,6 +81,8 @@ assert_type(rs.get_num_threads(), int)
 assert_type(eval_metric("f1")(y, s), tuple[str, float, bool])
 
 # Strict mode reports a needless ignore, so each of these mistakes must be caught.
+rs.f1_score(y, 0.5)  # type: ignore[call-overload]
+rs.log_loss(None, s)  # type: ignore[arg-type]
 rs.roc_auc(y, s)  # type: ignore[attr-defined]
 rs.evaluate(y, s, score_type="odds")  # type: ignore[call-overload]
 rs.bootstrap(y, s, n_resamples="many")  # type: ignore[call-overload]

@@ -37,14 +37,14 @@ def curve_band(
     *,
     simultaneous: bool = False,
     confidence_level: float = 0.95,
-    grid: Data = None,
+    grid: Data | None = None,
     bins: int = 10,
     strategy: Literal["uniform", "quantile"] = "uniform",
-    cluster: Data = None,
+    cluster: Data | None = None,
     pos_label: PosLabel = None,
     higher_is_positive: bool = True,
-    sample_weight: Data = None,
-    counts: Data = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
     missing: Missing = "raise",
     score_type: ScoreType = "auto",
     n_resamples: int = 2000,
@@ -81,7 +81,7 @@ def band_of(
     settings: Settings,
     *,
     simultaneous: bool = False,
-    grid: Data = None,
+    grid: Data | None = None,
     bins: int = 10,
     strategy: Literal["uniform", "quantile"] = "uniform",
 ) -> CurveBand:
@@ -106,7 +106,7 @@ def band_of(
     return CurveBand(binned.x, binned.y, low, high, curve, simultaneous, settings.level, undefined)
 
 
-def _read_grid(grid: Data, curve: Curve) -> Floats:
+def _read_grid(grid: Data | None, curve: Curve) -> Floats:
     if grid is None:
         return np.arange(int(curve == "pr"), 101) / 100
     column = require_vector(read_numbers(grid, "grid"))

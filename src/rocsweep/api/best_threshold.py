@@ -57,11 +57,11 @@ def best_threshold(
     at_most: Limits = None,
     pos_label: PosLabel = None,
     higher_is_positive: bool = True,
-    sample_weight: Data = None,
-    counts: Data = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
     missing: Missing = "raise",
     score_type: ScoreType = "auto",
-    labels: Data = None,
+    labels: Data | None = None,
 ) -> OperatingPoint:
     """The observed score that, as a threshold, is best for `metric` within the limits on other metrics.
 

@@ -2,7 +2,7 @@
 
 from typing import Any, TypedDict, Unpack, overload
 
-from rocsweep.arrays import Data, Floats, Keys
+from rocsweep.arrays import Data, Floats
 from rocsweep.data.batch import Missing
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.read_options import Average, ReadOptions
@@ -24,15 +24,15 @@ class _Options(TypedDict, total=False):
     confidence_level: float
     method: Method
     stratified: bool
-    cluster: Data
+    cluster: Data | None
     threshold: float | None
     pos_label: PosLabel
     higher_is_positive: bool
-    sample_weight: Data
-    counts: Data
+    sample_weight: Data | None
+    counts: Data | None
     missing: Missing
     score_type: ScoreType
-    labels: Data
+    labels: Data | None
     average: Average
     rng: Seed
     progress: bool | None
@@ -44,7 +44,7 @@ def bootstrap(
 ) -> Estimate[float]: ...
 @overload
 def bootstrap(
-    y_true: Data, y_score: Data, metric: AnyMetric = "roc_auc", *, by: Keys, **options: Unpack[_Options]
+    y_true: Data, y_score: Data, metric: AnyMetric = "roc_auc", *, by: Data, **options: Unpack[_Options]
 ) -> Estimate[Floats]: ...
 def bootstrap(
     y_true: Data,
@@ -55,16 +55,16 @@ def bootstrap(
     confidence_level: float = 0.95,
     method: Method = "auto",
     stratified: bool = False,
-    cluster: Data = None,
-    by: Data = None,
+    cluster: Data | None = None,
+    by: Data | None = None,
     threshold: float | None = None,
     pos_label: PosLabel = None,
     higher_is_positive: bool = True,
-    sample_weight: Data = None,
-    counts: Data = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
     missing: Missing = "raise",
     score_type: ScoreType = "auto",
-    labels: Data = None,
+    labels: Data | None = None,
     average: Average = "macro",
     rng: Seed = None,
     progress: bool | None = None,

@@ -3,7 +3,7 @@
 from typing import Any, TypedDict, Unpack, overload
 
 from rocsweep.api.reporting import make_report
-from rocsweep.arrays import Data, Floats, Keys
+from rocsweep.arrays import Data, Floats
 from rocsweep.data.batch import Missing
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.read_options import Average, ReadOptions
@@ -18,17 +18,17 @@ class _Options(TypedDict, total=False):
     threshold: float | None
     pos_label: PosLabel
     higher_is_positive: bool
-    sample_weight: Data
-    counts: Data
+    sample_weight: Data | None
+    counts: Data | None
     missing: Missing
     score_type: ScoreType
-    labels: Data
+    labels: Data | None
     average: Average
     confidence_level: float | None
     method: Method
     n_resamples: int
     stratified: bool
-    cluster: Data
+    cluster: Data | None
     rng: Seed
     progress: bool | None
 
@@ -39,7 +39,7 @@ def evaluate(
 ) -> Report[float]: ...
 @overload
 def evaluate(
-    y_true: Data, y_score: Data, metrics: MetricsLike = None, *, by: Keys, **options: Unpack[_Options]
+    y_true: Data, y_score: Data, metrics: MetricsLike = None, *, by: Data, **options: Unpack[_Options]
 ) -> Report[Floats]: ...
 def evaluate(
     y_true: Data,
@@ -49,18 +49,18 @@ def evaluate(
     threshold: float | None = None,
     pos_label: PosLabel = None,
     higher_is_positive: bool = True,
-    sample_weight: Data = None,
-    counts: Data = None,
-    by: Data = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    by: Data | None = None,
     missing: Missing = "raise",
     score_type: ScoreType = "auto",
-    labels: Data = None,
+    labels: Data | None = None,
     average: Average = "macro",
     confidence_level: float | None = None,
     method: Method = "auto",
     n_resamples: int = 2000,
     stratified: bool = False,
-    cluster: Data = None,
+    cluster: Data | None = None,
     rng: Seed = None,
     progress: bool | None = None,
 ) -> Report[Any]:

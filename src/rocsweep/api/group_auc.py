@@ -26,8 +26,8 @@ def group_auc_score(
     weighting: GroupWeighting = "size",
     pos_label: PosLabel = None,
     higher_is_positive: bool = True,
-    sample_weight: Data = None,
-    counts: Data = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
     missing: Missing = "raise",
     score_type: ScoreType = "auto",
 ) -> float:

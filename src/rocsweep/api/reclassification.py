@@ -34,13 +34,13 @@ def reclassification(
     new_score: Data,
     old_score: Data,
     *,
-    cutoffs: Data = None,
+    cutoffs: Data | None = None,
     confidence_level: float = 0.95,
-    cluster: Data = None,
+    cluster: Data | None = None,
     pos_label: PosLabel = None,
     higher_is_positive: bool = True,
-    sample_weight: Data = None,
-    counts: Data = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
     missing: Missing = "raise",
     score_type: ScoreType = "auto",
 ) -> Reclassification:
@@ -70,7 +70,9 @@ def reclassification(
     return reclassify(new, old, cutoffs, level)
 
 
-def reclassify(new: BinaryDataset, old: BinaryDataset, cutoffs: Data = None, level: float = 0.95) -> Reclassification:
+def reclassify(
+    new: BinaryDataset, old: BinaryDataset, cutoffs: Data | None = None, level: float = 0.95
+) -> Reclassification:
     """For two datasets from one call of `read_datasets`."""
     require_clusters(new)
     new.spec.require("Reclassifying by new_score", "probabilities")

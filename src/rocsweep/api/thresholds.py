@@ -25,14 +25,14 @@ def threshold_table(
     y_score: Data,
     metrics: MetricLike | Iterable[MetricLike] | None = None,
     *,
-    thresholds: Data = None,
+    thresholds: Data | float | None = None,
     pos_label: PosLabel = None,
     higher_is_positive: bool = True,
-    sample_weight: Data = None,
-    counts: Data = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
     missing: Missing = "raise",
     score_type: ScoreType = "auto",
-    labels: Data = None,
+    labels: Data | None = None,
 ) -> ThresholdTable:
     """Threshold metrics at the `thresholds` given, in their order, or at each distinct score from the strictest.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Batch:
         return len(self) if self.weighting.counts is None else int(self.weighting.counts.sum())
 
 
-def read_batch(y_true: Data, y_score: Data, *, name: str = "y_score", **arguments: Data) -> Batch:
+def read_batch(y_true: Data, y_score: Data, *, name: str = "y_score", **arguments: Any) -> Batch:
     """`read_batches` for one model."""
     return read_batches(y_true, {name: y_score}, **arguments)[0]
 
@@ -60,10 +60,10 @@ def read_batches(
     y_true: Data,
     models: Mapping[str, Data],
     *,
-    sample_weight: Data = None,
-    counts: Data = None,
-    by: Data = None,
-    cluster: Data = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    by: Data | None = None,
+    cluster: Data | None = None,
     missing: Missing = "raise",
     allow_empty: bool = False,
 ) -> list[Batch]:

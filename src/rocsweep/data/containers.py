@@ -23,7 +23,7 @@ def read(data: Data, name: str, *, allow_missing: bool = False) -> Column:
     return column
 
 
-def library_of(data: Data) -> str:
+def library_of(data: Any) -> str:
     """The library whose container `data` is or derives from, or an empty string."""
     return _library_of_type(type(data))  # type: ignore[arg-type]
 

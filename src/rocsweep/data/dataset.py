@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Dataset(ABC):
         groups = None
         if batch.by is not None and plan.groups is not None:
             groups = Encoded(_codes_among(batch.by, plan.groups), plan.groups)
-        shared: dict[str, Data] = {"plan": plan, "weighting": batch.weighting, "groups": groups}
+        shared: dict[str, Any] = {"plan": plan, "weighting": batch.weighting, "groups": groups}
         shared |= {"clusters": batch.cluster and batch.cluster.encoded, "dropped": batch.dropped}
         if plan.classes is None:
             labels = read_binary_labels(batch.truth.column, plan.pos_label)
@@ -191,7 +191,7 @@ class MulticlassDataset(Dataset):
         return marked_rows(self.predicted == self.truth, scores, self.weighting)
 
 
-def read_datasets(y_true: Data, models: Mapping[str, Data], options: ReadOptions, **keys: Data) -> list[Dataset]:
+def read_datasets(y_true: Data, models: Mapping[str, Data], options: ReadOptions, **keys: Any) -> list[Dataset]:
     """One for each model, from data in memory. `keys` are the weights, counts, groups and clusters."""
     batches = read_batches(y_true, models, missing=options.missing, **keys)
     return [Dataset.of(one, resolve(Schema.of(one, options), options, one.scores.name)) for one in batches]

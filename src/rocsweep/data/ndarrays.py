@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -16,13 +16,13 @@ from rocsweep.kernels.checks import union_of_bits
 _BOOL = np.dtype(bool)
 
 
-def is_plain_vector(data: Any) -> bool:
+def is_plain_vector(data: Any) -> TypeGuard[Array]:
     """Whether kernels can take `data` as it is."""
     plain = type(data) is np.ndarray and data.ndim == 1 and data.dtype in KERNEL_DTYPES
     return plain and (flags := data.flags).c_contiguous and flags.aligned
 
 
-def is_ready(data: Any) -> bool:
+def is_ready(data: Any) -> TypeGuard[Array]:
     """Whether `data` can be a column's values as it is."""
     return is_plain_vector(data) and (data.dtype != _BOOL or holds_zeros_and_ones(data))
 

@@ -41,7 +41,7 @@ def read_quantities(data: Data, name: str) -> Column:
     return column
 
 
-def read_weights(data: Data, name: str = "sample_weight", *, allow_empty: bool = False) -> Column | None:
+def read_weights(data: Data | None, name: str = "sample_weight", *, allow_empty: bool = False) -> Column | None:
     """Checked float64 weights: not negative, and with a sum within the limits, or of zero if `allow_empty`."""
     if data is None:
         return None
@@ -70,7 +70,7 @@ def check_total_weight(total: float, name: str) -> None:
         )
 
 
-def read_counts(data: Data, *, allow_empty: bool = False) -> Column | None:
+def read_counts(data: Data | None, *, allow_empty: bool = False) -> Column | None:
     """Checked whole numbers of observations, as float64."""
     column = read_weights(data, "counts", allow_empty=allow_empty)
     if column is None:

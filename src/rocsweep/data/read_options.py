@@ -35,7 +35,7 @@ class ReadOptions:
         higher_is_positive: bool = True,
         score_type: ScoreType = "auto",
         threshold: Any = None,
-        labels: Data = None,
+        labels: Data | None = None,
         missing: Missing = "raise",
         average: Average = "macro",
     ) -> "ReadOptions":

@@ -64,7 +64,9 @@ class Rows:
         return Block(marks[0] if len(marks) == 1 else np.concatenate(marks), self.scores, self.weighting.total_weights)
 
 
-def read_weighting(like: Column, sample_weight: Data, counts: Data, *, allow_empty: bool = False) -> Weighting:
+def read_weighting(
+    like: Column, sample_weight: Data | None, counts: Data | None, *, allow_empty: bool = False
+) -> Weighting:
     """The weights and counts for the rows of `like`."""
     if sample_weight is None and counts is None:
         return UNWEIGHTED
@@ -97,8 +99,8 @@ def read_rows(
     y_true: Data,
     y_score: Data,
     pos_label: PosLabel = None,
-    sample_weight: Data = None,
-    counts: Data = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
     *,
     score_name: str = "y_score",
     against_rest: bool = False,

@@ -174,7 +174,7 @@ def check_threshold(threshold: Any, name: str = "threshold") -> Any:
     return threshold
 
 
-def read_cuts(cuts: Data, name: str) -> Column:
+def read_cuts(cuts: Any, name: str) -> Column:
     """One number or a vector of them, with none missing."""
     given = read_quantities([cuts] if isinstance(cuts, numbers.Real) else cuts, name)
     require_same_length(require_vector(given))
@@ -182,7 +182,7 @@ def read_cuts(cuts: Data, name: str) -> Column:
     return given
 
 
-def read_thresholds(thresholds: Data, spec: ScoreSpec) -> Array:
+def read_thresholds(thresholds: Data | float, spec: ScoreSpec) -> Array:
     """A new array that compares with the scores as each of `thresholds` would on its own."""
     given = read_cuts(thresholds, "thresholds")
     if "float" in spec.dtype and isinstance(thresholds, list | tuple | range | float | int):

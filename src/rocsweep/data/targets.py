@@ -160,7 +160,7 @@ def merge_classes(first: Array, second: Array, names: tuple[str, str]) -> tuple[
 
 def read_label_list(labels: Data, name: str = "labels") -> list[Any]:
     """An argument that names classes, as Python values."""
-    if type(labels) in (list, tuple) and set(map(type, labels)) in ({int}, {str}):
+    if isinstance(labels, (list, tuple)) and set(map(type, labels)) in ({int}, {str}):
         return list(labels)
     column = require_vector(read(labels, name), "Pass a flat list of labels.")
     column.refuse_missing()
@@ -176,7 +176,7 @@ def places_of(labels: list[Any], among: list[Any]) -> Ints:
 
 
 def pair_labels(
-    truth: Column, predicted: Column, sample_weight: Data = None, *, allow_empty: bool = False
+    truth: Column, predicted: Column, sample_weight: Data | None = None, *, allow_empty: bool = False
 ) -> LabelPair:
     """The pair of two columns that have been read."""
     require_vector(truth, ARGMAX_ADVICE)
@@ -185,7 +185,7 @@ def pair_labels(
     return LabelPair(truth, predicted, *_weights_for(truth, sample_weight, allow_empty))
 
 
-def _weights_for(rows: Column, sample_weight: Data, allow_empty: bool = False) -> tuple[Floats | None, bool]:
+def _weights_for(rows: Column, sample_weight: Data | None, allow_empty: bool = False) -> tuple[Floats | None, bool]:
     if sample_weight is None:
         return None, True
     given = read(sample_weight, "sample_weight")
@@ -195,7 +195,7 @@ def _weights_for(rows: Column, sample_weight: Data, allow_empty: bool = False) -
 
 
 def read_pair(
-    y_true: Data, y_pred: Data, sample_weight: Data = None, names: tuple[str, str] = ("y_true", "y_pred")
+    y_true: Data, y_pred: Data, sample_weight: Data | None = None, names: tuple[str, str] = ("y_true", "y_pred")
 ) -> LabelPair | IndicatorPair:
     """Labels if both arguments are vectors, and indicators if both are matrices."""
     truth, predicted = _read_target(y_true, names[0]), _read_target(y_pred, names[1])
@@ -208,7 +208,7 @@ def read_pair(
     return pair._replace(weights=weights, whole_weights=whole)
 
 
-def _read_target(data: Data, name: str) -> Column:
+def _read_target(data: Any, name: str) -> Column:
     if is_plain_vector(data):  # the counting kernels take any byte but 0 for true, which spares a pass over masks
         return Column(name, data)
     if type(data) is np.ndarray or library_of(data) != "scipy":

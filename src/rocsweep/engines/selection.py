@@ -1,6 +1,7 @@
 """Choose the engine for the data. Those for Dask and CUDA are imported only when their data comes."""
 
 import importlib
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from rocsweep.engines.memory import MemoryEngine
 _IN_MEMORY = frozenset({np.ndarray, type(None), list})
 
 
-def home_of(*arguments: Data) -> str | None:
+def home_of(*arguments: Any) -> str | None:
     """The package of the engine for this data, or None if it is in this process's memory."""
     for data in arguments:
         if type(data) in _IN_MEMORY:
@@ -26,7 +27,7 @@ def home_of(*arguments: Data) -> str | None:
     return None
 
 
-def open_engine(y_true: Data, y_score: Data, options: ReadOptions, **keys: Data) -> Engine:
+def open_engine(y_true: Data, y_score: Data, options: ReadOptions, **keys: Any) -> Engine:
     """`keys` are the weights, counts, groups and clusters.
 
     A package's own `open_engine` takes the same arguments, and returns None to have the data copied into memory.

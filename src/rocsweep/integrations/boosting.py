@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, TypedDict, get_args
 import numpy as np
 
 from rocsweep.api.evaluate import evaluate
-from rocsweep.arrays import Data, Floats, Ints
+from rocsweep.arrays import Array, Floats, Ints
 from rocsweep.data import options
 from rocsweep.data.read_options import Average
 from rocsweep.data.score_spec import ScoreType, check_threshold
@@ -78,7 +78,7 @@ class BoosterMetric:
             return name
         return f"{name[:-1]}, {listed})" if name.endswith(")") else f"{name}({listed})"
 
-    def value(self, first: Data, second: Data, weights: Data, query_sizes: Data = None) -> float:
+    def value(self, first: Any, second: Any, weights: Any, query_sizes: Any = None) -> float:
         """Of `(predictions, dataset)`, as `train` calls it, or `(y_true, predictions)`, as the estimators do."""
         y_true, predictions = first, second
         if is_dataset(second):
@@ -95,7 +95,7 @@ class BoosterMetric:
                 return self._mean_over_queries(y_true, predictions, weights, query_sizes)
         return comparable_value(self._evaluator(y_true, predictions, weights), self.metric, self.greater_is_better)
 
-    def _evaluator(self, y_true: Data, predictions: Data, weights: Data, **more: Any) -> Evaluator:
+    def _evaluator(self, y_true: Array, predictions: Array, weights: Array | None, **more: Any) -> Evaluator:
         more |= {"threshold": self.threshold, "score_type": self.score_type, "average": self.average}
         if np.ndim(predictions) == 2:
             more["labels"] = np.arange(np.shape(predictions)[1])  # an evaluation set may lack some of the classes
@@ -107,7 +107,7 @@ class BoosterMetric:
         return partial(evaluate, y_true, predictions, sample_weight=weights, **more)
 
     @keep_subnormals
-    def _mean_over_queries(self, y_true: Data, predictions: Data, weights: Data, sizes: Ints) -> float:
+    def _mean_over_queries(self, y_true: Array, predictions: Array, weights: Array | None, sizes: Ints) -> float:
         """A ranker's scores compare only within a query. A query's weight is the mean of its rows'."""
         sizes = sizes[sizes > 0]
         queries = np.repeat(np.arange(len(sizes)), sizes)
@@ -128,7 +128,7 @@ class BoosterMetric:
         return float(np.average(values[defined], weights=query_weights[defined]))
 
 
-def _require_binary_relevance(y_true: Data, predictions: Data) -> None:
+def _require_binary_relevance(y_true: Array, predictions: Array) -> None:
     if np.ndim(predictions) == 1 and (highest := np.max(y_true)) > 1:
         raise ValueError(
             f"The relevance labels must be 0 and 1, but reach {highest:g}. Give the evaluation set labels such as "
@@ -136,5 +136,5 @@ def _require_binary_relevance(y_true: Data, predictions: Data) -> None:
         )
 
 
-def is_dataset(argument: Data) -> bool:
+def is_dataset(argument: object) -> bool:
     return hasattr(argument, "get_label")

@@ -11,7 +11,9 @@ class LightGBMMetric(BoosterMetric):
     """An evaluation function for LightGBM. Make one with `eval_metric`."""
 
     # The estimators count the parameters, and pass the weights and the groups only to a function of four.
-    def __call__(self, first: Data, second: Data, weight: Data = None, group: Data = None) -> tuple[str, float, bool]:
+    def __call__(
+        self, first: Data, second: Data, weight: Data | None = None, group: Data | None = None
+    ) -> tuple[str, float, bool]:
         return self.name, self.value(first, second, weight, group), self.greater_is_better
 
 

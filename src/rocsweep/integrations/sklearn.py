@@ -29,7 +29,9 @@ class _OfPredictions:
     def __init__(self, metric: Metric) -> None:
         self.metric, self.__name__ = metric, str(metric)
 
-    def __call__(self, y_true: Data, y_pred: Data, pos_label: PosLabel = None, sample_weight: Data = None) -> float:
+    def __call__(
+        self, y_true: Data, y_pred: Data, pos_label: PosLabel = None, sample_weight: Data | None = None
+    ) -> float:
         if pos_label is None and self.metric.definition.symmetric:
             pos_label = encode(read(y_true, "y_true")).classes.tolist()[-1]
         return _value(self.metric, y_true, y_pred, score_type="label", pos_label=pos_label, sample_weight=sample_weight)
@@ -60,7 +62,9 @@ class Scorer(_Scorer):  # type: ignore[misc]
             return ("decision_function", "predict_proba")  # probabilities tie where they round to 0 or 1
         return ("predict_proba", "decision_function")
 
-    def _score(self, _cached_call: Any, estimator: Any, X: Data, y_true: Data, sample_weight: Data = None) -> float:
+    def _score(
+        self, _cached_call: Any, estimator: Any, X: Data, y_true: Data, sample_weight: Data | None = None
+    ) -> float:
         # The cache is not used: it holds one column for all the scorers, whichever class each takes as positive.
         classes = _classes_of(estimator)
         wanted = self._methods(binary=len(classes) == 2)

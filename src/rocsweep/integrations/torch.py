@@ -95,7 +95,7 @@ class Metrics(torchmetrics.Metric):
             )
         return self._shared[0].accumulator
 
-    def _made(self, preds: Data = None) -> Any:
+    def _made(self, preds: Data | None = None) -> Any:
         """An empty accumulator for predictions like these."""
         options = dict(self._options)
         if "thresholds" in options:
@@ -109,7 +109,7 @@ class Metrics(torchmetrics.Metric):
         return ScoreAccumulator(**options)
 
     @_outside_graphs
-    def update(self, preds: Data, target: Data, sample_weight: Data = None, counts: Data = None) -> None:
+    def update(self, preds: Data, target: Data, sample_weight: Data | None = None, counts: Data | None = None) -> None:
         """Add a batch, which may be empty. A batch that is refused changes nothing.
 
         Parameters
@@ -130,7 +130,9 @@ class Metrics(torchmetrics.Metric):
         self._shared[0].accumulator = accumulator
 
     @_outside_graphs
-    def forward(self, preds: Data, target: Data, sample_weight: Data = None, counts: Data = None) -> dict[str, Tensor]:
+    def forward(
+        self, preds: Data, target: Data, sample_weight: Data | None = None, counts: Data | None = None
+    ) -> dict[str, Tensor]:
         """Add a batch, and return its own values. `update` is much quicker where those are not wanted.
 
         Parameters

@@ -24,7 +24,7 @@ class XGBoostMetric(BoosterMetric):
         is_clear = self.metric.definition.better == "lower" and not name.startswith(("pre", "auc", "map", "ndcg"))
         return name if is_clear else f"lower_{name}"
 
-    def __call__(self, first: Data, second: Data, sample_weight: Data = None) -> Any:
+    def __call__(self, first: Data, second: Data, sample_weight: Data | None = None) -> Any:
         value = self.value(first, second, sample_weight)
         return (self.__name__, value) if is_dataset(second) else value
 

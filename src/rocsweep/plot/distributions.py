@@ -76,7 +76,7 @@ def roc_construction(
     """
     models = read_models(y_true, y_score, options)
     panels = style.panels(ax, 4, (4.6, 4.3))
-    risk_distributions(None, models, ax=panels[0], bins=bins, operating_point=operating_point)
+    risk_distributions(y_true, models, ax=panels[0], bins=bins, operating_point=operating_point)
     _cumulative_shares(panels[1], models, operating_point)
     for model in models:
         draw_curve(panels[2], model, counts.specificity, counts.fnr, model.name, operating_point)
@@ -84,7 +84,7 @@ def roc_construction(
     style.finish_square(
         panels[2], "Share of the negatives not flagged", "Share of the positives not flagged", "upper left"
     )
-    roc(None, models, ax=panels[3], operating_point=operating_point)
+    roc(y_true, models, ax=panels[3], operating_point=operating_point)
     titles = (
         "1. Scores of each class",
         "2. Their cumulative shares",

@@ -27,8 +27,8 @@ _SHARE_OF = {"true": "the true class", "pred": "the predicted class", "all": "al
 
 
 def confusion(
-    y_true: Data,
-    y_score: Data = None,
+    y_true: Data | ConfusionMatrix,
+    y_score: Data | None = None,
     *,
     ax: Any = None,
     normalize: Literal["true", "pred", "all"] = "true",
@@ -47,6 +47,8 @@ def confusion(
         if unused := [*["y_score"] * (y_score is not None), *options]:
             raise TypeError(f"{unused[0]} cannot change a matrix that is already counted. Pass the labels and scores.")
         matrices: list[tuple[str | None, ConfusionMatrix]] = [(None, y_true)]
+    elif y_score is None:
+        raise TypeError("y_score must hold the predictions, unless y_true is a ConfusionMatrix, but is None.")
     elif isinstance(y_score, Models):
         matrices = [(model.name, _count(model.dataset)) for model in y_score]
     else:

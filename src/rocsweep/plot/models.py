@@ -35,11 +35,11 @@ class DataOptions(TypedDict, total=False):
     threshold: float | None
     pos_label: PosLabel
     higher_is_positive: bool
-    sample_weight: Data
-    counts: Data
+    sample_weight: Data | None
+    counts: Data | None
     missing: Missing
     score_type: ScoreType
-    labels: Data
+    labels: Data | None
 
 
 class Options(DataOptions, total=False):
@@ -48,7 +48,7 @@ class Options(DataOptions, total=False):
     confidence_level: float | None
     n_resamples: int
     stratified: bool
-    cluster: Data
+    cluster: Data | None
     rng: Seed
 
 

@@ -17,7 +17,7 @@ from rocsweep.summaries.sums import ignore_float_errors
 from rocsweep.undefined import warn
 
 
-def _read_for_equality(y_true: Data, y_pred: Data, sample_weight: Data) -> Targets:
+def _read_for_equality(y_true: Data, y_pred: Data, sample_weight: Data | None) -> Targets:
     """Comparing fixed-width strings takes a fraction of the time of coding them."""
     if type(y_true) is np.ndarray is type(y_pred) and y_true.dtype.kind == "U" == y_pred.dtype.kind:  # noqa: SIM102
         if y_true.shape == y_pred.shape and y_true.ndim == 1:
@@ -38,7 +38,7 @@ def _right_and_wrong(targets: Targets) -> tuple[Any, Any]:
     return float((targets.weights * right).sum()), float((targets.weights * ~right).sum())
 
 
-def accuracy_score(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data = None) -> float:
+def accuracy_score(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data | None = None) -> float:
     """The share of the rows that are predicted correctly.
 
     Rows count by their weight. A multilabel row is correct only if all its labels are.
@@ -68,7 +68,7 @@ def accuracy_score(y_true: Data, y_pred: Data, *, normalize: bool = True, sample
     return right / (right + wrong) if options.flag("normalize", normalize) else right  # type: ignore[no-any-return]
 
 
-def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data = None) -> float:
+def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data | None = None) -> float:
     """The share of the rows that are predicted wrongly.
 
     Rows count by their weight. A multilabel row is wrong if any of its labels is.
@@ -98,7 +98,7 @@ def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_
     return wrong / (right + wrong) if options.flag("normalize", normalize) else wrong  # type: ignore[no-any-return]
 
 
-def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> float:
+def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
     """The share of the labels that are predicted wrongly.
 
     Each entry of a multilabel row counts on its own, with the row's weight. With one label a row, this is
@@ -131,7 +131,9 @@ def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> f
     return wrong / (right + wrong)  # type: ignore[no-any-return]
 
 
-def balanced_accuracy_score(y_true: Data, y_pred: Data, *, sample_weight: Data = None, adjusted: bool = False) -> float:
+def balanced_accuracy_score(
+    y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, adjusted: bool = False
+) -> float:
     """The mean recall of the classes.
 
     Rows count by their weight within a class, and classes count equally. A class that is only predicted has no

@@ -21,7 +21,7 @@ from rocsweep.summaries.sums import ignore_float_errors
 from rocsweep.undefined import warn
 
 
-def matthews_corrcoef(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> float:
+def matthews_corrcoef(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
     """The correlation between the true and the predicted classes.
 
     This is Pearson's correlation of their one-hot codes, with rows counting by their weight. For two classes it is
@@ -85,9 +85,9 @@ def cohen_kappa_score(
     y1: Data,
     y2: Data,
     *,
-    labels: Data = None,
+    labels: Data | None = None,
     weights: Literal["linear", "quadratic"] | None = None,
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
     """The agreement of two raters beyond chance.
@@ -154,8 +154,8 @@ def class_likelihood_ratios(
     y_true: Data,
     y_pred: Data,
     *,
-    labels: Data = None,
-    sample_weight: Data = None,
+    labels: Data | None = None,
+    sample_weight: Data | None = None,
     replace_undefined_by: float | Mapping[str, float] = np.nan,
 ) -> tuple[float, float]:
     """How a positive and a negative prediction multiply the odds of the positive class.

@@ -23,7 +23,7 @@ from rocsweep.undefined import warn
 _AVERAGE_PRECISION = metric("average_precision")
 
 
-def _binary(area: Metric, truth: Column, scores: Column, pos_label: PosLabel, sample_weight: Data) -> float:
+def _binary(area: Metric, truth: Column, scores: Column, pos_label: PosLabel, sample_weight: Data | None) -> float:
     if area.name != "partial_auc" and len(truth) == len(scores) <= tuning.FEW_ROWS:
         ones = truth.values
         if truth.categories is not None or not _is_default(pos_label):
@@ -43,7 +43,7 @@ def _is_default(pos_label: PosLabel) -> bool:
     return pos_label is None or (type(pos_label) is int and pos_label == 1)
 
 
-def _read(y_true: Data, y_score: Data, average: Average) -> tuple[Column, Column]:
+def _read(y_true: Any, y_score: Data, average: Average) -> tuple[Column, Column]:
     if average != "macro":
         options.one_of("average", average, ("micro", "macro", "samples", "weighted", None))
     if type(y_true) is not np.ndarray and library_of(y_true) == "scipy":
@@ -66,10 +66,10 @@ def roc_auc_score(
     y_score: Data,
     *,
     average: Average = "macro",
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     max_fpr: float | None = None,
     multi_class: Literal["raise", "ovr", "ovo"] = "raise",
-    labels: Data = None,
+    labels: Data | None = None,
     pos_label: PosLabel = None,
 ) -> Any:
     """The area under the ROC curve.
@@ -153,8 +153,8 @@ def average_precision_score(
     *,
     average: Average = "macro",
     pos_label: PosLabel = 1,
-    sample_weight: Data = None,
-    labels: Data = None,
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
 ) -> Any:
     """The area under the precision-recall curve, taken in steps.
 

@@ -50,7 +50,7 @@ def metric_at_thresholds(
     y_score: Data,
     metric_func: Callable[..., Any],
     *,
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     metric_params: Mapping[str, Any] | None = None,
     pos_label: Hashable = None,
 ) -> tuple[Array, Array]:

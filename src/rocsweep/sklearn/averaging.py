@@ -87,7 +87,7 @@ def combine(cells: ConfusionCounts, average: Average) -> AveragedCounts:
     return AveragedCounts(cells, average, cells.positives if average == "weighted" else None)
 
 
-def over_rows(targets: Targets, labels: Data) -> AveragedCounts:
+def over_rows(targets: Targets, labels: Data | None) -> AveragedCounts:
     cells, weights = counted.row_cells(targets, labels)
     if weights is not None and not weights.all():
         kept = weights > 0
@@ -95,7 +95,7 @@ def over_rows(targets: Targets, labels: Data) -> AveragedCounts:
     return AveragedCounts(cells, "samples", weights)
 
 
-def count_for_average(targets: Targets, labels: Data, pos_label: Hashable, average: Average) -> AveragedCounts:
+def count_for_average(targets: Targets, labels: Data | None, pos_label: Hashable, average: Average) -> AveragedCounts:
     """Count the cells that `average` calls for."""
     if not isinstance(pos_label, Hashable) or isinstance(pos_label, tuple | frozenset):
         raise TypeError(f"pos_label must be one label, but is {pos_label!r}. Pass several as labels.")
@@ -119,10 +119,10 @@ def score_ratio(
     ratio: Ratio,
     y_true: Data,
     y_pred: Data,
-    labels: Data,
+    labels: Data | None,
     pos_label: Hashable,
     average: Average,
-    sample_weight: Data,
+    sample_weight: Data | None,
     zero_division: ZeroDivision,
 ) -> Any:
     check_zero_division(zero_division)

@@ -24,7 +24,7 @@ from rocsweep.undefined import warn
 Unsorted = Literal["raise", "sort", "keep"]
 
 
-def match_columns(truth: Column, scores: Column, labels: Data, unsorted: Unsorted) -> tuple[Array, Column]:
+def match_columns(truth: Column, scores: Column, labels: Data | None, unsorted: Unsorted) -> tuple[Array, Column]:
     """The column of each row's true class, and the scores with their columns in the order of the classes."""
     require_vector(truth, ARGMAX_ADVICE)
     width = scores.values.shape[1]

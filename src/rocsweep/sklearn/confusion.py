@@ -18,8 +18,8 @@ def confusion_matrix(
     y_true: Data,
     y_pred: Data,
     *,
-    labels: Data = None,
-    sample_weight: Data = None,
+    labels: Data | None = None,
+    sample_weight: Data | None = None,
     normalize: Literal["true", "pred", "all"] | None = None,
 ) -> Array:
     """How many rows of each true class got each predicted class.
@@ -80,7 +80,12 @@ def _as_integers(counts: Array) -> Array:
 
 
 def multilabel_confusion_matrix(
-    y_true: Data, y_pred: Data, *, sample_weight: Data = None, labels: Data = None, samplewise: bool = False
+    y_true: Data,
+    y_pred: Data,
+    *,
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
+    samplewise: bool = False,
 ) -> Array:
     """A 2 x 2 confusion matrix for each class against the rest.
 

@@ -22,12 +22,12 @@ Targets: TypeAlias = LabelPair | IndicatorPair | Confusion
 _NAMES = ("y_true", "y_pred")
 
 
-def read_targets(y_true: Data, y_pred: Data, sample_weight: Data) -> Targets:
+def read_targets(y_true: Data, y_pred: Data, sample_weight: Data | None) -> Targets:
     return y_true if type(y_true) is Confusion else read_pair(y_true, y_pred, sample_weight)
 
 
 def read_single_label(
-    y_true: Data, y_pred: Data, sample_weight: Data, names: tuple[str, str] = _NAMES
+    y_true: Data, y_pred: Data, sample_weight: Data | None, names: tuple[str, str] = _NAMES
 ) -> LabelPair | Confusion:
     """For the functions that have no multilabel form."""
     targets = y_true if type(y_true) is Confusion else read_pair(y_true, y_pred, sample_weight, names)
@@ -82,7 +82,7 @@ def cells_of_labels(counted: ClassCells, labels: list[Any]) -> ConfusionCounts:
     return cells.map(lambda counts: counts[places])
 
 
-def row_cells(targets: Targets, labels: Data) -> tuple[ConfusionCounts, Floats | None]:
+def row_cells(targets: Targets, labels: Data | None) -> tuple[ConfusionCounts, Floats | None]:
     """The cells of each row of multilabel data, and the rows' weights."""
     if not isinstance(targets, IndicatorPair):
         raise ValueError(
@@ -93,7 +93,7 @@ def row_cells(targets: Targets, labels: Data) -> tuple[ConfusionCounts, Floats |
     return count_rows(targets, columns), targets.weights
 
 
-def matrix_of(targets: LabelPair | Confusion, labels: Data) -> Array:
+def matrix_of(targets: LabelPair | Confusion, labels: Data | None) -> Array:
     """The confusion matrix of all the classes, or of `labels` in their order without the rows that hold others."""
     if labels is None:
         return (targets if isinstance(targets, Confusion) else count_matrix(targets)).matrix

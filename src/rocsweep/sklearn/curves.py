@@ -48,7 +48,7 @@ _DET = _whole_and_thinned(
 )
 
 
-def _read(y_true: Data, y_score: Data, pos_label: PosLabel, sample_weight: Data) -> Rows:
+def _read(y_true: Data, y_score: Data, pos_label: PosLabel, sample_weight: Data | None) -> Rows:
     return read_rows(y_true, y_score, pos_label, sample_weight, against_rest=True)
 
 
@@ -64,7 +64,7 @@ def _rate_at_origin(value: float, defined: bool, rate: str, lacking: str) -> flo
 
 
 def confusion_matrix_at_thresholds(
-    y_true: Data, y_score: Data, *, pos_label: PosLabel = None, sample_weight: Data = None
+    y_true: Data, y_score: Data, *, pos_label: PosLabel = None, sample_weight: Data | None = None
 ) -> tuple[Floats, Floats, Floats, Floats, Array]:
     """The four confusion counts at each distinct score.
 
@@ -105,7 +105,7 @@ def roc_curve(
     y_score: Data,
     *,
     pos_label: PosLabel = None,
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     drop_intermediate: bool = True,
 ) -> tuple[Floats, Floats, Floats]:
     """The true positive rate against the false positive rate, at each threshold.
@@ -152,7 +152,7 @@ def precision_recall_curve(
     y_score: Data,
     *,
     pos_label: PosLabel = None,
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[Floats, Floats, Array]:
     """Precision against recall, at each threshold.
@@ -199,7 +199,7 @@ def det_curve(
     y_true: Data,
     y_score: Data,
     pos_label: PosLabel = None,
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[Floats, Floats, Floats]:
     """The detection error tradeoff: the false negative rate against the false positive rate.

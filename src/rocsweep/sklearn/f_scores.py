@@ -30,10 +30,10 @@ def f1_score(
     y_true: Data,
     y_pred: Data,
     *,
-    labels: Data = None,
+    labels: Data | None = None,
     pos_label: Hashable = 1,
     average: Average = "binary",
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> Any:
     """The harmonic mean of precision and recall.
@@ -78,10 +78,10 @@ def jaccard_score(
     y_true: Data,
     y_pred: Data,
     *,
-    labels: Data = None,
+    labels: Data | None = None,
     pos_label: Hashable = 1,
     average: Average = "binary",
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> Any:
     """The overlap of a class and its prediction, as a share of their union.
@@ -127,10 +127,10 @@ def fbeta_score(
     y_pred: Data,
     *,
     beta: float,
-    labels: Data = None,
+    labels: Data | None = None,
     pos_label: Hashable = 1,
     average: Average = "binary",
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> Any:
     """A weighted harmonic mean of precision and recall.
@@ -177,11 +177,11 @@ def precision_recall_fscore_support(
     y_pred: Data,
     *,
     beta: float = 1.0,
-    labels: Data = None,
+    labels: Data | None = None,
     pos_label: Hashable = 1,
     average: Average = None,
     warn_for: Collection[str] = ("precision", "recall", "f-score"),
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> tuple[Any, Any, Any, Any]:
     """Precision, recall, F-beta and support, from one count of the rows.

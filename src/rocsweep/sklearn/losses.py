@@ -23,7 +23,13 @@ _HALF_EPSILONS: dict[str | None, float] = {"float16": 2.0**-10, "bfloat16": 2.0*
 
 
 def _loss(
-    y_true: Data, y_proba: Data, sample_weight: Data, labels: Data, pos_label: Hashable, *, logarithmic: bool
+    y_true: Data,
+    y_proba: Data,
+    sample_weight: Data | None,
+    labels: Data | None,
+    pos_label: Hashable,
+    *,
+    logarithmic: bool,
 ) -> Loss:
     truth, probabilities = read(y_true, "y_true"), read_quantities(y_proba, "y_proba")
     require_same_length(truth, probabilities)
@@ -65,7 +71,13 @@ def _baseline_log_loss(share: float, rest: float) -> float:
 
 
 def _skill(
-    y_true: Data, y_proba: Data, sample_weight: Data, labels: Data, pos_label: Hashable, *, logarithmic: bool
+    y_true: Data,
+    y_proba: Data,
+    sample_weight: Data | None,
+    labels: Data | None,
+    pos_label: Hashable,
+    *,
+    logarithmic: bool,
 ) -> float:
     truth, probabilities = read(y_true, "y_true"), read_quantities(y_proba, "y_proba")
     require_same_length(truth, probabilities)
@@ -88,9 +100,9 @@ def brier_score_loss(
     y_true: Data,
     y_proba: Data,
     *,
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     pos_label: Hashable = None,
-    labels: Data = None,
+    labels: Data | None = None,
     scale_by_half: bool | Literal["auto"] = "auto",
 ) -> float:
     """The mean squared error of predicted probabilities.
@@ -138,8 +150,8 @@ def log_loss(
     y_proba: Data,
     *,
     normalize: bool = True,
-    sample_weight: Data = None,
-    labels: Data = None,
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
     pos_label: Hashable = None,
 ) -> float:
     """The mean of minus the natural logarithm of the true class's probability.
@@ -180,7 +192,12 @@ def log_loss(
 
 
 def d2_brier_score(
-    y_true: Data, y_proba: Data, *, sample_weight: Data = None, pos_label: Hashable = None, labels: Data = None
+    y_true: Data,
+    y_proba: Data,
+    *,
+    sample_weight: Data | None = None,
+    pos_label: Hashable = None,
+    labels: Data | None = None,
 ) -> float:
     """The share of the Brier score that the model removes.
 
@@ -217,7 +234,12 @@ def d2_brier_score(
 
 
 def d2_log_loss_score(
-    y_true: Data, y_proba: Data, *, sample_weight: Data = None, labels: Data = None, pos_label: Hashable = None
+    y_true: Data,
+    y_proba: Data,
+    *,
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
+    pos_label: Hashable = None,
 ) -> float:
     """The share of the log loss that the model removes.
 

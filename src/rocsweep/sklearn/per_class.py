@@ -19,10 +19,10 @@ def precision_score(
     y_true: Data,
     y_pred: Data,
     *,
-    labels: Data = None,
+    labels: Data | None = None,
     pos_label: Hashable = 1,
     average: Average = "binary",
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> Any:
     """The share of the rows predicted to be in a class that are in it.
@@ -67,10 +67,10 @@ def recall_score(
     y_true: Data,
     y_pred: Data,
     *,
-    labels: Data = None,
+    labels: Data | None = None,
     pos_label: Hashable = 1,
     average: Average = "binary",
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> Any:
     """The share of a class that is predicted to be in it.
@@ -116,10 +116,10 @@ def specificity_score(
     y_true: Data,
     y_pred: Data,
     *,
-    labels: Data = None,
+    labels: Data | None = None,
     pos_label: Hashable = 1,
     average: Average = "binary",
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> Any:
     """The share of the rows outside a class that are predicted to be outside it.
@@ -164,10 +164,10 @@ def npv_score(
     y_true: Data,
     y_pred: Data,
     *,
-    labels: Data = None,
+    labels: Data | None = None,
     pos_label: Hashable = 1,
     average: Average = "binary",
-    sample_weight: Data = None,
+    sample_weight: Data | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> Any:
     """The share of the rows predicted to be outside a class that are outside it.

@@ -22,9 +22,9 @@ def classification_report(
     y_true: Data,
     y_pred: Data,
     *,
-    labels: Data = None,
-    target_names: Data = None,
-    sample_weight: Data = None,
+    labels: Data | None = None,
+    target_names: Data | None = None,
+    sample_weight: Data | None = None,
     digits: int = 2,
     output_dict: bool = False,
     zero_division: ZeroDivision = "warn",
@@ -98,7 +98,7 @@ def classification_report(
     return _as_text(classes, overall, digits)
 
 
-def _names(target_names: Data, classes: int, labels: Data) -> list[Any]:
+def _names(target_names: Data, classes: int, labels: Data | None) -> list[Any]:
     names = read_label_list(target_names, "target_names")
     if len(names) != classes:
         sizes = f"{classes}, does not match size of target_names, {len(names)}"

@@ -28,14 +28,14 @@ ROC_AUC = metric("roc_auc")
 RANKED = ScoreSpec()
 
 
-def of_indicators(area: Metric, truth: Column, scores: Column, average: Average, sample_weight: Data) -> Any:
+def of_indicators(area: Metric, truth: Column, scores: Column, average: Average, sample_weight: Data | None) -> Any:
     require_same_length(truth, scores)
     scores = aligned_with(truth, scores)
     marks = indicator_marks(truth, scores)
     return _averaged(area, lambda j: marks[:, j], scores, average, read_weighting(truth, sample_weight, None))
 
 
-def one_vs_rest(area: Metric, codes: Array, scores: Column, average: Average, sample_weight: Data) -> Any:
+def one_vs_rest(area: Metric, codes: Array, scores: Column, average: Average, sample_weight: Data | None) -> Any:
     """`codes` holds the column of each row's true class."""
     numbers = np.arange(scores.values.shape[1], dtype=np.min_scalar_type(scores.values.shape[1]))
     codes = codes.astype(numbers.dtype)
@@ -83,7 +83,7 @@ def _averaged(
     return areas if average is None else mean
 
 
-def one_vs_one(codes: Array, scores: Column, average: Average, sample_weight: Data) -> float:
+def one_vs_one(codes: Array, scores: Column, average: Average, sample_weight: Data | None) -> float:
     """Hand and Till's mean over the pairs of classes that occur, or the mean by each pair's number of rows."""
     if average is None:
         raise NotImplementedError("average=None is not implemented for multi_class='ovo'. Use 'macro' or 'weighted'.")

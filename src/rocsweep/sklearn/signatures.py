@@ -15,9 +15,9 @@ ZeroDivision: TypeAlias = Literal["warn"] | float
 
 
 class RatioOptions(TypedDict, total=False):
-    labels: Data
+    labels: Data | None
     pos_label: Hashable
-    sample_weight: Data
+    sample_weight: Data | None
     zero_division: ZeroDivision
 
 
@@ -27,8 +27,8 @@ class BetaOptions(RatioOptions):
 
 class AreaOptions(TypedDict, total=False):
     pos_label: PosLabel
-    sample_weight: Data
-    labels: Data
+    sample_weight: Data | None
+    labels: Data | None
 
 
 class RocOptions(AreaOptions, total=False):

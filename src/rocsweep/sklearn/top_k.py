@@ -26,8 +26,8 @@ def top_k_accuracy_score(
     *,
     k: int = 2,
     normalize: bool = True,
-    sample_weight: Data = None,
-    labels: Data = None,
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
     pos_label: Hashable = None,
 ) -> float:
     """The share of the rows whose true class is among the `k` highest scores.

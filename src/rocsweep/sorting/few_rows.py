@@ -17,7 +17,7 @@ from rocsweep.sorting.ranges import count_pairs, in_order
 _SCORE_DTYPES = KERNEL_DTYPES - {np.dtype(bool)}
 
 
-def few_rows_area(y_true: Data, y_score: Data, weights: Data, precision: bool) -> float | None:
+def few_rows_area(y_true: Data, y_score: Data, weights: Data | None, precision: bool) -> float | None:
     """Average precision or else AUC, with 1 as the positive label; or None for the general route to take over."""
     if not (type(y_true) is np.ndarray is type(y_score) and y_score.ndim == 1 and y_true.shape == y_score.shape):
         return None
@@ -56,7 +56,7 @@ def _by_ranges(parts: tuple[Array, ...], rows: int, precision: bool) -> float | 
     return total / whole if whole else None
 
 
-def _weighted(y_true: Data, y_score: Data, weights: Data, precision: bool) -> float | None:
+def _weighted(y_true: Array, y_score: Array, weights: Data | None, precision: bool) -> float | None:
     if type(weights) is not np.ndarray or weights.shape != y_score.shape or weights.dtype not in KERNEL_DTYPES:
         return None
     rows = len(y_score)
