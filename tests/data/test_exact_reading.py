@@ -15,6 +15,7 @@ import torch
 import xarray as xr
 
 import rocsweep as rs
+from rocsweep.data.batch import read_batch
 from rocsweep.data.column import plain
 from rocsweep.data.containers import is_dask, read
 from rocsweep.data.labels import encode
@@ -93,6 +94,18 @@ def test_tiny_weights_may_stand_beside_ordinary_ones(path):
     weights = np.r_[5e-324, 1e-200, np.ones(6)]
     for area in (rs.roc_auc_score, rs.average_precision_score):
         assert area(Y, S, sample_weight=weights) == pytest.approx(area(Y[2:], S[2:]), abs=1e-15)
+    brier = rs.evaluate(Y, S, "brier", sample_weight=weights)["brier"].value
+    assert brier == pytest.approx(rs.brier_score_loss(Y[2:], S[2:]), abs=1e-15)
+
+
+@pytest.mark.parametrize("by", [None, [0, 0, 0, 0, 1]])
+def test_a_class_or_group_of_subnormal_weights_is_refused(by):
+    y, s, weights = [0, 1, 1, 0, 0], [0.1, 0.2, 0.4, 0.3, 0], np.array([5e-324] * 4 + [1])
+    with pytest.raises(ValueError, match="Multiply all the weights by 1e50"):
+        rs.evaluate(y, s, "average_precision", sample_weight=weights, by=by)
+    assert rs.evaluate(y, s, "average_precision", sample_weight=weights * 1e50)[
+        "average_precision"
+    ].value == pytest.approx(5 / 6)
 
 
 CLOSE = [Decimal("0.10000000000000000001"), Decimal("0.10000000000000000002")]
@@ -127,6 +140,12 @@ def test_distinct_numbers_are_never_tied(scores):
 def test_long_doubles_are_never_tied(container):
     with pytest.raises((TypeError, ValueError), match="ranks"):
         rs.roc_auc_score([0, 1], container([np.longdouble(1), 1 + np.longdouble(2) ** -60]))
+
+
+def test_a_batch_refuses_decimals_that_could_tie_with_another():
+    with pytest.raises(ValueError, match="different batches"):
+        read_batch([1], CLOSE[:1], allow_empty=True)
+    assert read_batch([1], [Decimal("0.123456789012345")], allow_empty=True).scores.values == 0.123456789012345
 
 
 def test_long_decimals_that_stay_distinct_are_read():

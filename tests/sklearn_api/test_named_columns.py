@@ -115,6 +115,11 @@ def test_an_order_in_doubt_is_asked_about_only_where_it_matters():
     assert rs.class_likelihood_ratios(answers, ["yes", "yes", "no", "yes"], labels=["no", "yes"]) == (2, 0)
 
 
+def test_ordered_scores_are_not_predicted_labels():
+    with pytest.raises(ValueError, match="continuous"):
+        rs.accuracy_score([0, 1], in_pandas([0.1, 0.7], [0.1, 0.7]))
+
+
 def test_chunks_that_declare_different_orders_are_refused():
     chunks = [pa.array(in_pandas(["low"], levels)) for levels in (["low", "high"], LEVELS)]
     with pytest.raises(ValueError, match="one dictionary"):

@@ -11,7 +11,7 @@ from rocsweep.data.batch import Missing
 from rocsweep.data.column import require_same_length, require_vector
 from rocsweep.data.dataset import Dataset, read_datasets, require_binary
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.numbers import read_numbers
+from rocsweep.data.numbers import read_quantities
 from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.score_spec import ScoreType
 from rocsweep.engines.memory import MemoryEngine
@@ -109,7 +109,7 @@ def band_of(
 def _read_grid(grid: Data | None, curve: Curve) -> Floats:
     if grid is None:
         return np.arange(int(curve == "pr"), 101) / 100
-    column = require_vector(read_numbers(grid, "grid"))
+    column = require_vector(read_quantities(grid, "grid"))
     require_same_length(column)
     points = column.values.astype(np.float64)
     if len(points) > MAX_POINTS or not ((points >= 0) & (points <= 1)).all():

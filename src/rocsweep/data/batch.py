@@ -10,8 +10,8 @@ from rocsweep.arrays import Array, Data
 from rocsweep.cached import cached_property
 from rocsweep.data.column import Column, require_same_length, require_vector
 from rocsweep.data.containers import read
-from rocsweep.data.labels import Encoded, encode
-from rocsweep.data.numbers import read_weights
+from rocsweep.data.labels import ARGMAX_ADVICE, Encoded, encode
+from rocsweep.data.numbers import SMALLEST_NORMAL, read_weights, refuse_rounded, refuse_subnormal_totals
 from rocsweep.data.rows import UNWEIGHTED, Weighting, read_weighting
 
 Missing = Literal["raise", "drop"]
@@ -72,17 +72,22 @@ def read_batches(
     given = {"y_true": y_true, **models, **{name: data for name, data in optional.items() if data is not None}}
     columns = {name: read(data, name, allow_missing=missing == "drop") for name, data in given.items()}
     require_same_length(*columns.values(), allow_empty=allow_empty)
+    if allow_empty:  # other batches may follow
+        refuse_rounded(columns.values())
     rows = len(columns["y_true"])
     if missing == "drop":
         columns = _without_missing(columns, allow_empty)
-    truth = require_vector(columns["y_true"], "Pass each row's class, as y_true.argmax(axis=1) if it is one-hot.")
+    truth = require_vector(columns["y_true"], ARGMAX_ADVICE)
     weighting = read_weighting(truth, columns.get("sample_weight"), columns.get("counts"), allow_empty=allow_empty)
     with_weightless = None
-    if weighting.total_weights is not None and weighting.total_weights.min(initial=1) == 0:
+    lightest = 1 if weighting.total_weights is None else weighting.total_weights.min(initial=1)
+    if lightest == 0 and weighting.total_weights is not None:
         for column in columns.values():
             column.refuse_missing()
         kept, with_weightless = np.flatnonzero(weighting.total_weights), Keys(truth)
         columns, weighting = _taken(columns, kept), weighting.take(kept)
+    if lightest < SMALLEST_NORMAL and weighting.total_weights is not None:
+        refuse_subnormal_totals(weighting.total_weights, columns["y_true"], columns.get("by"))
     groups, clusters = (Keys(columns[name]) if name in columns else None for name in ("by", "cluster"))
     labels, dropped = Keys(columns["y_true"]), rows - len(truth)
     return [Batch(labels, columns[name], weighting, groups, clusters, dropped, with_weightless) for name in models]

@@ -1,5 +1,6 @@
 """Arguments that must be numbers: scores, weights and counts."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +9,15 @@ from rocsweep import threads
 from rocsweep.arrays import Data, Floats
 from rocsweep.data.column import Column, is_increasing, listed, require_vector
 from rocsweep.data.containers import read
+from rocsweep.data.labels import encode
+from rocsweep.data.objects import ROUNDING_ADVICE
 from rocsweep.kernels import checks
 
 # Counts are held as float64, which counts exactly up to here.
 MAX_OBSERVATIONS = 2**53
 # Within these, sums of weights, their squares and their products with each other stay far from float64's ends.
 MIN_TOTAL_WEIGHT, MAX_TOTAL_WEIGHT = 1e-100, 1e100
+SMALLEST_NORMAL = 2.0**-1022
 
 
 def read_numbers(data: Data, name: str) -> Column:
@@ -68,6 +72,29 @@ def check_total_weight(total: float, name: str) -> None:
             f"{name} must sum to between {MIN_TOTAL_WEIGHT:g} and {MAX_TOTAL_WEIGHT:g}, but sums to {total:.3g}. "
             "Divide all the weights by the largest, and use that one divisor for every batch or partition."
         )
+
+
+def refuse_subnormal_totals(weights: Floats, truth: Column, by: Column | None) -> None:
+    """A product with a subnormal weight has few digits, which matters only where no larger weight stands beside it."""
+    if weights.min(initial=1) >= SMALLEST_NORMAL:
+        return
+    codes, classes = encode(truth)
+    cells = codes if by is None else encode(by).codes.astype(np.int64) * len(classes) + codes.astype(np.int64)
+    if np.bincount(np.unique(cells, return_inverse=True)[1], weights).min() < SMALLEST_NORMAL:
+        raise ValueError(
+            f"sample_weight must sum to at least {SMALLEST_NORMAL:.2g} in each class of each group, where float64 "
+            "still has all its digits. Multiply all the weights by 1e50, or use 0 to leave those rows out."
+        )
+
+
+def refuse_rounded(columns: Iterable[Column]) -> None:
+    """For a batch: reading finds the ties that rounding makes within it, but not those with other batches."""
+    for column in columns:
+        if column.rounded:
+            raise ValueError(
+                f"{column.name} has more digits than float64 holds, so values in different batches or partitions "
+                f"could tie. {ROUNDING_ADVICE}"
+            )
 
 
 def read_counts(data: Data | None, *, allow_empty: bool = False) -> Column | None:

@@ -100,7 +100,7 @@ class LabelPair(NamedTuple):
 
 
 def _own_codes(column: Column) -> tuple[Array, Array]:
-    if column.categories is not None:
+    if column.categories is not None and column.categories.dtype.kind != "f":
         return column.values, column.categories
     codes, classes = encode(column)
     refuse_continuous(column, classes)
