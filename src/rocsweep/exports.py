@@ -6,7 +6,7 @@ from rocsweep.api.bands import curve_band as curve_band
 from rocsweep.api.best_threshold import best_threshold as best_threshold
 from rocsweep.api.bootstrap import bootstrap as bootstrap
 from rocsweep.api.compare import compare as compare
-from rocsweep.api.compare import compare_independent as compare_independent
+from rocsweep.api.compare_independent import compare_independent as compare_independent
 from rocsweep.api.delong import delong as delong
 from rocsweep.api.evaluate import evaluate as evaluate
 from rocsweep.api.group_auc import group_auc_score as group_auc_score

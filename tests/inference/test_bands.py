@@ -52,6 +52,26 @@ def test_the_simultaneous_band_holds_the_true_roc_curve():
     assert np.mean(held) > 0.92
 
 
+@pytest.mark.parametrize("weight", [1 / 9, 0.1, 1 / 3, 0.7])
+@pytest.mark.parametrize("curve", ["roc", "pr"])
+def test_equal_weights_do_not_move_a_point_off_its_step(curve, weight):
+    y, s, options = np.arange(40) % 2, np.arange(40), {"grid": np.arange(1, 21) / 20, "n_resamples": 2}
+    plain, weighted = (rs.curve_band(y, s, curve, sample_weight=w, **options) for w in (None, np.full(40, weight)))
+    assert_close(weighted.y, plain.y)
+
+
+def test_the_precision_at_full_recall_may_be_any_lower():
+    band = rs.curve_band(*simulated(200), "pr", grid=[0.5, 1], rng=0)
+    assert band.low[0] > 0.3 > band.low[1] == 0
+
+
+def test_a_bin_that_one_heavy_row_rules_is_not_sure():
+    y, s, weights = np.tile([1, 0], 100), np.repeat([0.2, 0.8], 100), np.ones(200)
+    weights[0] = 1000
+    band = rs.curve_band(y, s, "calibration", sample_weight=weights, rng=0)
+    assert band.low[0] < 0.2 < band.low[1]
+
+
 def test_one_class_has_no_roc_curve():
     with pytest.warns(rs.UndefinedMetricWarning, match="no negatives"):
         assert np.isnan(rs.curve_band([1, 1], [0.2, 0.4]).low).all()

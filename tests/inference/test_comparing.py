@@ -8,6 +8,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.special import expit
 
 import rocsweep as rs
 from tests.naive.uncertainty import auc_variance
@@ -33,11 +34,23 @@ def test_paired_delong_against_all_pairs(path, sample, data, clustered):
     assert_close(test.std_error**2, auc_variance(y, a, cluster=cluster, less=b))
 
 
-@pytest.mark.parametrize(("metric", "method"), [*(("roc_auc", method) for method in METHODS), ("recall", "mcnemar")])
-def test_a_model_against_itself(metric, method):
+@pytest.mark.parametrize(
+    ("metric", "method"),
+    [*itertools.product(["roc_auc", "ks", "brier"], ["auto", "bootstrap", "permutation"]), ("recall", "mcnemar")],
+)
+def test_models_that_no_row_tells_apart_are_not_known_to_be_equal(metric, method):
     y, s = simulated(50)
     test = rs.compare(y, s, s, metric, method=method, n_resamples=200)
     assert (test.difference, test.p_value) == (0, 1)
+    assert test.low < -0.002 < 0.002 < test.high
+
+
+@pytest.mark.parametrize("method", ["delong", "bca", "percentile", "basic", "normal"])
+@pytest.mark.parametrize("second", [np.arange(40), -np.arange(40)])
+def test_a_classical_test_has_no_answer_without_variance(method, second):
+    with pytest.warns(rs.UndefinedMetricWarning, match="variance is zero"):
+        test = rs.compare(np.arange(40) >= 17, np.arange(40), second, method=method, n_resamples=50, rng=0)
+    assert np.isnan([test.low, test.high, test.p_value]).all()
 
 
 def test_flagging_the_same_rows_does_not_prove_two_models_equal():
@@ -136,15 +149,81 @@ def test_with_several_classes_the_methods_agree(metric, method):
     assert other.p_value == pytest.approx(default.p_value, abs=0.05)
 
 
-def test_groups_are_compared_by_a_paired_t_test():
+@pytest.mark.parametrize("clustered", [False, True])
+@pytest.mark.parametrize(
+    ("metric", "method"),
+    [("roc_auc", "auto"), ("roc_auc", "delong"), ("f1", "auto"), ("brier", "auto"), ("ks", "auto"), ("ece", "bca")],
+)
+def test_each_group_is_compared_as_if_alone(metric, method, clustered):
+    data, by, units = two_models(600), np.arange(600) % 3, np.arange(600) // 6 if clustered else None
+    found = rs.compare(*data, metric, method=method, by=by, cluster=units, rng=0)
+    for group in found.groups:
+        own = {"cluster": units[by == group]} if clustered else {}
+        alone = rs.compare(*(array[by == group] for array in data), metric, method=method, rng=1, **own)
+        assert_close(found.difference[group], alone.difference)
+        slack = (0.5 if metric in ("ks", "ece") else 1e-6) * alone.std_error
+        assert (found.low[group], found.high[group]) == pytest.approx((alone.low, alone.high), abs=slack)
+    assert found.to_dict()["group"] == [0, 1, 2]
+    assert pickle.loads(pickle.dumps(found)) == found
+
+
+def test_mcnemar_by_group():
+    data, by = two_models(200), np.arange(200) % 2
+    alone = [rs.compare(*(array[by == g] for array in data), "accuracy", method="mcnemar").p_value for g in (0, 1)]
+    assert_close(rs.compare(*data, "accuracy", method="mcnemar", by=by).p_value, alone)
+
+
+def test_the_means_over_groups_are_compared_a_little_more_cautiously_than_by_a_paired_t_test():
     (y, a, b), by = two_models(400, noise=0.04), np.arange(400) % 40
     of_a, of_b = (quietly(rs.evaluate, y, s, "roc_auc", by=by)["roc_auc"].value for s in (a, b))
     wanted = stats.ttest_rel(of_a, of_b, nan_policy="omit")
-    test = rs.compare(y, a, b, by=by, weighting="uniform")
-    assert (test.statistic, test.p_value, test.df) == pytest.approx((wanted.statistic, wanted.pvalue, wanted.df))
+    by_group = quietly(rs.compare, y, a, b, by=by, confidence_level=None)
+    test = by_group.mean("uniform")
+    assert (test.difference / test.std_error, test.df) == pytest.approx((wanted.statistic, wanted.df))
+    assert wanted.pvalue - 1e-12 <= test.p_value < wanted.pvalue + 0.05
     assert test.value_a == pytest.approx(rs.group_auc_score(y, a, by))
-    for method in ("permutation", "bootstrap"):
-        assert rs.compare(y, a, b, by=by, method=method, rng=0).p_value == pytest.approx(test.p_value, abs=0.1)
+    edge = by_group.mean("uniform", confidence_level=1 - test.p_value)
+    assert min(abs(edge.low), abs(edge.high)) < 1e-9
+
+
+def test_a_mean_over_skewed_groups_reaches_further_on_their_long_side():
+    errors, by = np.repeat([0, 0, 0, 1, 1, 2, 9], 20) > np.tile(np.arange(20), 7), np.arange(140) // 20
+    mean = rs.evaluate(np.ones(140, int), ~errors, "accuracy", by=by).mean()["accuracy"]
+    values = 1 - errors.reshape(7, 20).mean(axis=1)
+    t, skewness = (mean.value - mean.low) / stats.sem(values), stats.skew(values) / 7**0.5
+    assert t + skewness * t**2 / 3 + skewness**2 * t**3 / 27 + skewness / 6 == pytest.approx(stats.t.ppf(0.975, 6))
+
+
+def test_groups_that_share_clusters_have_no_mean():
+    (y, a, b), rows = two_models(120), np.arange(120)
+    spanning = {"by": rows % 3, "cluster": rows // 2}
+    for result in (rs.evaluate(y, a, "roc_auc", **spanning), rs.compare(y, a, b, **spanning)):
+        with pytest.raises(ValueError, match="pass folds="):
+            result.mean()
+    nested = rs.evaluate(y, a, "roc_auc", by=rows // 20, cluster=rows // 2).mean()["roc_auc"]
+    assert nested.low < nested.value < nested.high
+
+
+@pytest.mark.parametrize(("metric", "method"), [("roc_auc", "auto"), ("roc_auc", "delong"), ("brier", "percentile")])
+def test_a_margin_at_the_end_of_the_interval_has_half_its_tail(metric, method):
+    (y, better, worse), options = two_models(300), {"method": method, "rng": 0}
+    plain = rs.compare(y, worse, better, metric, **options)
+    margin = -plain.low if metric == "roc_auc" else plain.high
+    at, wider = (rs.compare(y, worse, better, metric, margin=m, **options) for m in (margin, 2 * margin))
+    assert at.p_value == pytest.approx(0.025, abs=0.001)
+    assert wider.p_value < 0.01
+    assert (at.low, at.alternative) == (plain.low, "greater" if metric == "roc_auc" else "less")
+
+
+@pytest.mark.parametrize(("metric", "sharpen"), [("ks", None), ("ece", 2.5), ("miscalibration", 2.5)])
+def test_a_clear_gap_in_a_kinked_metric_is_found(metric, sharpen):
+    rng, found = np.random.default_rng(0), []
+    for _ in range(20):
+        logits = rng.normal(0, 1.5, 1500)
+        other = logits + rng.normal(0, 0.8, 1500) if sharpen is None else logits * sharpen
+        y = rng.random(1500) < expit(logits)
+        found.append(rs.compare(y, expit(logits), expit(other), metric, n_resamples=100, rng=rng).p_value < 0.05)
+    assert np.mean(found) >= 0.7
 
 
 def test_a_function_is_compared_as_the_named_metric_is():
@@ -161,9 +240,11 @@ def test_a_function_is_compared_as_the_named_metric_is():
         ({"method": "mcnemar"}, "which rows two models get right"),
         ({"method": "mcnemar", "metric": "accuracy", "sample_weight": np.ones(20)}, "would ignore"),
         ({"method": "delong", "metric": "f1"}, "is for the AUC"),
-        ({"method": "delong", "by": np.arange(20) % 2}, "groups are compared"),
+        ({"margin": 0.1, "metric": "calibration_slope"}, "better direction"),
+        ({"margin": -0.1}, "margin must be in"),
+        ({"margin": 0.1, "method": "permutation"}, "takes no margin"),
+        ({"margin": 0.1, "alternative": "less"}, "Leave alternative out"),
         ({"cluster": np.zeros(20)}, "two clusters"),
-        ({"cluster": np.arange(20), "by": np.arange(20) % 2}, "only one"),
         ({"alternative": "bigger"}, "alternative must be one of"),
     ],
 )
@@ -180,9 +261,9 @@ def test_one_class_gives_nan_and_one_warning(method):
     assert len(caught) == 1
 
 
-def test_independent_estimates_need_standard_errors():
+def test_independent_estimates_need_intervals():
     y, s = simulated(50)
-    with pytest.raises(ValueError, match="estimate_b must have a standard error"):
+    with pytest.raises(ValueError, match="estimate_b must have an interval"):
         rs.compare_independent(rs.delong(y, s), rs.evaluate(y, s)["roc_auc"])
     with pytest.raises(TypeError, match="estimate_a must be a single Estimate"):
         rs.compare_independent(0.7, rs.delong(y, s))
@@ -196,9 +277,9 @@ def test_independent_estimates_need_standard_errors():
         lambda y, s, units: rs.evaluate(y, s, "brier", by=units).mean()["brier"],
     ],
 )
-def test_independent_estimates_take_their_freedom_from_clusters_or_groups(estimate):
+def test_independent_estimates_take_their_degrees_of_freedom_from_clusters_or_groups(estimate):
     one = estimate(*simulated(200), np.arange(200) % 4)
-    assert rs.compare_independent(one, one).df == pytest.approx(6)
+    assert rs.compare_independent(one, one, method="welch").df == pytest.approx(6)
 
 
 def test_groups_that_all_agree_give_their_mean_no_interval():
@@ -210,7 +291,20 @@ def test_groups_that_all_agree_give_their_mean_no_interval():
 def test_perfect_separation_is_no_proof_against_an_independent_sample():
     perfect, other = rs.delong([0, 0, 1, 1], [1, 2, 3, 4]), rs.delong([0, 0, 1, 1], [4, 3, 2, 1])
     with pytest.warns(rs.UndefinedMetricWarning, match="both are zero"):
-        assert np.isnan(rs.compare_independent(perfect, other).p_value)
+        assert np.isnan(rs.compare_independent(perfect, other, method="welch").p_value)
+    assert rs.compare_independent(perfect, other).p_value > 0.01
+
+
+def test_independent_proportions_get_newcombes_interval():
+    def share(right, of):
+        found = rs.evaluate(
+            [1, 1], [1, 0], "recall", counts=[right, of - right], confidence_level=0.95, method="wilson"
+        )
+        return found["recall"]
+
+    test = rs.compare_independent(share(56, 70), share(48, 80))
+    assert (test.low, test.high) == pytest.approx((0.0524, 0.3339), abs=5e-5)
+    assert rs.compare_independent(share(15, 15), share(170, 200)).p_value == pytest.approx(0.14, abs=0.03)
 
 
 def test_the_table_of_who_moved():
@@ -243,14 +337,14 @@ def test_reclassification_reads_counts_logits_and_the_other_class(cutoffs):
 def test_a_risk_equal_to_a_cutoff_is_in_the_higher_category(dtype, higher):
     steps = np.arange(1, 20).repeat(2)
     scores, cutoffs = ((steps if higher else 20 - steps) / 20).astype(dtype), (steps[::2] / 20).tolist()
-    moved = rs.reclassification([0, 1] * 19, scores, scores, cutoffs=cutoffs, higher_is_positive=higher)
+    moved = quietly(rs.reclassification, [0, 1] * 19, scores, scores, cutoffs=cutoffs, higher_is_positive=higher)
     assert moved.table[1].diagonal().tolist() == [0] + [1] * 19
     assert moved.cutoffs.tolist() == cutoffs
 
 
 def test_cutoffs_are_not_rounded_to_the_precision_of_logits():
     logits = np.float16([0.848] * 4)  # a risk of 0.70016, and 0.7 in float16 is 0.70020
-    moved = rs.reclassification([0, 0, 1, 1], logits, logits.astype(float), cutoffs=[0.7], score_type="logit")
+    moved = quietly(rs.reclassification, [0, 0, 1, 1], logits, logits.astype(float), cutoffs=[0.7], score_type="logit")
     assert moved.table[:, 1, 1].tolist() == [2, 2]
 
 
@@ -268,7 +362,10 @@ def test_copies_in_a_cluster_add_no_precision():
 
 def test_nobody_moving_still_leaves_doubt():
     y, s = simulated(40)
-    nri = rs.reclassification(y, s, s, cutoffs=[0.5]).nri
+    with pytest.warns(rs.UndefinedMetricWarning, match="interval of the IDI"):
+        moved = rs.reclassification(y, s, s, cutoffs=[0.5])
+    nri = moved.nri
+    assert np.isnan(moved.idi.low)
     assert nri.low < -0.1 < nri.value == 0 < 0.1 < nri.high
 
 
@@ -300,13 +397,12 @@ def test_permutations_test_the_log_loss_that_is_reported(kind):
     assert found.statistic == pytest.approx(found.difference)
 
 
-@pytest.mark.parametrize("method", ["auto", "bootstrap", "permutation"])
-def test_the_same_difference_in_every_group_is_not_certainty(method):
+def test_the_same_difference_in_every_group_is_not_certainty():
+    by_group = rs.compare([0, 1, 0, 1], [1, 2, 1, 2], [2, 1, 2, 1], by=[0, 0, 1, 1], confidence_level=None)
     with pytest.warns(rs.UndefinedMetricWarning, match="same difference"):
-        found = rs.compare([0, 1, 0, 1], [1, 2, 1, 2], [2, 1, 2, 1], by=[0, 0, 1, 1], method=method, rng=0)
+        found = by_group.mean()
     assert found.difference == 1
-    assert np.isnan([found.low, found.high]).all()
-    assert found.p_value > 0.4 if method == "permutation" else np.isnan(found.p_value)
+    assert np.isnan([found.low, found.high, found.p_value]).all()
 
 
 def test_an_infinite_loss_is_given_as_the_reason_for_no_interval():

@@ -66,7 +66,7 @@ def test_paired_in_clusters(case):
 def test_independent(case):
     (y, s), group = columns(case), table(case["data"])[case["args"]["group"]]
     a, b = (rs.delong(y[group == level], s[group == level], **_options(case)) for level in case["args"]["levels"])
-    test = rs.compare_independent(a, b)
+    test = rs.compare_independent(a, b, method="welch")
     _assert_matches(case, difference=test.difference, statistic=test.statistic, df=test.df, p=test.p_value)
 
 

@@ -54,10 +54,37 @@ def curve_band(
 ) -> CurveBand:
     """A curve with a bootstrap band that holds at each point, or if `simultaneous` at all of them at once.
 
-    `"roc"` gives the true positive rate at each false positive rate of `grid`, and `"pr"` the precision where each
-    recall of `grid` is first reached. The grid defaults to steps of 0.01. `"calibration"` gives the observed rate
-    against the mean probability in each of `bins` bins that holds a row.
+    Parameters
+    ----------
+    y_true, y_score : array-like
+        The truth, of two classes, and the scores.
+    curve : {"roc", "pr", "calibration"}
+        `"roc"` gives the true positive rate at each false positive rate of `grid`, and `"pr"` the precision where
+        each recall of `grid` is first reached. `"calibration"` gives the observed rate against the mean probability
+        in each bin that holds a row.
+    simultaneous : bool
+        Whether the band is to hold the whole curve at once.
+    confidence_level : float
+        The band's.
+    grid : array-like, optional
+        Rates from 0 to 1; by default in steps of 0.01.
+    bins : int
+        How many bins a calibration curve has.
+    strategy : {"uniform", "quantile"}
+        Whether the bins have equal widths or equal weights.
+    cluster : array-like, optional
+        Rows with one key are not independent.
+    pos_label, higher_is_positive, sample_weight, counts, missing, score_type
+        How the data is read, as in `evaluate`.
+    n_resamples, stratified, rng, progress
+        How it is resampled, as in `bootstrap`.
 
+    Returns
+    -------
+    CurveBand
+
+    Examples
+    --------
     >>> band = curve_band([0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6], grid=[0.1, 0.5], rng=0)
     >>> band.y.round(3), bool((band.low < band.y).all())
     (array([0.667, 1.   ]), True)
@@ -94,7 +121,7 @@ def band_of(
         raise ValueError("grid is for ROC and precision-recall curves. A calibration curve takes bins and strategy.")
     else:
         options.one_of("strategy", strategy, ("uniform", "quantile"))
-        binned = calibration_bins(rows, sizes, options.whole_number("bins", bins, 1, MAX_POINTS), strategy)
+        binned = calibration_bins(rows, options.whole_number("bins", bins, 1, MAX_POINTS), strategy)
     if np.isnan(binned.y).any():
         absent = "negatives" if sizes[0, 1] else "positives"
         warn(f"The curve is undefined, and so NaN, because there are no {absent}.")
@@ -136,17 +163,24 @@ def _band(binned: Binned, replicates: Floats, units: Floats, curve: Curve, simul
         defined = ~np.isnan(replicates)
         gaps = np.where(defined, replicates - binned.y[:, None], 0.0)
         variance = (gaps**2).sum(axis=1) / defined.sum(axis=1)
-    df = max(units[2 if curve == "calibration" else 1] - 1, 1)
-    model = ScoreInterval(binned.y, variance, (0.0, 1.0), BOOTSTRAP, np.maximum(binned.units, 1))
-    tail = (1 - level) / 2
-    if simultaneous:
+    sizes = np.maximum(binned.units, 1)
+    # Beside a step of tied scores the precision jumps, and its replicates fall on both sides of the step.
+    model = ScoreInterval(
+        binned.y, variance, (0.0, 1.0), BOOTSTRAP, sizes, replicates=replicates if curve == "pr" else None
+    )
+    tail, df = (1 - level) / 2, np.maximum(sizes - 1, 1) if curve == "calibration" else max(units[1] - 1, 1)
+    if simultaneous and curve == "calibration":  # Šidák's, which is exact for independent bins
+        tail = (1 - level ** (1 / len(binned.y))) / 2
+    elif simultaneous:
         with ignore_float_errors():
-            worst = np.nan_to_num(np.abs(gaps) / np.sqrt(variance + model.units**-2.0)[:, None]).max(axis=0)
+            worst = np.nan_to_num(np.abs(gaps) / np.sqrt(variance + sizes**-2.0)[:, None]).max(axis=0)
         tail = min(tail, float(stdtr(np.inf, -np.quantile(worst, level))))
-    quantile = -stdtrit(df, tail)
-    ends = model.end(np.array([[-quantile], [quantile]]))
-    if curve == "roc":  # near either edge, no negative need have been seen beyond the true threshold
+    ends = model.end(np.array([[1], [-1]]) * stdtrit(df, tail))
+    # Near an edge, no row of a class need have been seen beyond the true threshold.
+    if curve == "roc":
         unseen = -np.log(tail) / units[0]
         ends[0, binned.x < unseen], ends[1, 1 - binned.x < unseen] = 0.0, 1.0
         ends[0, binned.x == 1] = 1.0
+    elif curve == "pr":
+        ends[0, 1 - binned.x < -np.log(tail) / units[1]] = 0.0
     return ends

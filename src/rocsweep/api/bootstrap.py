@@ -77,7 +77,7 @@ def bootstrap(
     out of the interval, and are counted in `n_undefined`.
 
     `metric` may be a function `f(y_true, y_score, sample_weight=...)`, which gets two classes as 0 and 1, and the
-    scores as given, so `threshold` and `higher_is_positive=False` are refused. `"auto"` is then BCa.
+    scores as given, so `threshold` and `higher_is_positive=False` are refused. `"auto"` then means `"percentile"`.
 
     >>> estimate = bootstrap([0, 0, 1, 1] * 10, [1, 3, 2, 4] * 10, rng=0)
     >>> estimate.value, estimate.low < 0.75 < estimate.high, estimate.replicates.shape

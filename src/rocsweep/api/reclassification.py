@@ -17,12 +17,13 @@ from rocsweep.inference.design import Centring, require_clusters
 from rocsweep.inference.estimation import point_estimate
 from rocsweep.inference.intervals.choice import DELTA
 from rocsweep.inference.intervals.interval import Interval
-from rocsweep.inference.intervals.score import IntervalModel, ScoreInterval
-from rocsweep.inference.paired.differences import wald
-from rocsweep.inference.paired.joint import JointInterval
+from rocsweep.inference.intervals.score import ScoreInterval
+from rocsweep.inference.paired.joint import joint
+from rocsweep.inference.paired.tabulated import TabulatedInterval
 from rocsweep.inference.variance import Variances
 from rocsweep.results.comparison import Reclassification
 from rocsweep.results.estimate import Estimate
+from rocsweep.results.means import SKEWED_T, Mean, skewness_of_sum
 from rocsweep.summaries.sums import ignore_float_errors
 from rocsweep.undefined import warn
 
@@ -47,9 +48,35 @@ def reclassification(
     """The integrated discrimination improvement and the net reclassification improvement of a new model.
 
     The IDI is the events' mean rise in risk less the non-events'. The NRI is the events' net share that moves up
-    plus the non-events' net share that moves down. Any change is a move, unless `cutoffs` cut the risks into
-    categories; a risk equal to a cutoff is in the higher one. The scores must be probabilities or logits.
+    plus the non-events' net share that moves down.
 
+    Parameters
+    ----------
+    y_true : array-like
+        The outcomes, of two classes.
+    new_score, old_score : array-like
+        The two models' probabilities or logits for the same rows.
+    cutoffs : array-like, optional
+        Rising risks that cut the rows into categories. A risk equal to one is in the higher category. Without them,
+        any change is a move.
+    confidence_level : float
+        Of the intervals.
+    cluster : array-like, optional
+        Rows with one key are not independent.
+    pos_label, higher_is_positive, sample_weight, counts, missing, score_type
+        How the data is read, as in `evaluate`.
+
+    Returns
+    -------
+    Reclassification
+
+    References
+    ----------
+    Pencina, D'Agostino, D'Agostino and Vasan (2008), Evaluating the added predictive ability of a new marker.
+    Statistics in Medicine 27:157-172.
+
+    Examples
+    --------
     >>> moved = reclassification([0, 0, 1, 1], [0.1, 0.5, 0.7, 0.9], [0.3, 0.4, 0.5, 0.6])
     >>> round(moved.idi.value, 3), moved.nri.value
     (0.3, 1.0)
@@ -140,29 +167,43 @@ class _TwoClasses:
     def variance(self, influence: Floats, centring: Centring) -> Floats:
         return self.design.variance(influence, self.dataset.positive, self.classes, centring)
 
+    def skewness(self, influence: Floats) -> Floats:
+        weights, counts, total_weights = self.dataset.weighting
+        if (clusters := self.dataset.clusters) is not None:
+            terms = influence if total_weights is None else influence * total_weights
+            return skewness_of_sum(np.bincount(clusters.codes.astype(np.intp), terms).astype(np.float64, copy=False))
+        return skewness_of_sum(influence if weights is None else influence * weights, 1.0 if counts is None else counts)
+
     def estimate(self, value: Floats, interval: Interval, name: str, level: float) -> Estimate[float]:
         return interval.around(point_estimate(self.dataset, value.item(), name), level)
 
 
 def _idi(sample: _TwoClasses, rise: Floats, level: float) -> Estimate[float]:
     (of_events, a), (of_others, b) = sample.mean(rise, 1), sample.mean(rise, 0)
-    value, error = of_events - of_others, np.sqrt(sample.variance(a - b, Centring(two_sample=True)).item())
-    low, high = np.clip(wald(value.item(), error, max(sample.sizes.units[:2].min() - 1, 1), level, "t")[:2], -2, 2)
-    return sample.estimate(value, Interval(low, high, error, "t"), "idi", level)
+    value, error = of_events - of_others, np.sqrt(sample.variance(a - b, Centring(two_sample=True)))
+    df = np.maximum(sample.sizes.units[:2].min(axis=0) - 1, 1)
+    low, high = np.clip(Mean(value, error, df, sample.skewness(a - b)).interval(level), -2, 2)
+    if np.isnan(low) and not np.isnan(error):
+        warn("The interval of the IDI is undefined, and so NaN, because every risk in a class moves by the same.")
+    return sample.estimate(value, Interval(low, high, error, SKEWED_T), "idi", level)
+
+
+Part = tuple[TabulatedInterval, Floats]  # with each row's influence
 
 
 def _nris(sample: _TwoClasses, moves: Floats, level: float) -> list[Estimate[float]]:
     """Each is a difference of shares. The variances are Pencina's, with no correction by n - 1."""
     centring = Centring(corrected=False)
 
-    def share(moved: Mask, outcome: int) -> tuple[IntervalModel, Floats]:
+    def share(moved: Mask, outcome: int) -> Part:
         value, influence = sample.mean(moved.astype(float), outcome)
         units, observations = (np.maximum(sizes[outcome], 1) for sizes in sample.sizes)
         variance = sample.variance(influence, centring)
-        return ScoreInterval(value, variance, (0.0, 1.0), DELTA, units, unit_size=observations / units), influence
+        model = ScoreInterval(value, variance, (0.0, 1.0), DELTA, units, unit_size=observations / units)
+        return TabulatedInterval.of(model), influence
 
-    def difference(a: tuple[IntervalModel, Floats], b: tuple[IntervalModel, Floats]) -> tuple[IntervalModel, Floats]:
-        return JointInterval(a[0], b[0], sample.variance(a[1] - b[1], centring), DELTA), a[1] - b[1]
+    def difference(a: Part, b: Part) -> Part:
+        return joint(a[0], b[0], sample.variance(a[1] - b[1], centring)), a[1] - b[1]
 
     events, up, down = difference(share(moves > 0, 1), share(moves < 0, 1)), share(moves > 0, 0), share(moves < 0, 0)
     models = {

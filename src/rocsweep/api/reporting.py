@@ -7,6 +7,7 @@ import numpy as np
 
 from rocsweep.arrays import Array
 from rocsweep.engines.base import Engine
+from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.estimation import estimate
 from rocsweep.inference.settings import Settings
 from rocsweep.metrics.measurement import Measurement, warn_undefined
@@ -43,6 +44,7 @@ def make_report(engine: Engine, metrics: MetricsLike, settings: Settings | None 
         tuple(dict.fromkeys(_notes(measured, summary))),
         {metric: found[1] for metric, found in by_metric.items() if len(found) > 1} or None,
         {} if plan.groups is None else group_weights(summary),
+        isinstance(engine, MemoryEngine) and engine.dataset.clusters_span_groups,
     )
 
 

@@ -91,6 +91,14 @@ class Dataset(ABC):
         return 1 if self.groups is None else len(self.groups.classes)
 
     @cached_property
+    def clusters_span_groups(self) -> bool:
+        if self.groups is None or self.clusters is None:
+            return False
+        homes = np.empty(len(self.clusters.classes), self.groups.codes.dtype)
+        homes[self.clusters.codes] = self.groups.codes
+        return bool((homes[self.clusters.codes] != self.groups.codes).any())
+
+    @cached_property
     def observations(self) -> Floats:
         """In each group, or in the one whole."""
         counts = self.weighting.counts

@@ -1,17 +1,22 @@
 """Curves as functions of the weights in some bins of score, which is all that their replicates need."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from rocsweep.arrays import Array, Floats
+from rocsweep.data.dataset import Dataset
+from rocsweep.data.labels import Encoded
 from rocsweep.engines.base import Query
 from rocsweep.engines.memory import MemoryEngine
+from rocsweep.inference.design import RowDesign
 from rocsweep.inference.variance import Variances
+from rocsweep.kernels.bands import read_off
 from rocsweep.metrics.calibration_bins import bins_of_entries
 from rocsweep.metrics.recalibration import weight_units
-from rocsweep.summaries.sums import ignore_float_errors
+from rocsweep.summaries.sums import WeightSums, ignore_float_errors
 
 _KNOTS = 1024  # for each class; the replicates' curves run straight between them
 
@@ -32,13 +37,17 @@ def effective_sizes(rows: MemoryEngine) -> Floats:
 
 
 def score_bins(rows: MemoryEngine, sizes: Floats, curve: str, grid: Floats) -> Binned:
-    order, read_off = rows.ordering(), _true_positive_rates if curve == "roc" else _precisions
+    order = rows.ordering()
     tp, fp = order.tally.running
 
+    def read(positive: Floats, negative: Floats) -> Floats:
+        found = np.empty((len(positive), len(grid)))
+        read_off(positive, negative, grid, curve == "roc", np.empty((4, positive.shape[1])), found)
+        return found.T
+
     def heights(weights: Floats) -> Floats:
-        running = np.cumsum(weights, axis=0).T.copy()
-        with ignore_float_errors():
-            return np.array([read_off(of_positives, of_negatives, grid) for of_negatives, of_positives in running]).T
+        negative, positive = np.ascontiguousarray(weights.transpose(1, 2, 0))
+        return read(positive, negative)
 
     ends = np.arange(len(tp))
     if len(tp) > 2 * _KNOTS:  # closer together at the ends of the list, where the curves turn sharply
@@ -47,28 +56,12 @@ def score_bins(rows: MemoryEngine, sizes: Floats, curve: str, grid: Floats) -> B
         ends = np.unique(np.concatenate([ends, np.maximum(ends - 1, 0), [len(tp) - 1]]))  # a large tie stands alone
     bins = order.by_row(ends.searchsorted(np.arange(len(tp))))
     with ignore_float_errors():
-        y = read_off(tp, fp, grid)
+        y = read(*(np.asarray(own, np.float64)[None] for own in (order.tally.positive, order.tally.negative)))[:, 0]
         units = sizes[0, 1] * (np.ones(len(grid)) if curve == "roc" else np.nan_to_num(grid / y))
     return Binned(grid, y, units, bins, len(ends), heights)
 
 
-def _true_positive_rates(tp: Floats, fp: Floats, grid: Floats) -> Floats:
-    """Along the straight lines between the points, and at the top of any upright one."""
-    if tp[-1] == 0 or fp[-1] == 0:
-        return np.full(len(grid), np.nan)
-    x, y = np.concatenate([[0], fp / fp[-1], [2]]), np.concatenate([[0], tp / tp[-1], [1]])
-    after = x.searchsorted(grid, "right")
-    return np.asarray(y[after - 1] + (y[after] - y[after - 1]) * (grid - x[after - 1]) / (x[after] - x[after - 1]))
-
-
-def _precisions(tp: Floats, fp: Floats, grid: Floats) -> Floats:
-    if tp[-1] == 0:
-        return np.full(len(grid), np.nan)
-    first = (tp / tp[-1]).searchsorted(np.maximum(grid, 1e-300))
-    return np.asarray(tp[first] / (tp[first] + fp[first]))
-
-
-def calibration_bins(rows: MemoryEngine, sizes: Floats, count: int, strategy: str) -> Binned:
+def calibration_bins(rows: MemoryEngine, count: int, strategy: str) -> Binned:
     spec = rows.plan.spec
     order = rows.ordering()
     tally, entry_bins = order.tally, bins_of_entries(order.tally, spec, count, strategy)
@@ -82,5 +75,13 @@ def calibration_bins(rows: MemoryEngine, sizes: Floats, count: int, strategy: st
             return np.asarray(by_class[:, 1] / by_class.sum(axis=1))
 
     x, y = (np.bincount(entry_bins, sums) / totals for sums in (weights * spec.probabilities(tally.scores), positive))
-    units = np.minimum(totals / totals.sum() * sizes[1, 2], sizes[0, 2])
-    return Binned(x, y, units, bins, len(totals), heights)
+    return Binned(x, y, _units_by_bin(rows.dataset, bins, len(totals)), bins, len(totals), heights)
+
+
+def _units_by_bin(dataset: Dataset, bins: Array, count: int) -> Floats:
+    """Kish's effective number of observations, or of clusters, in each bin."""
+    binned = replace(dataset, groups=Encoded(bins, np.arange(count)))
+    if dataset.clusters is not None:
+        return np.asarray(RowDesign(binned).effective_clusters(dataset.is_positive(0))[2])
+    sums = WeightSums.zeros((count,)).with_rows(bins, dataset.weighting)
+    return sums.effective_size

@@ -1,6 +1,7 @@
 """The bootstrap of a user's own metric, which is called with each replicate's weights."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -65,7 +66,7 @@ def resampling_method(method: str) -> Method:
             f"method={method!r} does not fit a metric that is a function. "
             f'Pass "auto" or one of {", ".join(map(repr, BOOTSTRAP_METHODS))}.'
         )
-    return cast(Method, method) if method in BOOTSTRAP_METHODS else "bca"
+    return cast(Method, method) if method in BOOTSTRAP_METHODS else "percentile"
 
 
 def require_scores_as_given(higher_is_positive: bool, threshold: float | None) -> None:
@@ -89,17 +90,16 @@ def bootstrap_function(dataset: Dataset, function: MetricFunction, settings: Set
 
 
 def compare_function(
-    datasets: Sequence[Dataset], function: MetricFunction, settings: Settings
-) -> tuple[float, float, Test]:
+    datasets: Sequence[Dataset], function: MetricFunction, method: str, settings: Settings, nulls: Floats, tested: bool
+) -> tuple[Floats, Test | None]:
     """The two models' values, and the test of their difference."""
     if datasets[0].groups is not None:
-        raise ValueError(
-            "by compares the means of a named metric, but metric is a function. Leave by out, or name one."
-        )
+        raise ValueError("by is for a named metric, but metric is a function. Leave by out, or name a metric.")
     a, b = (CustomMetric(dataset, function) for dataset in datasets)
-    resampler = Resampler.of(datasets[0], settings, threaded=False)
+    resampler = Resampler.of(datasets[0], replace(settings, method=resampling_method(method)), threaded=False)
     of_a, of_b = a.statistic(resampler), b.statistic(resampler)
-    return a.value, b.value, classical(resampler, lambda draw: of_a(draw) - of_b(draw), a.value - b.value)
+    test = classical(resampler, lambda draw: of_a(draw) - of_b(draw), a.value - b.value, nulls) if tested else None
+    return np.array([[a.value], [b.value]]), test
 
 
 def _of_sample(dataset: Dataset, function: MetricFunction, settings: Settings) -> Estimate[float]:
@@ -112,6 +112,6 @@ def _of_sample(dataset: Dataset, function: MetricFunction, settings: Settings) -
     replicates = resampler.replicates(statistic)
     acceleration = float(resampler.acceleration(statistic)) if method == "bca" else 0.0
     low, high, error = bootstrap_interval(method, custom.value, replicates, acceleration, settings.level)
-    if settings.method == "auto" and low == high:
+    if low == high:
         low = high = np.nan  # with no range known for the metric, nothing can give it a width
     return Interval(low, high, error, method).with_replicates(replicates).around(point, settings.level)

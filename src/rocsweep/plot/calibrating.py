@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from rocsweep.api.bands import MAX_POINTS
 from rocsweep.arrays import Data
 from rocsweep.data import options as checks
-from rocsweep.inference.curves import calibration_bins, effective_sizes
+from rocsweep.inference.curves import calibration_bins
 from rocsweep.plot import style
 from rocsweep.plot.models import Options, read_models
 
@@ -32,7 +32,7 @@ def calibration(
     models, ax = read_models(y_true, y_score, options, "brier"), style.axes(ax)
     for model in models:
         look, band = style.next_look(ax), model.band("calibration", simultaneous, bins=bins, strategy=strategy)
-        points = band or calibration_bins(model.engine, effective_sizes(model.engine), bins, strategy)
+        points = band or calibration_bins(model.engine, bins, strategy)
         ax.plot(points.x, points.y, marker="o", markersize=5, label=model.headline("Brier", "brier"), **look)
         if band:
             ax.vlines(band.x, band.low, band.high, color=look["color"], linewidth=1.2)

@@ -10,16 +10,32 @@ _AXES = {"roc": ("fpr", "tpr"), "pr": ("recall", "precision"), "calibration": ("
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CurveBand(Result):
-    """At each `x`, the curve's height `y` and the band from `low` to `high`."""
+    """A curve with its confidence band.
+
+    Attributes
+    ----------
+    x, y : ndarray
+        The points of the curve.
+    low, high : ndarray
+        The band at each `x`.
+    curve : str
+        Which curve it is.
+    simultaneous : bool
+        Whether the band holds the curve at all the points at once, rather than at each.
+    confidence_level : float
+        The band's.
+    n_undefined : ndarray
+        The replicates that had no value at each point.
+    """
 
     x: Floats
     y: Floats
     low: Floats
     high: Floats
     curve: str
-    simultaneous: bool  # the band holds the curve at all the points at once, rather than at each
+    simultaneous: bool
     confidence_level: float
-    n_undefined: Ints  # the replicates that had no value at each point
+    n_undefined: Ints
 
     def to_dict(self) -> dict[str, Array]:
         """Columns ready for a data frame."""

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import numpy as np
 
 from rocsweep.arrays import Array, Floats
-from rocsweep.data import options
 from rocsweep.data.column import plain
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.results.display import MAX_COLUMNS, MAX_ROWS, Result, Table, abridged, cell, counted, key
 from rocsweep.results.estimate import Estimate, Value
-from rocsweep.results.means import GroupWeighting, mean_over_groups
+from rocsweep.results.means import GroupWeighting, mean_over_groups, weights_for_mean
 
 Entry = TypeVar("Entry")
 
@@ -57,6 +56,7 @@ class Report(Result, ByMetric[Estimate[Value]]):
     notes: tuple[str, ...] = ()
     class_entries: dict[Metric, Estimate[Floats]] | None = None
     group_weights: dict[str, Floats] = field(default_factory=dict)  # by the name of the weighting
+    clusters_span_groups: bool = False
 
     @property
     def per_class(self) -> "Report[Floats]":
@@ -70,15 +70,14 @@ class Report(Result, ByMetric[Estimate[Value]]):
         """Each metric's mean over the groups where it is defined, weighted by mass, equally or by positives.
 
         The interval treats the groups as a sample of groups. Its level is the report's, or else 0.95. It is NaN
-        if only one group has a value, or all have the same.
+        if only one group has a value, or all have the same. Clusters that span the groups are refused.
         """
         if self.groups is None:
             raise ValueError("mean averages over groups, but this report has none. Pass by= to evaluate.")
-        if options.one_of("weighting", weighting, get_args(GroupWeighting)) == "positives" and self.labels is not None:
-            raise ValueError('weighting="positives" is for two classes. Use "size" or "uniform".')
+        multiclass = self.labels is not None
+        weights = weights_for_mean(self.group_weights, weighting, multiclass, self.clusters_span_groups)
 
         def means(entries: Mapping[Metric, Estimate[Any]]) -> dict[Metric, Estimate[Any]]:
-            weights, multiclass = self.group_weights[weighting], self.labels is not None
             return {m: mean_over_groups(m, e, weights, confidence_level, multiclass) for m, e in entries.items()}
 
         note = f"Means over those of the {len(self.groups):,} groups where a metric is defined, weighting={weighting}."

@@ -1,1 +1,1 @@
-"""Differences between two models on the same rows."""
+"""Differences between models on the same rows, and between samples."""

@@ -1,123 +1,91 @@
-"""The ways to test a difference between two models on the same rows."""
+"""Tests of differences, as arrays over segments. Each is made for some null values at once: zero, and any margin."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betainc, stdtr, stdtrit
+from scipy.special import betainc, ndtr, stdtr, stdtrit
 
-from rocsweep import threads
 from rocsweep.arrays import Floats
-from rocsweep.engines.memory import MemoryEngine
-from rocsweep.inference.intervals.choice import BOOTSTRAP, analytic_interval, resampled_interval
-from rocsweep.inference.intervals.classical import bootstrap_interval, bootstrap_statistic, standardized
-from rocsweep.inference.intervals.profile import ProfileInterval
-from rocsweep.inference.intervals.score import ScoreInterval
-from rocsweep.inference.paired.joint import JointInterval
-from rocsweep.inference.resampling.draws import Draw
+from rocsweep.inference.intervals.classical import bootstrap_interval, bootstrap_statistic
+from rocsweep.inference.paired.tabulated import SIDES, TabulatedInterval
 from rocsweep.inference.resampling.resampler import Resampler, Statistic
-from rocsweep.inference.settings import Settings
-from rocsweep.inference.variance import Variances
-from rocsweep.metrics.measurement import Estimand
+from rocsweep.summaries.sums import ignore_float_errors
 
-Alternative = Literal["two-sided", "greater", "less"]
+NO_DIFFERENCE = np.zeros((1, 1))  # null values are a column
 
 
 class Test(NamedTuple):
-    low: float
-    high: float
-    std_error: float
-    statistic: float
-    tails: tuple[float, float]  # the p-values for a difference below zero, and above it
+    low: Floats
+    high: Floats
+    std_error: Floats
+    df: Floats
+    statistic: Floats  # by null and segment
+    tails: Floats  # the p-values for a difference below the null and for one above it; by side, null and segment
+    n_undefined: Any  # the replicates with no value
     method: str
-    df: float = np.inf
-    replicates: Floats | None = None
+    replicates: Floats | None = None  # if there is one segment
 
-    def p_value(self, alternative: Alternative) -> float:
-        less, greater = self.tails
-        both = np.minimum(2 * np.minimum(less, greater), 1)
-        return float({"less": less, "greater": greater, "two-sided": both}[alternative])
+    @staticmethod
+    def concatenate(parts: Sequence["Test"], interleave: bool = False) -> "Test":
+        """With `interleave`, the parts become the last axis of the segments, and otherwise the first."""
+        if len(parts) == 1:
+            return parts[0]
+        stacks = (np.stack(own, axis=-1 if interleave else -2) for own in zip(*(p[:7] for p in parts), strict=True))
+        arrays: Any = [stack.reshape(*stack.shape[:-2], -1) for stack in stacks]
+        return Test._make([*arrays, parts[0].method, None])
 
-
-def _tails(statistic: float, df: float = np.inf) -> tuple[float, float]:
-    return float(stdtr(df, statistic)), float(stdtr(df, -statistic))
-
-
-def wald(difference: float, error: float, df: float, level: float, method: str) -> Test:
-    reach, statistic = float(stdtrit(df, (1 + level) / 2) * error), standardized(difference, error)
-    return Test(difference - reach, difference + reach, error, statistic, _tails(statistic, df), method, df)
-
-
-def joint(model: JointInterval, level: float, replicates: Floats | None = None) -> Test:
-    (low, high), statistic, df = model.interval(level)[:, 0], model.statistic().item(), np.ravel(model.df)[0]
-    tails = _tails(statistic, df)
-    return Test(low, high, np.sqrt(model.variance[0]), statistic, tails, model.method, df, replicates)
+    def with_replicates(self, replicates: Floats) -> "Test":
+        """They are by segment and draw."""
+        kept = replicates[0] if len(replicates) == 1 else None
+        return self._replace(n_undefined=(~np.isfinite(replicates)).sum(axis=1), replicates=kept)
 
 
-def _trust(
-    estimand: Estimand, a: ProfileInterval | ScoreInterval, b: ProfileInterval | ScoreInterval
-) -> Floats | float:
-    """Two models that happen to flag the same rows need not always, so one more disagreement is allowed for."""
-    if estimand.need != "cells":
-        return 1.0
-    errors = a.errors + b.errors
-    return np.where(errors > 0, errors / (errors + 1), 0.0)
+def _student(ends: Floats, error: Floats, df: Any, statistic: Floats, method: str) -> Test:
+    df = df + np.zeros(len(error))
+    return Test(ends[0], ends[1], error, df, statistic, stdtr(df, -SIDES * statistic), np.zeros(len(df), int), method)
 
 
-def by_influence(engines: Sequence[MemoryEngine], estimands: Sequence[Estimand], stratified: bool) -> JointInterval:
-    variances = [Variances(engine, stratified) for engine in engines]
-
-    def one_model(i: int) -> tuple[Floats, ProfileInterval | ScoreInterval]:
-        (influence,) = variances[i].influences(estimands[i])
-        variance = variances[i].of_influences(estimands[i], [influence])
-        model = analytic_interval(estimands[i], variances[i], variance)
-        assert model is not None
-        model.variance = variance  # the correlation needs three variances of one kind
-        return influence, model
-
-    (of_a, a), (of_b, b) = threads.run(one_model, range(2), rows=2 * len(engines[0].dataset))
-    variance = variances[0].of_influences(estimands[0], [np.subtract(of_a, of_b, out=of_a)])
-    return JointInterval(a, b, variance, a.method, _trust(estimands[0], a, b))
+def inverted(model: TabulatedInterval, level: float, nulls: Floats) -> Test:
+    """The test that agrees with an interval."""
+    return _student(model.interval(level), np.sqrt(model.variance), model.df, model.statistic(nulls), model.method)
 
 
-def by_bootstrap(engines: Sequence[MemoryEngine], estimands: Sequence[Estimand], settings: Settings) -> Test:
-    resampler = Resampler.of(engines[0].dataset, settings)
-    of_a, of_b = (resampler.statistic(engine, [estimands[0].metric]) for engine in engines)
-
-    def both(draw: Draw) -> Floats:
-        return np.concatenate([of_a(draw), of_b(draw)])
-
-    if settings.method != "auto":
-        difference = float(estimands[0].value[0] - estimands[1].value[0])
-        return classical(resampler, lambda draw: -np.diff(both(draw), axis=0)[0], difference)
-    replicates = resampler.replicates(both)
-    differences = replicates[0] - replicates[1]
-    defined = np.isfinite(differences)
-    paired = np.where(defined, replicates, np.nan)
-    a, b = (resampled_interval(estimands[i], Variances(engines[i]), paired[i : i + 1]) for i in range(2))
-    variance = np.array([differences[defined].var(ddof=1) if defined.sum() > 1 else np.nan])
-    return joint(JointInterval(a, b, variance, BOOTSTRAP, _trust(estimands[0], a, b)), settings.level, differences)
+@ignore_float_errors()
+def wald(difference: Floats, error: Floats, df: Any, level: float, nulls: Floats, method: str) -> Test:
+    """NaN where the standard error is zero, which would pass for certainty."""
+    known = np.where(error > 0, error, np.nan)
+    ends = difference + SIDES[:, 0] * stdtrit(df, (1 + level) / 2) * known
+    return _student(ends, error, df, (difference - nulls) / known, method)
 
 
-def classical(resampler: Resampler, statistic: Statistic, difference: float) -> Test:
-    """The bootstrap interval that the engine's settings name, and the test that agrees with it."""
+def classical(resampler: Resampler, statistic: Statistic, difference: float, nulls: Floats) -> Test:
+    """The bootstrap interval that the resampler's settings name, and the test that agrees with it."""
     method, replicates = resampler.settings.method, resampler.replicates(statistic)
     acceleration = float(resampler.acceleration(statistic)) if method == "bca" else 0.0
-    ends = bootstrap_interval(method, difference, replicates, acceleration, resampler.settings.level)
-    quantile = bootstrap_statistic(method, difference, replicates, acceleration)
-    return Test(*ends, quantile, _tails(quantile), method, replicates=replicates)
+    low, high, error = bootstrap_interval(method, difference, replicates, acceleration, resampler.settings.level)
+    found = np.array([[bootstrap_statistic(method, difference - x, replicates - x, acceleration)] for (x,) in nulls])
+    if not high - low > 1e-14 * abs(difference):
+        low, high, found = np.nan, np.nan, found * np.nan
+    test = _student(np.array([[low], [high]]), np.array([error]), np.inf, found, method)
+    return test._replace(tails=ndtr(-SIDES * found)).with_replicates(replicates[None])
+
+
+def _exact(test: Test, statistic: Any, tails: Any, method: str) -> Test:
+    statistic, tails = np.reshape(statistic, (1, -1)).astype(np.float64), np.reshape(tails, (2, 1, -1))
+    return test._replace(statistic=statistic, tails=tails, method=method, df=test.df + np.inf)
 
 
 def permuted(test: Test, difference: float, null: Floats) -> Test:
     """`test`'s interval with the p-values of a permutation test. The data count as one more permutation."""
     defined = null[np.isfinite(null)]
     slack = 1e-12 * max(np.abs(defined).max(initial=0), 1)
-    less, greater = ((1 + np.count_nonzero(side * (defined - difference) >= -slack)) for side in (-1, 1))
-    tails = (less / (1 + len(defined)), greater / (1 + len(defined))) if difference == difference else (np.nan, np.nan)
-    return test._replace(statistic=difference, tails=tails, method="permutation", df=np.inf, replicates=null)
+    beyond = np.array([1 + np.count_nonzero(side * (defined - difference) >= -slack) for side in (-1, 1)])
+    tails = beyond / (1 + len(defined)) if difference == difference else beyond * np.nan
+    return _exact(test, difference, tails, "permutation").with_replicates(null[None])
 
 
-def mcnemar(test: Test, up: int, down: int) -> Test:
+def mcnemar(test: Test, up: Floats, down: Floats) -> Test:
     """`test`'s interval with the exact p-values for `up` heads and `down` tails of a fair coin."""
-    less, greater = (float(betainc(a, b + 1, 0.5)) if a else 1.0 for a, b in ((down, up), (up, down)))
-    return test._replace(statistic=float(up), tails=(less, greater), method="mcnemar", df=np.inf)
+    tails = [np.where(a > 0, betainc(np.maximum(a, 1), b + 1, 0.5), 1.0) for a, b in ((down, up), (up, down))]
+    return _exact(test, up, np.where(np.isnan(test.low), np.nan, tails), "mcnemar")

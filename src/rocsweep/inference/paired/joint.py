@@ -1,54 +1,69 @@
-"""The interval of the difference between two values from the same rows."""
+"""From the intervals of two values to that of their difference or ratio, keeping the skew and caution of each."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from rocsweep.arrays import Floats
-from rocsweep.inference.intervals.score import IntervalModel
+from rocsweep.inference.paired.tabulated import GRID, QUANTILES, SIDES, TabulatedInterval
 from rocsweep.summaries.sums import ignore_float_errors
 
-_ANGLES = np.linspace(0, 2 * np.pi, 128, endpoint=False)
-_MAX_QUANTILE = 1e4
+JOINT, MOVER = "joint score", "mover"
+_ARC = np.arange(-1, 10)[:, None, None, None] / 8  # with a step past each end, for the parabola
+_FEW_SEGMENTS = 256
 
 
-@dataclass
-class JointInterval(IntervalModel):
-    """The ends are the extremes of the difference over the two values' joint confidence region.
+@ignore_float_errors()
+def correlation(a: Floats, b: Floats, of_difference: Floats) -> Floats:
+    """From three variances. It is zero where a value has none."""
+    product = np.sqrt(a) * np.sqrt(b)
+    return np.where(product > 0, np.clip((a + b - of_difference) / (2 * product), -1, 1), 0.0)
 
-    That is an ellipse in their quantiles, so each keeps the skew and the caution of its own interval.
+
+@ignore_float_errors()
+def joint(a: TabulatedInterval, b: TabulatedInterval, variance: Floats, trust: Floats | float = 1) -> TabulatedInterval:
+    """The extremes of `a - b` over the two values' joint confidence region, which is an ellipse in their quantiles.
+
+    `variance` is the difference's, and `trust` the share of the sample's correlation that is believed. MOVER would
+    pair one value's long side with the other's short one, which makes it far too wide for models that are alike.
     """
+    angle = np.arccos(-trust * np.nan_to_num(correlation(a.variance, b.variance, variance)))
 
-    a: IntervalModel
-    b: IntervalModel
-    variance: Floats
-    method: str
-    trust: Floats | float = 1.0  # the share of the sample's correlation that is believed
+    def extremes(radii: Floats) -> Floats:
+        of_a, of_b = radii * np.cos(_ARC * angle), -radii * np.cos((1 - _ARC) * angle)
+        return _peak(SIDES * (np.sign(of_a) * a.reach(of_a) - np.sign(of_b) * b.reach(of_b)))
 
-    @ignore_float_errors()
-    def __post_init__(self) -> None:
-        self.value, self.df = self.a.value - self.b.value, np.minimum(self.a.df, self.b.df)
-        product = np.sqrt(self.a.variance * self.b.variance)
-        covariance = (self.a.variance + self.b.variance - self.variance) / 2
-        self._lag = np.arccos(np.where(product > 0, self.trust * np.clip(covariance / product, -1, 1), 0.0))
+    slabs = np.split(SIDES * GRID, 1 if len(angle) <= _FEW_SEGMENTS else len(QUANTILES), axis=1)
+    reaches = np.minimum(np.concatenate([*map(extremes, slabs)], axis=1), a.reaches + b.reaches[::-1])
+    return TabulatedInterval(a.value - b.value, reaches, variance, np.minimum(a.df, b.df), JOINT)
 
-    def end(self, quantiles: Floats) -> Floats:
-        a, b = (quantiles[:, None] * np.cos(_ANGLES[:, None] + side * self._lag / 2) for side in (1, -1))
-        flat = -1, a.shape[-1]
-        differences = (self.a.end(a.reshape(flat)) - self.b.end(b.reshape(flat))).reshape(a.shape)
-        return np.array(np.where(quantiles > 0, differences.max(axis=1), differences.min(axis=1)))
 
-    @ignore_float_errors()
-    def statistic(self) -> Floats:
-        """The quantile at which the interval ends at zero, so that the test always agrees with the interval."""
-        side, each = np.sign(self.value), np.arange(len(self.value))
-        quantiles = np.append(0, np.geomspace(1 / 16, _MAX_QUANTILE, 15))[:, None] + 0 * side
-        for step in range(3):
-            left = side * self.end(-side * quantiles)
-            if step == 0:
-                beyond, undefined = left[-1] > 0, np.isnan(left).any(axis=0)
-            past = np.maximum((left <= 0).argmax(axis=0), 1)
-            near, far, before, after = (array[at, each] for array in (quantiles, left) for at in (past - 1, past))
-            quantiles = np.linspace(near, far, 6)
-        found = side * np.where(beyond, _MAX_QUANTILE, near + (far - near) * before / (before - after))
-        return np.where(side == 0, 0.0, np.where(undefined, np.nan, found))
+def _peak(heights: Floats) -> Floats:
+    """The top of the parabola through the highest point and its neighbours, along the first axis."""
+    best = heights[1:-1].argmax(axis=0)[None]
+    left, middle, right = (np.take_along_axis(heights, best + step, axis=0)[0] for step in range(3))
+    bend = 2 * middle - left - right
+    is_top = (bend > 0) & (middle >= left) & (middle >= right)
+    return np.asarray(np.where(is_top, middle + (right - left) ** 2 / (8 * bend), heights.max(axis=0)))
+
+
+def mover(a: TabulatedInterval, b: TabulatedInterval) -> TabulatedInterval:
+    """For independent values on normal quantiles: the method of variance estimates recovery (Zou and Donner 2008)."""
+    reaches = np.hypot(a.reaches, b.reaches[::-1])
+    return replace(a, value=a.value - b.value, reaches=reaches, variance=a.variance + b.variance, method=MOVER)
+
+
+@ignore_float_errors()
+def mover_ratio(a: TabulatedInterval, b: TabulatedInterval, level: float, r: Floats | float = 0.0) -> Floats:
+    """The ends for `a / b`: the ratios at which MOVER's interval of `a - ratio * b` ends at zero.
+
+    Neither value is negative, and `r` is their correlation.
+    """
+    (a_low, a_high), (b_low, b_high) = np.maximum(a.interval(level), 0), np.maximum(b.interval(level), 0)
+
+    def lowest(top: Floats, low: Floats, bottom: Floats, high: Floats) -> Floats:
+        middle, own = top * bottom - r * (top - low) * (high - bottom), low * (2 * top - low)
+        root = np.sqrt(np.maximum(middle**2 - own * high * (2 * bottom - high), 0))
+        return np.where(own == 0, 0.0 * bottom, own / (middle + root))
+
+    return np.array([lowest(a.value, a_low, b.value, b_high), 1 / lowest(b.value, b_low, a.value, a_high)])

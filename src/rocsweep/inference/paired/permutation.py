@@ -21,8 +21,8 @@ from rocsweep.metrics.metric import Metric
 from rocsweep.sorting.ordering import Ordering
 
 
-def discordant(rows: MemoryEngine, b: Dataset, metric: Metric) -> tuple[int, int]:
-    """For McNemar's test: the observations that raise the difference, and those that lower it."""
+def discordant(rows: MemoryEngine, b: Dataset, metric: Metric) -> Floats:
+    """For McNemar's test: by group, the observations that raise the difference, and those that lower it."""
     a, classes = rows.dataset, metric.definition.mcnemar
     if not classes or (isinstance(a, MulticlassDataset) and len(classes) == 1):
         names = ", ".join(definition.name for definition in CATALOGUE if definition.mcnemar)
@@ -36,8 +36,8 @@ def discordant(rows: MemoryEngine, b: Dataset, metric: Metric) -> tuple[int, int
     lead = sign * ((_predicted(a) == truth).view(np.int8) - (_predicted(b) == truth).view(np.int8))
     if len(classes) == 1:
         lead *= truth == classes[0]
-    up, down = (int(np.count_nonzero(rows) if counts is None else counts[rows].sum()) for rows in (lead > 0, lead < 0))
-    return up, down
+    places = (lead + 1).astype(np.intp) * a.group_count + (0 if a.groups is None else a.groups.codes.astype(np.intp))
+    return np.bincount(places, counts, 3 * a.group_count).reshape(3, -1)[::-2].astype(np.float64)
 
 
 def _predicted(dataset: Dataset) -> Array:

@@ -1,0 +1,170 @@
+"""Differences between models on the same rows, in each group. Each model is sorted once, however many pairs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple, cast
+
+import numpy as np
+
+from rocsweep import threads
+from rocsweep.arrays import Floats, Ints
+from rocsweep.engines.base import Query
+from rocsweep.engines.memory import MemoryEngine
+from rocsweep.inference.estimation import query_for_intervals, require_area
+from rocsweep.inference.intervals.choice import analytic_interval, resampled_interval
+from rocsweep.inference.intervals.classical import BOOTSTRAP_METHODS
+from rocsweep.inference.paired import differences
+from rocsweep.inference.paired.covariance import variances_of_differences
+from rocsweep.inference.paired.differences import Test
+from rocsweep.inference.paired.joint import joint
+from rocsweep.inference.paired.permutation import discordant, permuted_differences
+from rocsweep.inference.paired.tabulated import GRID, SIDES, TabulatedInterval
+from rocsweep.inference.resampling.groups import each_group
+from rocsweep.inference.resampling.resampler import Resampler
+from rocsweep.inference.settings import Method, Settings
+from rocsweep.inference.variance import Variances
+from rocsweep.metrics.measurement import Estimand, Measurement, measure, needs_by_view
+from rocsweep.metrics.metric import Metric
+from rocsweep.summaries.sums import ignore_float_errors
+
+TestMethod = Literal["auto", "delong", "bootstrap", "permutation", "mcnemar", "bca", "percentile", "basic", "normal"]
+
+NORMAL = "bootstrap normal"
+# If the truth is at a kink, as a gap of zero is, the bootstrap sees only this share of the estimate's bias.
+_BIAS_SEEN = 2**0.5 - 1
+
+
+def measure_models(engines: Sequence[MemoryEngine], metrics: Sequence[Metric], tested: bool = True) -> list[Any]:
+    """For each metric, each model's `Measurement`."""
+
+    def of_model(engine: MemoryEngine) -> list[Measurement]:
+        query = Query(needs_by_view(metrics, engine.plan, per_class=False))
+        summaries = engine.summarize(query_for_intervals(query, engine, metrics, True) if tested else query)
+        return measure(metrics, engine.plan, summaries, per_class=False)
+
+    return [*zip(*threads.run(of_model, engines, rows=len(engines) * len(engines[0].dataset)), strict=True)]
+
+
+class Models(NamedTuple):
+    """One metric of several models. Tests run over the pairs, and within each over the groups."""
+
+    engines: Sequence[MemoryEngine]
+    estimands: Sequence[Estimand]
+    pairs: Ints  # the numbers of a and b in each
+
+    @property
+    def metric(self) -> Metric:
+        return self.estimands[0].metric
+
+    @property
+    def values(self) -> Floats:
+        """By model and group."""
+        return np.array([one.value for one in self.estimands], np.float64)
+
+    @property
+    def differences(self) -> Floats:
+        with ignore_float_errors():
+            return np.subtract(*self.values[self.pairs.T]).ravel()  # type: ignore[no-any-return]
+
+    @ignore_float_errors()
+    def test(self, method: TestMethod, settings: Settings, nulls: Floats) -> Test:
+        settings = replace(settings, method=cast(Method, method) if method in BOOTSTRAP_METHODS else "auto")
+        if method == "delong":
+            require_area(self.metric)
+        pairs = [(self.engines[a], self.engines[b]) for a, b in self.pairs]
+        leads = [discordant(a, b.dataset, self.metric) for a, b in pairs] if method == "mcnemar" else None
+        is_drawn = method == "bootstrap" or method in BOOTSTRAP_METHODS or self.estimands[0].need is None
+        if (is_drawn or method == "permutation") and self.engines[0].dataset.groups is not None:
+            return self._of_each_group(method, settings, nulls)
+        if method in BOOTSTRAP_METHODS:
+            return self._classical(settings, nulls)
+        test = self._by_bootstrap(settings, nulls) if is_drawn else self._by_influence(method, settings, nulls)
+        if method == "permutation":
+            nulls_of = (permuted_differences(a, b, self.metric, settings) for a, b in pairs)
+            alone = (Test._make([*(array[..., [i]] for array in test[:7]), "", None]) for i in range(len(pairs)))
+            return Test.concatenate([differences.permuted(t, *own) for t, own in zip(alone, nulls_of, strict=True)])
+        return test if leads is None else differences.mcnemar(test, *np.hstack(leads))
+
+    def _of_each_group(self, method: TestMethod, settings: Settings, nulls: Floats) -> Test:
+        tests = []
+        quiet = [replace(settings, progress=False)] * (len(self.engines) - 1)
+        each = (each_group(engine.dataset, own) for engine, own in zip(self.engines, [settings, *quiet], strict=True))
+        for group in zip(*each, strict=True):
+            engines = [MemoryEngine(dataset) for dataset, _ in group]
+            estimands = [one.overall for one in measure_models(engines, [self.metric])[0]]
+            tests.append(Models(engines, estimands, self.pairs).test(method, group[0][1], nulls))
+        return Test.concatenate(tests, interleave=True)
+
+    def _by_influence(self, method: TestMethod, settings: Settings, nulls: Floats) -> Test:
+        variances = [Variances(engine, settings.stratified) for engine in self.engines]
+        rows, numbers = len(self.engines[0].dataset), range(len(variances))
+
+        def of_model(i: int) -> tuple[Floats, Floats]:
+            (influence,) = variances[i].influences(self.estimands[i])
+            return influence, variances[i].of_influences(self.estimands[i], [influence])
+
+        influences, own = zip(*threads.run(of_model, numbers, rows=rows * len(numbers)), strict=True)
+        variance = variances_of_differences(variances[0], self.estimands[0], influences, np.array(own), self.pairs)
+        variance = self._without_rounding(variance.ravel(), rows)
+        if method == "delong":
+            return differences.wald(self.differences, np.sqrt(variance), np.inf, settings.level, nulls, method)
+        models: Any = [analytic_interval(self.estimands[i], variances[i], own[i]) for i in numbers]
+        return differences.inverted(self._joint(models, own, variance, variances[0]), settings.level, nulls)
+
+    def _without_rounding(self, variance: Floats, rows: int) -> Floats:
+        size = np.abs(self.values[self.pairs.T]).max(axis=0).ravel()
+        return np.where(np.sqrt(variance * rows) < 1e-15 * size, 0.0, variance)
+
+    def _joint(self, models: Sequence[Any], own: Any, variance: Floats, of: Variances) -> Any:
+        tables = [*map(TabulatedInterval.of, models, own)]
+        a, b = (TabulatedInterval.concatenate([tables[i] for i in side]) for side in self.pairs.T)
+        # Models that no row tells apart need not be equal, so one row that does is allowed for. At a threshold
+        # the rows that tell them apart are often few, and one more is always allowed for.
+        units = of.sizes(self.estimands[0].summary, self.estimands[0].recipe.view).units[2, : len(tables[0].value)]
+        units = np.tile(units, len(self.pairs))
+        trust = np.where(variance > 0, 1.0, 1 - 1 / units)
+        if self.estimands[0].need == "cells":
+            errors = np.array([model.errors for model in models])[self.pairs].sum(axis=1).ravel()
+            trust = np.where(errors > 0, errors / (errors + 1), 0.0)
+        found = joint(a, b, variance, trust)
+        is_alone = of.design.cluster_counts() < 2 if of.clustered else np.zeros(len(tables[0].value), bool)
+        return replace(found, reaches=np.where(np.tile(is_alone, len(self.pairs)), np.nan, found.reaches))
+
+    def _statistics(self, settings: Settings) -> tuple[Resampler, list[Any]]:
+        resampler = Resampler.of(self.engines[0].dataset, settings)
+        return resampler, [resampler.statistic(engine, [self.metric]) for engine in self.engines]
+
+    def _classical(self, settings: Settings, nulls: Floats) -> Test:
+        resampler, of = self._statistics(settings)
+        return Test.concatenate(
+            [
+                differences.classical(resampler, lambda draw: of[a](draw)[0] - of[b](draw)[0], difference, nulls)  # noqa: B023
+                for (a, b), difference in zip(self.pairs, self.differences, strict=True)
+            ]
+        )
+
+    def _by_bootstrap(self, settings: Settings, nulls: Floats) -> Test:
+        resampler, of = self._statistics(settings)
+        drawn = resampler.replicates(lambda draw: np.array([statistic(draw) for statistic in of]))
+        gaps = np.subtract(*drawn[self.pairs.T]).reshape(-1, settings.n_resamples)
+        mean, variance = mean_and_variance(gaps)
+        variance = self._without_rounding(variance, 1)
+        variances = [Variances(engine) for engine in self.engines]
+        models = [*map(resampled_interval, self.estimands, variances, drawn)]
+        found = self._joint(models, mean_and_variance(drawn)[1], variance, variances[0])
+        if self.metric.definition.interval.kinked:
+            # Each model's own interval allows for the whole of its bias, but most of that cancels in a difference.
+            bias = np.maximum(-SIDES * (mean - found.value) / _BIAS_SEEN, 0) * np.minimum(GRID, 1)
+            limits = self.metric.definition.range_for(self.estimands[0].is_pooled)
+            reaches = np.minimum(GRID * np.sqrt(variance) + bias, np.ptp(limits) - SIDES * found.value)
+            found = replace(found, reaches=reaches, method=NORMAL).where(variance > 0, found)
+        return differences.inverted(found, settings.level, nulls).with_replicates(gaps)
+
+
+@ignore_float_errors()
+def mean_and_variance(replicates: Floats) -> tuple[Floats, Floats]:
+    """Over the last axis, of those that are finite."""
+    defined = np.isfinite(replicates)
+    count = defined.sum(axis=-1)
+    mean = replicates.sum(axis=-1, where=defined) / count
+    return mean, ((replicates - mean[..., None]) ** 2).sum(axis=-1, where=defined) / np.maximum(count - 1, 0)
