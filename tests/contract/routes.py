@@ -10,7 +10,8 @@ import numpy as np
 import torch
 
 import rocsweep as rs
-from rocsweep.engines.partitioned import distinct
+from rocsweep.engines.partitioned import engine as partitioned
+from rocsweep.engines.partitioned import rows as distinct
 from rocsweep.engines.torch import tensors as device
 from tests.gpu.pretend import Pretend
 from tests.streaming.reports import fed
@@ -90,7 +91,7 @@ def threshold_counter(rows, metrics, **options):
 
 
 def partitions(rows, metrics, **options):
-    with dask.config.set(scheduler="synchronous"):
+    with dask.config.set(scheduler="synchronous"), mock.patch.object(partitioned, "MAX_JOINED_SCORES", 0):
         return memory(rows.map(lambda column: da.from_array(column, (50, -1)[: column.ndim])), metrics, **options)
 
 

@@ -16,7 +16,6 @@ def expect_failure(request, fails, reason):
 
 @every_route
 def test_values_are_the_naive_ones(route, task, weighting, request):
-    expect_failure(request, route is routes.large_partitions, "metrics of the whole curve need the rows")
     checks.check_values(route, EVERY_METRIC, task, weighting)
 
 

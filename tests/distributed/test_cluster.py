@@ -8,6 +8,8 @@ import pytest
 from dask.distributed import Client, LocalCluster, WorkerPlugin
 
 import rocsweep as rs
+from rocsweep.summaries.weighted_tally import WeightedTally
+from tests.distributed import pairing
 from tests.streaming.reports import WITH_INTERVALS, assert_same_report
 from tests.support import strategies
 from tests.support.checks import assert_close
@@ -45,14 +47,27 @@ def test_empty_one_class_and_tied_partitions(rows):
     assert_same_report(report, rs.evaluate(y, p, by=by, **options), 1e-10, WITH_INTERVALS)
 
 
+@pytest.mark.usefixtures("client")
+@pytest.mark.parametrize("reorder", pairing.REORDERINGS)
+def test_shuffled_rows_stay_paired(reorder):
+    pairing.check_pairs(reorder)
+
+
 def test_a_worker_lost_in_the_middle_of_the_shuffle(client, rows, tmp_path):
     marker = tmp_path / "lost"
 
     class DieOnce(WorkerPlugin):
         """The first worker to finish a score range exits, with the pieces that it holds for the others."""
 
+        def setup(self, worker):
+            self.worker = worker
+
         def transition(self, key, start, finish, **kwargs):
-            if finish == "memory" and "rocsweep_of_range" in str(key):
+            if (
+                finish == "memory"
+                and "rocsweep_combine" in str(key)
+                and isinstance(self.worker.data[key], WeightedTally)
+            ):
                 try:
                     marker.touch(exist_ok=False)
                 except FileExistsError:

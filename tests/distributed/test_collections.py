@@ -1,5 +1,6 @@
 """Dask collections give what the same data gives in memory, however it is partitioned."""
 
+from decimal import Decimal
 from unittest import mock
 
 import dask
@@ -12,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rocsweep as rs
-from rocsweep.engines import partitioned as distributed
-from rocsweep.engines.partitioned import distinct, sharded, shuffle
+from rocsweep.engines.partitioned import dask_graph, engine, ranges
+from rocsweep.engines.partitioned import rows as distinct
 from tests.naive import ranking as naive
 from tests.streaming.reports import WITH_INTERVALS, assert_same_report
 from tests.support import strategies
@@ -24,14 +25,14 @@ ANALYTIC = ["roc_auc", "gini", "mann_whitney_u", "average_precision", "f1", "tp"
 
 
 @pytest.fixture(autouse=True)
-def _one_thread():
-    with dask.config.set(scheduler="synchronous"):
+def _as_if_large():
+    with dask.config.set(scheduler="synchronous"), mock.patch.object(engine, "MAX_JOINED_SCORES", 0):
         yield
 
 
 @pytest.fixture
 def no_gathering():
-    with mock.patch.object(distinct, "MAX_ROWS", 0):
+    with mock.patch.object(distinct, "distinct_rows", side_effect=AssertionError("The rows were fetched.")):
         yield
 
 
@@ -74,16 +75,16 @@ def test_reports_and_intervals_match_those_in_memory(grouped, weighting, higher,
 @pytest.mark.usefixtures("no_gathering")
 def test_a_shuffle_in_stages_gives_the_same_and_no_task_sees_many_rows():
     y, p = strategies.simulated(6000)
-    sizes, merged = [], sharded.Entries.merged
+    sizes, merged = [], ranges.merged
 
     def watched(pieces):
         sizes.append(sum(len(piece.scores) for piece in pieces if piece))
         return merged(pieces)
 
     with (
-        mock.patch.multiple(shuffle, MAX_PIECES=10, FAN_OUT=3),
-        mock.patch.object(sharded, "RANGE_ROWS", 200),
-        mock.patch.object(sharded.Entries, "merged", watched),
+        mock.patch.multiple(dask_graph, MAX_PIECES=10, FAN_OUT=3),
+        mock.patch.object(ranges, "RANGE_ROWS", 200),
+        mock.patch.object(ranges, "merged", watched),
     ):
         report = rs.evaluate(*spread(300, y, p), ANALYTIC, confidence_level=0.95)
     assert_same_report(report, rs.evaluate(y, p, ANALYTIC, confidence_level=0.95), 1e-7, WITH_INTERVALS)
@@ -161,10 +162,7 @@ def test_what_needs_the_distinct_rows_works_until_they_are_too_many(frame):
     def calls(t):
         options = {"pos_label": "fraud", "confidence_level": 0.95}
         return [
-            lambda: rs.evaluate(t.y, t.p, ["ks", "ece"], pos_label="fraud", sample_weight=t.w)["ks"].value,
             lambda: rs.evaluate(t.y, t.p, "roc_auc", cluster=t.user, **options)["roc_auc"].std_error,
-            lambda: rs.evaluate(t.y, t.p > 0.4, by=t.user, **options)["accuracy"].high,
-            lambda: rs.roc_auc_score(t.y, t.p, pos_label="fraud", max_fpr=0.3),
             lambda: rs.bootstrap(t.y, t.p, pos_label="fraud", n_resamples=50).value,
         ]
 
@@ -172,6 +170,49 @@ def test_what_needs_the_distinct_rows_works_until_they_are_too_many(frame):
         assert_close(quietly(spread_call), quietly(call), 1e-9)
         with mock.patch.object(distinct, "MAX_ROWS", 10), pytest.raises(ValueError, match="10 at most"):
             spread_call()
+
+
+@pytest.mark.usefixtures("no_gathering")
+def test_default_intervals_whole_curves_and_hard_predictions_need_no_rows(frame):
+    table, options = dd.from_pandas(frame, 3), {"pos_label": "fraud", "confidence_level": 0.95}
+    for call in [
+        lambda t: rs.evaluate(t.y, t.p, sample_weight=t.w, **options),
+        lambda t: rs.evaluate(t.y, t.p > 0.4, by=t.user, **options),
+        lambda t: rs.evaluate(t.y, t.p, ["ks", "ece", "calibration_slope"], by=t.user, pos_label="fraud"),
+        lambda t: rs.evaluate(t.user, t.user // 2 * 2, ["accuracy", "recall"], score_type="label"),
+    ]:
+        assert_same_report(quietly(call, table), quietly(call, frame), 1e-7, WITH_INTERVALS)
+    partial_areas = [rs.roc_auc_score(t.y, t.p, pos_label="fraud", max_fpr=0.3) for t in (table, frame)]
+    assert_close(*partial_areas)
+
+
+@pytest.mark.usefixtures("no_gathering")
+def test_headers_and_labels_match_columns_as_in_memory():
+    rng = np.random.default_rng(0)
+    scores, y = pd.DataFrame(rng.random((60, 3)), columns=["c", "a", "b"]), pd.Series(rng.choice(list("abc"), 60))
+    found = rs.roc_auc_score(dd.from_pandas(y, 3), dd.from_pandas(scores, 3), multi_class="ovr", average=None)
+    assert_close(found, rs.roc_auc_score(y, scores, multi_class="ovr", average=None))
+    options, wider = {"labels": list("cdab"), "average": None}, rng.random((60, 4))
+    found = quietly(rs.average_precision_score, dd.from_pandas(y, 3), *spread(20, wider), **options)
+    assert_close(found, quietly(rs.average_precision_score, y, wider, **options))
+
+
+def test_few_rows_in_this_process_are_joined(frame):
+    frame["day"] = pd.to_datetime(frame.user, unit="D")
+    frame.loc[5, "p"] = np.nan
+    options = {"pos_label": "fraud", "confidence_level": 0.95, "missing": "drop"}
+    with mock.patch.object(engine, "MAX_JOINED_SCORES", 1000), mock.patch.object(ranges, "split", None):
+        found, exact = (
+            quietly(rs.evaluate, t.y, t.p, by=t.day, cluster=t.w > 0.5, **options)
+            for t in (dd.from_pandas(frame, 4), frame)
+        )
+    assert_same_report(found, exact, 0, WITH_INTERVALS)
+
+
+def test_decimals_that_could_tie_across_partitions_are_refused():
+    scores = np.array([Decimal("0.1000000000000000000001"), 1, Decimal("0.1000000000000000000002"), 2], object)
+    with pytest.raises(ValueError, match="more digits than float64"):
+        rs.roc_auc_score(*spread(2, [0, 1, 1, 0], scores))
 
 
 @pytest.mark.parametrize("options", [{}, {"labels": [7, 2, 3]}, {"normalize": "true"}], ids=str)
@@ -196,7 +237,7 @@ def test_the_type_of_score_is_decided_for_all_the_partitions():
 def test_delong_agrees_with_proc(case):
     y, s = (dd.from_pandas(column, 5) for column in columns(case))
     level = case["args"]["level"]
-    auc = distributed.delong(y, s, pos_label=case["positive"], confidence_level=level, interval="wald")
+    auc = rs.delong(y, s, pos_label=case["positive"], confidence_level=level, interval="wald")
     assert {"lower": auc.low, "upper": auc.high} == expected(case)
 
 

@@ -1,5 +1,6 @@
 """Every decision about how the data is read, made from its schema and the options by one pure function."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,6 +42,9 @@ class Plan:
                 f"{function} is for two classes, but got predictions for several. "
                 "Pass one class's column of scores, with pos_label={that class}."
             )
+
+
+Resolver = Callable[[Schema, ReadOptions], Plan]
 
 
 def resolve(schema: Schema, options: ReadOptions, name: str = "y_score") -> Plan:

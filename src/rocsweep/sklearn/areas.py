@@ -1,6 +1,6 @@
 """The areas under the ROC and precision-recall curves."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 
@@ -8,16 +8,19 @@ from rocsweep import tuning
 from rocsweep.arrays import Data
 from rocsweep.data import options
 from rocsweep.data.column import Column, require_same_length
-from rocsweep.data.containers import library_of, read
+from rocsweep.data.containers import is_dask, library_of, read
 from rocsweep.data.labels import PosLabel, is_label_set, read_binary_labels
 from rocsweep.data.numbers import read_numbers, read_quantities
 from rocsweep.data.rows import read_rows
+from rocsweep.engines.selection import home_of, weighted_rows
 from rocsweep.metrics.metric import Metric, metric
+from rocsweep.sklearn import elsewhere
 from rocsweep.sklearn.columns import match_columns
 from rocsweep.sklearn.several_areas import RANKED, ROC_AUC, Average, of_indicators, one_vs_one, one_vs_rest
 from rocsweep.sklearn.signatures import area_score, roc_score
 from rocsweep.sorting.few_rows import few_rows_area
 from rocsweep.summaries.gather import summarize_rows
+from rocsweep.summaries.summary import Summary
 from rocsweep.undefined import warn
 
 _AVERAGE_PRECISION = metric("average_precision")
@@ -32,7 +35,10 @@ def _binary(area: Metric, truth: Column, scores: Column, pos_label: PosLabel, sa
         if (quick := few_rows_area(ones, scores.values, weights, area is not ROC_AUC)) is not None:
             return quick
         sample_weight = weights
-    summary = summarize_rows(read_rows(truth, scores, pos_label, sample_weight), RANKED, area.needs)
+    return _value(area, summarize_rows(read_rows(truth, scores, pos_label, sample_weight), RANKED, area.needs))
+
+
+def _value(area: Metric, summary: Summary) -> float:
     value = float(area.of(summary)[0])
     if value != value:
         warn(f"{area} is undefined, and NaN, because {area.why_undefined(summary, 0)} in y_true.")
@@ -49,6 +55,38 @@ def _read(y_true: Any, y_score: Data, average: Average) -> tuple[Column, Column]
     if type(y_true) is not np.ndarray and library_of(y_true) == "scipy":
         y_true = y_true.toarray()  # no larger than the scores
     return read(y_true, "y_true"), read_numbers(y_score, "y_score")
+
+
+def _from_elsewhere(
+    area: Metric, given: dict[str, Any], average: Average, pos_label: PosLabel, labels: Any, multi_class: str | None
+) -> Any:
+    """For Dask collections and CUDA tensors. None if the rows must come into memory, and `given` then holds them."""
+    options.one_of("average", average, ("micro", "macro", "samples", "weighted", None))
+    y_true, y_score, weights = given.values()
+    is_vector, width = elsewhere.width_of(y_true) == 1, elsewhere.width_of(y_score)
+    if is_vector and width == 1:
+        return _value(area, elsewhere.binary_summary(area, y_true, y_score, pos_label, weights))
+    is_plain = is_vector and width > 2 and _is_default(pos_label) and area in (ROC_AUC, _AVERAGE_PRECISION)
+    if is_plain and multi_class in ("ovr", None) and average != "samples":
+        return elsewhere.one_vs_rest(
+            area, y_true, y_score, average, weights, labels, "raise" if multi_class else "keep"
+        )
+    if is_plain and multi_class == "raise":
+        _raise_multi_class(width)
+    if is_vector and multi_class == "ovo" and any(map(is_dask, given.values())):
+        raise ValueError(
+            "multi_class='ovo' needs the rows themselves, which stay spread over a Dask collection. "
+            "Pass multi_class='ovr', or call .compute() first."
+        )
+    given |= weighted_rows("This kind of area", **given)
+    return None
+
+
+def _raise_multi_class(width: int) -> NoReturn:
+    raise ValueError(
+        f"multi_class must be in ('ovo', 'ovr') when y_score has {width} columns, but is 'raise'. "
+        "Pass 'ovr' for each class against the rest, or 'ovo' for each pair of classes."
+    )
 
 
 def _refuse_pos_label(pos_label: PosLabel, truth: Column) -> None:
@@ -122,6 +160,11 @@ def roc_auc_score(
     area = ROC_AUC
     if max_fpr is not None and options.number("max_fpr", max_fpr, 0, 1, "(]") < 1:
         area = metric("partial_auc", fpr=(0, max_fpr), standardized=True)
+    if home_of(y_true, y_score, sample_weight):
+        given: dict[str, Any] = {"y_true": y_true, "y_score": y_score, "sample_weight": sample_weight}
+        if (found := _from_elsewhere(area, given, average, pos_label, labels, multi_class)) is not None:
+            return found
+        y_true, y_score, sample_weight = given.values()
     truth, scores = _read(y_true, y_score, average)
     if truth.values.ndim == 1 and (scores.values.ndim == 1 or (scores.values.shape[1], multi_class) == (2, "raise")):
         return _binary(area, truth, scores, pos_label, sample_weight)
@@ -134,10 +177,7 @@ def roc_auc_score(
             "For each class's partial area, pass y_true as an indicator matrix."
         )
     if multi_class == "raise":
-        raise ValueError(
-            f"multi_class must be in ('ovo', 'ovr') when y_score has {scores.values.shape[1]} columns, but is 'raise'. "
-            "Pass 'ovr' for each class against the rest, or 'ovo' for each pair of classes."
-        )
+        _raise_multi_class(scores.values.shape[1])
     require_same_length(truth, scores)
     codes, scores = match_columns(truth, scores, labels, "raise")
     if multi_class == "ovo":
@@ -193,6 +233,11 @@ def average_precision_score(
     if average == "macro" and _is_default(pos_label):  # noqa: SIM102
         if (quick := few_rows_area(y_true, y_score, sample_weight, True)) is not None:
             return quick
+    if home_of(y_true, y_score, sample_weight):
+        given: dict[str, Any] = {"y_true": y_true, "y_score": y_score, "sample_weight": sample_weight}
+        if (found := _from_elsewhere(_AVERAGE_PRECISION, given, average, pos_label, labels, None)) is not None:
+            return found
+        y_true, y_score, sample_weight = given.values()
     truth, scores = _read(y_true, y_score, average)
     if truth.values.ndim == 1 and scores.values.shape[1:] in ((), (2,)):
         return _binary(_AVERAGE_PRECISION, truth, scores, pos_label, sample_weight)

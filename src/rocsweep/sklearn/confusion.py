@@ -6,8 +6,10 @@ import numpy as np
 
 from rocsweep.arrays import Array, Data
 from rocsweep.data import options
+from rocsweep.data.containers import is_dask
 from rocsweep.data.indicators import IndicatorPair
 from rocsweep.data.targets import LabelPair
+from rocsweep.engines.selection import home_of, weighted_rows
 from rocsweep.sklearn import counted
 from rocsweep.undefined import warn
 
@@ -54,6 +56,10 @@ def confusion_matrix(
     """
     if normalize is not None:
         options.one_of("normalize", normalize, (*_AXES, None))
+    if home_of(y_true, y_pred, sample_weight):
+        given = weighted_rows("confusion_matrix", y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
+        y_true, y_pred, sample_weight = given.values()
+        labels = np.asarray(labels) if is_dask(labels) else labels
     targets = counted.read_single_label(y_true, y_pred, sample_weight)
     matrix = counted.matrix_of(targets, labels)
     if len(matrix) == 1:

@@ -70,6 +70,13 @@ def _averaged(
             return summarize_rows(rows, RANKED, area.needs)
 
         summary = Summary.concatenate(threads.run(summarize, range(len(columns)), rows=values.size))
+    return mean_area(area, summary, average, shares, unit)
+
+
+def mean_area(
+    area: Metric, summary: Summary, average: Average, shares: Floats | None = None, unit: str = "columns"
+) -> Any:
+    """From a summary with a segment for each column or row, or with one in all for the micro average."""
     areas: Any = area.of(summary)
     if average == "weighted":
         shares = summary.positives
