@@ -26,6 +26,11 @@ CALLS = {
     "groups": (lambda: rs.evaluate(y, s, ["roc_auc"], by=keys), [keys, s]),
     "calibration": (lambda: rs.evaluate(y, s, ["ece"]), [s]),
     "clusters": (lambda: rs.bootstrap(y, s, cluster=keys, n_resamples=4, method="percentile", rng=0), [keys, s]),
+    "clusters in groups": (
+        lambda: rs.evaluate(y, s, ["average_precision"], by=classes, cluster=keys, confidence_level=0.9),
+        [s],
+    ),
+    "several classes": (lambda: rs.evaluate(classes, matrix, ["accuracy", "log_loss"]), [classes]),
     "confusion": (lambda: rs.confusion_matrix(classes, keys, labels=[2, 0]), [classes]),
     "log loss": (lambda: rs.log_loss(classes, matrix), [classes]),
     "top k": (lambda: rs.top_k_accuracy_score(classes, matrix), [classes]),

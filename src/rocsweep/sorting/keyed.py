@@ -88,7 +88,7 @@ def _scatter(
     return Parts(scores_out[: len(scores)], payload_out[: len(scores)], placement.starts)
 
 
-def _sorted_without_nan(parts: Parts, flip: int) -> Parts:
+def sorted_without_nan(parts: Parts, flip: int) -> Parts:
     """A sweep for the end of a tie would never get past a NaN that was written after the input was checked."""
     parts = parts.sorted(flip)
     if parts.scores.dtype.kind == "f" and checks.count_nan(parts.scores):
@@ -101,12 +101,12 @@ def score_order(scores: Array, flip: int) -> tuple[Array, Array]:
     dtype = np.uint32 if len(scores) < 2**32 else np.int64
     parts = gather_ranges(scores, lambda block: np.arange(block.start, block.stop, dtype=dtype), flip)
     if len(parts.starts) == 2:
-        parts = _sorted_without_nan(parts, flip)
+        parts = sorted_without_nan(parts, flip)
         return parts.payload, parts.scores
 
     def sort_in_place(i: int) -> None:
         part = parts.span(i, i + 1)
-        part.scores[:], part.payload[:], _ = _sorted_without_nan(part, flip)
+        part.scores[:], part.payload[:], _ = sorted_without_nan(part, flip)
 
     threads.run(sort_in_place, range(len(parts.starts) - 1), rows=len(scores))
     return parts.payload, parts.scores

@@ -13,7 +13,7 @@ from rocsweep.data.labels import Encoded
 from rocsweep.data.rows import Rows
 from rocsweep.kernels.influence import scatter_entries
 from rocsweep.kernels.partition import sign_weights
-from rocsweep.sorting.keyed import Parts, gather_groups, score_order
+from rocsweep.sorting.keyed import Parts, gather_groups, score_order, sorted_without_nan
 from rocsweep.sorting.partition import flip_for
 from rocsweep.sorting.tally import Tally
 
@@ -59,7 +59,7 @@ def sort_within_groups(scores: Array, flip: int, codes: Array | None, groups: in
     parts = gather_groups(scores, lambda block: np.arange(block.start, block.stop), codes, groups)
 
     def sort_in_place(run: Parts) -> None:
-        run.scores[:], run.payload[:], _ = run.sorted(flip)
+        run.scores[:], run.payload[:], _ = sorted_without_nan(run, flip)
 
     threads.run(sort_in_place, runs_of_groups(parts), rows=len(scores))
     return parts
