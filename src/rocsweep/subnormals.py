@@ -14,6 +14,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 (_SMALLEST,) = struct.unpack("d", struct.pack("q", 1))  # a literal could be flushed as it is parsed
 
 
+def flushes_subnormals() -> bool:
+    """For a path so short that it leaves such threads to a slower one, rather than pay for `keep_subnormals`."""
+    return not _SMALLEST + _SMALLEST
+
+
 def keep_subnormals(function: Function) -> Function:
     """Run `function` with flushing off, and give the thread its own mode back afterwards."""
 

@@ -1,6 +1,5 @@
 """Every way to get a report. A route takes rows, metrics and options, and gives a `Found` for each metric."""
 
-import io
 from typing import NamedTuple
 from unittest import mock
 
@@ -67,7 +66,7 @@ def _streamed(make, rows):
     """Two accumulators take batches. One is saved and loaded, and then they merge."""
     half = len(rows.y) // 2
     first, second = (fed(make(), 17, *rows.map(lambda c: c[part])) for part in (slice(half), slice(half, None)))  # noqa: B023
-    return first.merge(rs.load(io.BytesIO(second.to_bytes())))
+    return first.merge(rs.load(second.to_bytes()))
 
 
 def exact_stream(rows, metrics, **options):

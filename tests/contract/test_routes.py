@@ -22,7 +22,6 @@ def test_values_are_the_naive_ones(route, task, weighting, request):
 @every_route
 def test_intervals_are_those_in_memory(route, task, weighting, request):
     expect_failure(request, route is routes.large_partitions, "resampling needs the rows")
-    expect_failure(request, route in checks.STREAMS and task == "multiclass", "Brier adds up the classes' intervals")
     checks.check_intervals(route, EVERY_METRIC, task, weighting)
 
 

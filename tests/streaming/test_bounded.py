@@ -143,3 +143,13 @@ def test_what_can_be_neither_exact_nor_bounded_is_refused():
     accumulator.update([1], [7.0])
     with pytest.raises(ValueError, match="needs probabilities"):
         accumulator.evaluate("brier")
+
+
+def test_coarsened_scores_are_resampled_only_for_their_order_or_their_counts():
+    y, p = strategies.simulated(2000)
+    accumulator, options = fed(rs.ScoreAccumulator(4000), 100, y, p), {"confidence_level": 0.95, "method": "percentile"}
+    for name in ("roc_auc", "f1"):
+        found, exact = accumulator.evaluate(name, **options, rng=0)[name], rs.bootstrap(y, p, name, **options, rng=0)
+        assert_close([found.low, found.high], [exact.low, exact.high], 0.02)
+    with pytest.raises(ValueError, match=r'coarsened to fit max_bytes\. Pass method="auto"'):
+        accumulator.evaluate(["roc_auc", "brier"], **options)

@@ -1,6 +1,5 @@
 """Any split into batches, in any order, merged in any tree and saved at any point, gives the batch answer."""
 
-import io
 import pickle
 
 import numpy as np
@@ -95,7 +94,7 @@ class Streams(RuleBasedStateMachine):
 
     @rule(stream=streams)
     def save_and_load(self, stream):
-        stream.all = [rs.load(io.BytesIO(accumulator.to_bytes())) for accumulator in stream.all]
+        stream.all = [rs.load(accumulator.to_bytes()) for accumulator in stream.all]
 
     @rule(stream=streams)
     def pickle(self, stream):
@@ -163,7 +162,7 @@ def test_a_column_for_each_class_with_classes_that_come_late(classes, average, s
     whole = rs.ScoreAccumulator(score_type=score_type)
     for part in np.array_split(np.arange(150), 6):
         shard = fed(rs.ScoreAccumulator(score_type=score_type), 11, y[part], scores[part], w[part])
-        whole.merge(rs.load(io.BytesIO(shard.to_bytes())))
+        whole.merge(rs.load(shard.to_bytes()))
     assert_same_report(whole.evaluate(metrics, average=average), expected, 1e-9)
     stream = fed(rs.ScoreAccumulator(score_type=score_type), 11, y, scores, w)
     assert_same_report(stream.evaluate(metrics, average=average), expected, 1e-9)

@@ -43,7 +43,7 @@ def test_a_foreign_file(content, tmp_path):
         rs.load(tmp_path / "other")
 
 
-def rewritten(data, version=1, change=lambda header: None):
+def rewritten(data, version=2, change=lambda header: None):
     """A file put together as docs/file-format.md describes."""
     magic, _, header_size, array_size = struct.unpack_from("<8sIIQ", data)
     header = json.loads(data[24 : 24 + header_size])
@@ -56,8 +56,8 @@ def rewritten(data, version=1, change=lambda header: None):
 def test_a_newer_or_inconsistent_file():
     data = example("thresholds").to_bytes()
     assert rs.load(rewritten(data)).n == 60
-    with pytest.raises(ValueError, match="version 2, which is newer"):
-        rs.load(rewritten(data, version=2))
+    with pytest.raises(ValueError, match="version 3, which is newer"):
+        rs.load(rewritten(data, version=3))
     for change in (
         lambda header: header.update(kind="Other"),
         lambda header: header["arguments"].update(thresholds=[0.5]),

@@ -71,9 +71,9 @@ def test_multiclass_means_are_never_surer_than_the_rows():
     accumulator = fed(rs.ScoreAccumulator(score_type="logit"), 50, y, logits)
     report, exact = accumulator.evaluate(**LEVEL), rs.evaluate(y, logits, score_type="logit", **LEVEL)
     assert_same_report(report.per_class, exact.per_class, 1e-6, WITH_INTERVALS)
-    for name in ("roc_auc", "average_precision", "brier"):
+    for name in ("roc_auc", "average_precision"):
         assert report[name].low < exact[name].low < exact[name].high < report[name].high
-    for name in ("log_loss", "mcc"):
+    for name in ("brier", "log_loss", "mcc"):
         assert_close([report[name].low, report[name].high], [exact[name].low, exact[name].high], 1e-6)
     with pytest.raises(ValueError, match="needs the rows themselves"):
         accumulator.evaluate("roc_auc", average="micro", **LEVEL)

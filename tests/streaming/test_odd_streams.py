@@ -1,6 +1,5 @@
 """Streams that could be read otherwise than `evaluate` reads the same rows, without any error."""
 
-import io
 import itertools
 
 import numpy as np
@@ -88,7 +87,7 @@ def test_coarsened_integer_logits_load(width):
     logits = np.random.default_rng(0).integers(-(10**6), 10**6, (3000, width))
     accumulator = fed(rs.ScoreAccumulator(8192, score_type="logit"), 3000, np.arange(3000) % width, logits)
     assert not accumulator.exact
-    assert_same_report(rs.load(io.BytesIO(accumulator.to_bytes())).evaluate("roc_auc"), accumulator.evaluate("roc_auc"))
+    assert_same_report(rs.load(accumulator.to_bytes()).evaluate("roc_auc"), accumulator.evaluate("roc_auc"))
 
 
 def test_thresholds_that_differ_by_rounding_do_not_merge():

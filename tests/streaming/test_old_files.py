@@ -1,6 +1,5 @@
 """Whatever release 0.1.0 saved loads whole, and can be updated, merged and saved again."""
 
-import io
 import pickle
 from pathlib import Path
 
@@ -17,10 +16,21 @@ FOLDER = Path(__file__).parent / "version_1"
 LOADERS = {"rocsweep": rs.load, "pickle": lambda path: pickle.loads(path.read_bytes())}
 
 
-def assert_same(accumulator, expected):
+# What 0.1.0 guessed must now be said.
+READINGS = {
+    "multiclass": {"score_type": "score"},
+    "unnamed_columns": {"score_type": "score", "labels": [0, 1, 2]},
+    "unnamed_probabilities": {"labels": [0, 1, 2]},
+}
+
+
+def assert_same(accumulator, expected, name):
     assert (type(accumulator), accumulator.n) == (type(expected), expected.n)
-    assert_same_report(quietly(accumulator.evaluate), quietly(expected.evaluate))
-    reports = (quietly(one.evaluate, "f1", confidence_level=0.95) for one in (accumulator, expected))
+    reading = READINGS.get(name, {})
+    # Rounding in 0.1.0 could tell apart the log odds of rows that are permutations of each other, which now tie.
+    tolerance = 5e-3 if name == "logits" else 1e-12
+    assert_same_report(*(quietly(one.evaluate, **reading) for one in (accumulator, expected)), tolerance)
+    reports = (quietly(one.evaluate, "f1", confidence_level=0.95, **reading) for one in (accumulator, expected))
     assert_same_report(*reports, 1e-9, WITH_INTERVALS)
 
 
@@ -28,11 +38,11 @@ def assert_same(accumulator, expected):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_an_accumulator_loads_and_takes_more(name, suffix):
     loaded, fresh = LOADERS[suffix](FOLDER / f"{name}.{suffix}"), example(name)
-    assert_same(loaded, fresh)
+    assert_same(loaded, fresh, name)
     for accumulator in (loaded, fresh):
         fed(accumulator, *EXAMPLES[name][1:]).merge(example(name))
     assert loaded.n == 3 * example(name).n
-    assert_same(rs.load(io.BytesIO(loaded.to_bytes())), fresh)
+    assert_same(rs.load(loaded.to_bytes()), fresh, name)
 
 
 @pytest.mark.parametrize("whole", [False, True], ids=["state_dict", "module"])
@@ -54,3 +64,28 @@ def test_a_torch_checkpoint_loads_and_takes_more(name, whole):
     assert loaded.report().n == 99
     for metric, value in fresh.compute().items():
         assert_close(loaded.compute()[metric].numpy(), value.numpy())
+
+
+@pytest.mark.parametrize("name", ["exact_weighted", "coarsened", "coarsened_weighted", "two_columns", "logits"])
+def test_losses_keep_their_values_and_intervals(name):
+    both = rs.load(FOLDER / f"{name}.rocsweep"), example(name)
+    assert_same_report(*(one.evaluate("log_loss", confidence_level=0.95) for one in both), 1e-9, WITH_INTERVALS)
+    assert_same_report(*(one.evaluate("brier") for one in both))
+
+
+@pytest.mark.parametrize("name", ["probabilities", "probabilities_coarsened", "logits"])
+def test_the_interval_of_multiclass_brier_errs_on_the_wide_side(name):
+    loaded, fresh = rs.load(FOLDER / f"{name}.rocsweep"), example(name)
+    for _ in range(2):
+        wide, exact = (one.evaluate("brier", confidence_level=0.95)["brier"] for one in (loaded, fresh))
+        assert_close(wide.value, exact.value)
+        assert wide.low < exact.low < exact.high < wide.high
+        loaded.merge(example(name)), fresh.merge(example(name))
+
+
+def test_top_label_calibration_is_refused_and_the_mean_over_classes_is_named():
+    loaded, fresh = rs.load(FOLDER / "probabilities.rocsweep"), example("probabilities")
+    assert_same_report(loaded.evaluate("classwise_ece"), fresh.evaluate("classwise_ece"))
+    for accumulator in (loaded, rs.load(loaded.to_bytes()), fresh.merge(loaded)):
+        with pytest.raises(ValueError, match="classwise_ece"):
+            accumulator.evaluate("ece")

@@ -12,7 +12,7 @@ import torch
 import rocsweep as rs
 from tests.streaming.reports import assert_same_report, fed
 from tests.support import strategies
-from tests.support.checks import assert_close, quietly
+from tests.support.checks import quietly
 from tests.support.paths import tuned
 
 KINDS = {
@@ -205,16 +205,6 @@ def test_fixed_labels_keep_their_order_and_admit_no_other():
     with pytest.raises(ValueError, match=r"lacks \[3\]"):
         counter.update(np.array([0, 3]), np.array([0, 0]))
     assert (counter.labels.tolist(), counter.matrix.tolist()) == ([2, 0, 1], [[1, 0, 1], [0, 1, 0], [0, 0, 0]])
-
-
-def test_columns_are_numbered_only_when_that_is_safe():
-    scores = np.array([[0.6, 0.3, 0.1], [0.2, 0.7, 0.1]])
-    assert_close(value(fed(rs.ScoreAccumulator(), 2, [0, 1], scores), "accuracy"), 1)
-    doubtful = fed(rs.ScoreAccumulator(), 2, [1, 2], scores)
-    with pytest.raises(ValueError, match="labels="):
-        doubtful.evaluate()
-    doubtful.update([3], [[0.1, 0.1, 0.8]])
-    assert value(doubtful, "accuracy") == 1
 
 
 @pytest.mark.parametrize(("frame", "names"), [(pd.DataFrame, [2, 0, 1]), (pl.DataFrame, ["2", "0", "1"])])

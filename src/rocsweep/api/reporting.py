@@ -20,12 +20,15 @@ from rocsweep.summaries.summary import Summary
 MAX_REPORTED_CLASSES = 1000  # for the confusion matrix, which grows as their square
 
 
-def make_report(engine: Engine, metrics: MetricsLike, settings: Settings | None = None) -> Report[Any]:
-    """With one warning for everything in it that is undefined."""
+def make_report(
+    engine: Engine, metrics: MetricsLike, settings: Settings | None = None, *, warns: bool = True
+) -> Report[Any]:
+    """If it `warns`, with one warning for everything in it that is undefined."""
     plan, chosen = engine.plan, choose_metrics(metrics, engine.plan)
     noted = frozenset(term for one in chosen if one.definition.note for term in one.definition.note.terms)
     summaries, measured, estimates = estimate(engine, chosen, settings, extras=noted)
-    warn_undefined(measured)
+    if warns:
+        warn_undefined(measured)
     summary, label, several = summaries["classes"], plan.pos_label, plan.classes is not None
     by_metric = dict(zip(chosen, estimates, strict=True))
     cells = sum(one.definition.is_cell for one in chosen)

@@ -42,6 +42,7 @@ class Batch:
     cluster: Keys | None = None
     dropped: int = 0  # the rows left out for their missing values
     with_weightless: Keys | None = None  # the truth with the rows of no weight, whose classes still have columns
+    scores_with_weightless: Column | None = None  # likewise, for the classes that a counter lists
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -79,18 +80,21 @@ def read_batches(
         columns = _without_missing(columns, allow_empty)
     truth = require_vector(columns["y_true"], ARGMAX_ADVICE)
     weighting = read_weighting(truth, columns.get("sample_weight"), columns.get("counts"), allow_empty=allow_empty)
-    with_weightless = None
+    with_weightless, every_row = None, {}
     lightest = 1 if weighting.total_weights is None else weighting.total_weights.min(initial=1)
     if lightest == 0 and weighting.total_weights is not None:
         for column in columns.values():
             column.refuse_missing()
-        kept, with_weightless = np.flatnonzero(weighting.total_weights), Keys(truth)
+        kept, with_weightless, every_row = np.flatnonzero(weighting.total_weights), Keys(truth), columns
         columns, weighting = _taken(columns, kept), weighting.take(kept)
     if lightest < SMALLEST_NORMAL and weighting.total_weights is not None:
         refuse_subnormal_totals(weighting.total_weights, columns["y_true"], columns.get("by"))
     groups, clusters = (Keys(columns[name]) if name in columns else None for name in ("by", "cluster"))
     labels, dropped = Keys(columns["y_true"]), rows - len(truth)
-    return [Batch(labels, columns[name], weighting, groups, clusters, dropped, with_weightless) for name in models]
+    return [
+        Batch(labels, columns[name], weighting, groups, clusters, dropped, with_weightless, every_row.get(name))
+        for name in models
+    ]
 
 
 def _taken(columns: dict[str, Column], rows: Array) -> dict[str, Column]:

@@ -104,7 +104,7 @@ def _of_ordinal(plan: Plan, options: ReadOptions, name: str) -> Plan:
     predictions, classes = plan.schema.predictions, plan.schema.classes.values.tolist()
     if plan.spec.has_probabilities:
         raise TypeError(f"{name} holds ordered categories, which are no {options.score_type}. Leave score_type out.")
-    if predictions is not None and set(predictions.values.tolist()) <= set(classes):
+    if options.score_type == "auto" and predictions is not None and set(predictions.values.tolist()) <= set(classes):
         raise ValueError(
             f"{name} holds the ordered categories {listed(predictions.values)}, which are also classes. Pass "
             'score_type="label" if they are predicted classes, or score_type="score" to rank by their order.'

@@ -84,7 +84,7 @@ class Schema:
             width, classes = numbers.values.shape[1], LabelSet.of(truth)
             return cls(width, classes, dtype, within_unit, normalized, numbers.ordered, scores.headers, None, groups)
         zeros_and_ones = within_unit and "float" not in dtype and options.pos_label is not None
-        if options.score_type == "auto" and (zeros_and_ones or numbers.ordered):
+        if numbers.ordered or (options.score_type == "auto" and zeros_and_ones):
             classes, predictions = LabelSet.of(batch.truth), LabelSet.of(Keys(scores))
         else:
             classes, predictions = _two_classes(batch.truth.column, options), None

@@ -10,7 +10,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from rocsweep.streaming.files import from_bytes
+from rocsweep.streaming.files import load
 
 
 @dataclass(eq=False)
@@ -46,7 +46,7 @@ def packed(accumulator: Any) -> Tensor:
 
 
 def unpacked(tensor: Tensor) -> Any:
-    return from_bytes(tensor.cpu().numpy().tobytes())
+    return load(tensor.cpu().numpy().tobytes())
 
 
 def merged(accumulators: list[Any]) -> Any:

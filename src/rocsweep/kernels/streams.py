@@ -1,45 +1,43 @@
-"""Take in one batch of a stream. A kernel that returns False has changed nothing that its caller keeps."""
+"""Take in one batch of a stream. A kernel that returns False has changed nothing that its caller keeps.
+
+One that changes a table also changes its `totals`, the observations and the dropped rows. Python handles signals
+only between kernels, so the two always agree.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from rocsweep.arrays import Array, Floats, Ints, Mask
-from rocsweep.kernels.confusion import accumulate, code_of
+from rocsweep.kernels.confusion import code_of
 from rocsweep.kernels.jit import helper, kernel
+from rocsweep.kernels.keys import clamp_index
 from rocsweep.kernels.machine import STAGE_ROWS, stage, use_widest_vectors
+from rocsweep.kernels.moments import add_rows
 
 
 @kernel
-def add_rows(cells: Array, weights: Floats | None, repeats: Floats | None, counts: Floats, sums: Floats | None) -> None:
-    """Add each row to its cell: its observations, and in `sums` its weight, squared weights and rounding error."""
-    for i in range(len(cells)):
-        at = np.uint64(cells[i])
-        weight = 1.0 if weights is None else weights[i]
-        times = 1.0 if repeats is None else repeats[i]
-        counts[at] += times
-        if sums is not None:
-            accumulate(sums[0], sums[2], cells[i], weight * times)
-            sums[1, at] += weight * weight * times
+def add_batch(
+    cells: Ints,
+    weights: Floats | None,
+    repeats: Floats | None,
+    counts: Floats,
+    sums: Floats | None,
+    more: tuple[int, int],
+    totals: Ints,
+) -> None:
+    add_rows(cells, weights, repeats, counts, sums)
+    totals[0] += more[0]
+    totals[1] += more[1]
+
+
+@helper
+def _place(label: Any, low: int, size: int) -> int:
+    return clamp_index(np.int64(label) - low, size)  # type: ignore[arg-type]
 
 
 @kernel
-def add_cells(places: Ints, counts: Array, sums: Floats | None, all_counts: Array, all_sums: Floats | None) -> None:
-    """Add a table by class and cell to the cells of another at `places`. Without `sums`, every weight is 1."""
-    for label in range(2):
-        for i in range(len(places)):
-            at, count = np.uint64(places[i]), np.float64(counts[label, i])
-            all_counts[label, at] += counts[label, i]
-            if all_sums is not None:
-                accumulate(
-                    all_sums[0, label], all_sums[2, label], places[i], count if sums is None else sums[0, label, i]
-                )
-                all_sums[1, label, at] += count if sums is None else sums[1, label, i]
-                all_sums[2, label, at] += 0.0 if sums is None else sums[2, label, i]
-
-
-@kernel
-def add_pairs(truth: Array, predicted: Array, low: int, matrix: Floats) -> bool:
+def add_pairs(truth: Array, predicted: Array, low: int, matrix: Floats, totals: Ints) -> bool:
     """Count the rows, if every label is one of the `len(matrix)` whole numbers from `low` up."""
     use_widest_vectors()
     size, known, positives, flagged, both = len(matrix), 0, 0, 0, 0
@@ -50,6 +48,7 @@ def add_pairs(truth: Array, predicted: Array, low: int, matrix: Floats) -> bool:
         positives, flagged, both = positives + label, flagged + guess, both + (label & guess)
     if known < len(truth):
         return False
+    totals[0] += len(truth)
     if size == 2:  # the SIMD sums of the check are the answer
         matrix[0, 0] += len(truth) - positives - flagged + both
         matrix[0, 1] += flagged - both
@@ -57,17 +56,17 @@ def add_pairs(truth: Array, predicted: Array, low: int, matrix: Floats) -> bool:
         matrix[1, 1] += both
         return True
     for i in range(len(truth)):
-        matrix[np.uint64(np.int64(truth[i]) - low), np.uint64(np.int64(predicted[i]) - low)] += 1.0
+        matrix[_place(truth[i], low, size), _place(predicted[i], low, size)] += 1.0
     return True
 
 
 @helper
 def _acceptable(truth: Array, scores: Array, first: int, second: int, within_unit: bool) -> bool:
-    sound = 0
+    valid = 0
     for i in range(len(truth)):
         in_range = (scores[i] >= 0) & (scores[i] <= 1) if within_unit else scores[i] == scores[i]
-        sound += ((truth[i] == first) | (truth[i] == second)) & in_range
-    return sound == len(truth)
+        valid += ((truth[i] == first) | (truth[i] == second)) & in_range
+    return valid == len(truth)
 
 
 @kernel
@@ -141,12 +140,20 @@ def find_bins(scores: Array, cuts: Array, guide: Floats, inclusive: bool, bins: 
 
 @kernel
 def add_binned(
-    truth: Array, scores: Array, expected: Ints, cuts: Array, guide: Floats, inclusive: bool, counts: Floats
+    truth: Array,
+    scores: Array,
+    expected: Ints,
+    cuts: Array,
+    guide: Floats,
+    inclusive: bool,
+    counts: Floats,
+    totals: Ints,
 ) -> bool:
     """Count the rows by class and by bin between `cuts`, if they are as `expected` (see `append_rows`)."""
     use_widest_vectors()
     if not _acceptable(truth, scores, expected[0], expected[1], expected[3] != 0):
         return False
+    totals[0] += len(truth)
     positive, bins = expected[2], stage(np.int64)
     for start in range(0, len(scores), STAGE_ROWS):
         labels = truth[start : start + STAGE_ROWS]
@@ -154,18 +161,3 @@ def add_binned(
         for i in range(len(labels)):
             counts[np.uint64(labels[i] == positive), np.uint64(bins[i])] += 1.0
     return True
-
-
-@kernel
-def merge_places(first: Array, second: Array, first_places: Ints, second_places: Ints) -> int:
-    """Where the values of two strictly ascending arrays go in their union, and its size."""
-    i = j = size = 0
-    while i < len(first) and j < len(second):
-        one, other = first[np.uint64(i)], second[np.uint64(j)]
-        first_places[np.uint64(i)] = second_places[np.uint64(j)] = size
-        i, j, size = i + (one <= other), j + (not one < other), size + 1
-    for at in range(i, len(first)):
-        first_places[at], size = size, size + 1
-    for at in range(j, len(second)):
-        second_places[at], size = size, size + 1
-    return size

@@ -1,21 +1,25 @@
-"""What the three accumulators share. Merging, pickling and saving all go through one plain state."""
+"""What the three accumulators share. Merging, pickling and saving all go through one saved form."""
 
-import math
 import os
-import threading
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, Self, TypedDict
+from typing import Any, Generic, NamedTuple, Self, TypedDict, TypeVar
+
+import numpy as np
 
 from rocsweep.arrays import Array, Data
+from rocsweep.data.batch import Batch
 from rocsweep.data.numbers import MAX_OBSERVATIONS
+from rocsweep.data.read_options import ReadOptions
 from rocsweep.files import write_atomically
 from rocsweep.inference.settings import Method, Seed, Settings, settings_if_wanted
 from rocsweep.results.display import counted
-from rocsweep.streaming import container
-from rocsweep.streaming.batches import Batch, read_batch
-from rocsweep.streaming.description import Description
+from rocsweep.streaming import container, version_1
+from rocsweep.streaming.batches import plain_vectors, read_update
+from rocsweep.streaming.locks import new_lock
+from rocsweep.streaming.saved import Saved
+from rocsweep.subnormals import keep_subnormals
 
-State = dict[str, Any]
+State = TypeVar("State")
 
 
 class Intervals(TypedDict, total=False):
@@ -42,67 +46,57 @@ def read_intervals(given: Intervals) -> Settings | None:
     for name in given.keys() - _DEFAULTS.keys():
         if name in _NEED_ROWS:
             raise ValueError(f"{name} needs the rows themselves, which a stream does not keep. {_NEED_ROWS[name]}.")
-        where = " It describes the data: give it when making the accumulator." * hasattr(Description, name)
+        where = " It describes the data: give it when making the accumulator." * (
+            name != "average" and hasattr(ReadOptions, name)
+        )
         raise TypeError(f"evaluate got an unexpected keyword argument {name!r}.{where}")
     return settings_if_wanted(**{**_DEFAULTS, **given})
 
 
 class Totals(NamedTuple):
     observations: int = 0
-    mass: float = 0.0
-    dropped: int = 0
-
-    def plus(self, more: "Totals | Batch", others: int = 0) -> "Totals":
-        """The sum, if it can still be held exactly beside so many `others`."""
-        new = Totals(self.observations + more.observations, self.mass + more.mass, self.dropped + more.dropped)
-        if new.observations + others >= MAX_OBSERVATIONS:
-            raise ValueError(
-                f"counts must sum to less than 2**53 to be exact, but would sum to {new.observations:.3g}. "
-                "Pass larger masses as sample_weight."
-            )
-        if not math.isfinite(new.mass):
-            raise ValueError("sample_weight must have a finite sum, but its sum would overflow. Scale it down.")
-        return new
+    dropped: int = 0  # the rows left out for their missing values
 
 
-class Accumulator(ABC):
-    """Whatever can fail is done before anything changes, and all changes are made under the lock."""
+class Accumulator(ABC, Generic[State]):
+    """All that it knows is `_state`, and a change is one step: a new state is assigned, or one kernel is called.
 
-    def __init__(self, description: Description) -> None:
-        self._description = description
-        self._lock = threading.Lock()
-        self.reset()
+    So an error or Ctrl-C leaves a batch wholly in or out, and a signal handler always finds a whole state.
+    """
+
+    _state: State
+    _OPTIONS: tuple[str, ...]  # those of `ReadOptions` that it takes
+    _SCORES = "y_score"  # the name of `update`'s second argument
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._options, self._lock = options, new_lock()
+        self._state = self._empty()
 
     @abstractmethod
-    def _arguments(self) -> State:
-        """What makes an empty accumulator like this one."""
-
-    @abstractmethod
-    def _clear(self) -> None: ...
+    def _empty(self) -> State: ...
 
     @abstractmethod
     def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
         """Whether these unweighted rows were so like the earlier ones that one kernel could check and add them."""
 
     @abstractmethod
-    def _add(self, batch: Batch) -> None:
-        """Check a batch against the earlier ones, and add it."""
-
-    def _add_any(self, y_true: Data, y_score: Data, sample_weight: Data, counts: Data, name: str) -> None:
-        batch = read_batch(y_true, y_score, sample_weight, counts, name, self._description.missing)
-        if not self._took(*batch.plain_vectors(), batch.scores.half):
-            self._add(batch)
+    def _with_batch(self, batch: Batch) -> State: ...
 
     @abstractmethod
-    def _export(self) -> State:
-        """The contents, which no later update may change."""
+    def _with_contents(self, contents: Saved, totals: Totals) -> State:
+        """With what `_contents` gave, which is checked as it may come from a file, and is never written to."""
 
     @abstractmethod
-    def _absorb(self, contents: State) -> None:
-        """Add contents from `_export`, which are checked as they may come from a file, and never written to."""
+    def _snapshot(self) -> State:
+        """The state, in a form that no later update changes."""
 
-    def _differences(self, other: Self) -> list[tuple[str, Any, Any]]:
-        return self._description.differences(other._description)
+    @abstractmethod
+    def _contents(self, state: State) -> tuple[Saved, Totals]:
+        """The saved form of a snapshot."""
+
+    @property
+    @abstractmethod
+    def _totals(self) -> Totals: ...
 
     @property
     @abstractmethod
@@ -112,37 +106,69 @@ class Accumulator(ABC):
     @property
     def n(self) -> int:
         """The number of observations so far."""
-        with self._lock:
-            return self._totals.observations + self._plain_rows
+        return self._totals.observations
 
-    def _totals_with(self, more: Totals | Batch) -> Totals:
-        """The totals if `more` is added, less the plain rows, which the quick paths count on their own."""
-        return self._totals.plus(more, self._plain_rows)
+    def _arguments(self) -> Saved:
+        """What makes an empty accumulator like this one."""
+        return {name: getattr(self._options, name) for name in self._OPTIONS}
 
-    def _state(self) -> State:
-        with self._lock:
-            totals = self._totals._replace(observations=self._totals.observations + self._plain_rows)
-            return {
-                "kind": next(kind.__name__ for kind in type(self).__mro__ if Accumulator in kind.__bases__),
-                "arguments": self._arguments(),
-                "totals": totals._replace(mass=totals.mass + self._plain_rows)._asdict(),
-                "contents": self._export(),
-            }
+    def _require_idle(self) -> None:
+        if self._lock._is_owned():
+            raise RuntimeError(
+                "An accumulator cannot be changed by a signal handler that interrupts one of its methods. "
+                "Set a flag in the handler, and change it afterwards. A handler may save or evaluate it."
+            )
 
-    def _add_state(self, state: State) -> None:
+    def _require_countable(self, more: int) -> None:
+        if (total := self.n + more) >= MAX_OBSERVATIONS:
+            raise ValueError(
+                f"counts must sum to less than 2**53 to be exact, but would sum to {total:.3g}. "
+                "Pass larger weights as sample_weight."
+            )
+
+    @keep_subnormals
+    def _update(self, y_true: Data, y_score: Data, sample_weight: Data | None, counts: Data | None) -> None:
+        self._require_idle()
+        batch = read_update((y_true, y_score, sample_weight, counts), self._SCORES, self._options.missing)
+        if not self._took(*plain_vectors(batch), batch.scores.half):
+            with self._lock:
+                self._require_countable(batch.observations)
+                self._state = self._with_batch(batch)
+
+    @keep_subnormals
+    def _absorb(self, saved: Saved) -> None:
+        self._require_idle()
+        totals = Totals(**saved["totals"])
         with self._lock:
-            totals = self._totals_with(Totals(**state["totals"]))
-            self._absorb(state["contents"])
-            self._totals = totals
+            self._require_countable(totals.observations)
+            self._state = self._with_contents(saved["contents"], totals)
+
+    def _differences(self, other: Self) -> list[tuple[str, Any, Any]]:
+        """The options that keep two streams from merging, each with both values."""
+        names = ["higher_is_positive", "score_type", "threshold", "labels"]
+        names += ["pos_label"] * (self._options.positives != other._options.positives)
+        values = ((name, *(_as_python(getattr(one._options, name)) for one in (self, other))) for name in names)
+        return [(name, mine, theirs) for name, mine, theirs in values if mine != theirs]
 
     def reset(self) -> None:
         """Forget the data and keep the options."""
+        self._require_idle()
         with self._lock:
-            self._totals, self._plain_rows = Totals(), 0
-            self._clear()
+            self._state = self._empty()
 
     def merge(self, other: Self) -> Self:
-        """Add the data of `other`, which is left as it is, and return this accumulator."""
+        """Add the data of another accumulator. A merge that is rejected changes nothing.
+
+        Parameters
+        ----------
+        other : accumulator
+            Of the same kind, and with the same options apart from `missing` and `max_bytes`. It is left as it is.
+
+        Returns
+        -------
+        accumulator
+            This one.
+        """
         kind = type(self).__name__
         if not isinstance(other, Accumulator) or not (isinstance(other, type(self)) or isinstance(self, type(other))):
             raise TypeError(f"other must be a {kind} to merge into one, but is of type {type(other).__name__}.")
@@ -151,24 +177,52 @@ class Accumulator(ABC):
                 f"other must have the same {name} to be merged, but has {theirs!r} where this {kind} has {mine!r}. "
                 "Make both with the same options."
             )
-        self._add_state(other._state())  # one lock at a time, so that two opposite merges cannot deadlock
+        self._absorb(other._saved())  # one lock at a time, so that two opposite merges cannot deadlock
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file for `rocsweep.load`. Whatever goes wrong, `path` holds the old file or the whole new one."""
-        write_atomically(path, container.encode(self._state()))
+        """Write a file for `rocsweep.load`. A signal handler may call this, even during an update.
+
+        Parameters
+        ----------
+        path : str or path
+            Whatever goes wrong, it holds either the old file or the whole new one.
+        """
+        write_atomically(path, container.encode(self._saved()))
 
     def to_bytes(self) -> bytes:
-        """What `save` would write. `rocsweep.load` takes it too, wrapped in `io.BytesIO`."""
-        return b"".join(container.encode(self._state()))
+        """Give what `save` would write.
 
-    def __getstate__(self) -> State:
-        return self._state()
+        Returns
+        -------
+        bytes
+            For `rocsweep.load`.
+        """
+        return b"".join(container.encode(self._saved()))
 
-    def __setstate__(self, state: State) -> None:
-        kind: Any = next(kind for kind in type(self).__mro__ if Accumulator in kind.__bases__)
-        kind.__init__(self, **state["arguments"])
-        self._add_state(state)
+    def _kind(self) -> Any:
+        """Which of the three it is, even if it is of a user's subclass."""
+        return next(kind for kind in type(self).__mro__ if Accumulator in kind.__bases__)
+
+    @keep_subnormals
+    def _saved(self) -> Saved:
+        contents, totals = self._contents(self._snapshot())
+        header = {"version": container.VERSION, "kind": self._kind().__name__, "arguments": self._arguments()}
+        return header | {"totals": totals._asdict(), "contents": contents}
+
+    def __getstate__(self) -> Saved:
+        return self._saved()
+
+    @keep_subnormals
+    def __setstate__(self, saved: Saved) -> None:
+        if (version := saved.get("version", 1)) > container.VERSION:
+            raise ValueError(f"The accumulator has format version {version}, which is newer. Upgrade rocsweep.")
+        self._kind().__init__(self, **saved["arguments"])
+        self._absorb(version_1.upgraded(saved, self._options) if version == 1 else saved)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {counted(self.n, 'observation')} in {self.nbytes:,} bytes>"
+
+
+def _as_python(option: Any) -> Any:
+    return option.tolist() if isinstance(option, np.ndarray | np.generic) else option

@@ -1,37 +1,78 @@
 """Confusion counts of hard labels, batch by batch."""
 
-from dataclasses import replace
-from typing import Any, Unpack, get_args
+from dataclasses import dataclass, replace
+from typing import Unpack
 
 import numpy as np
 
-from rocsweep.api.evaluate import Metrics
-from rocsweep.api.reporting import choose_metrics, make_report
-from rocsweep.arrays import Array, Data, Ints, Mask
-from rocsweep.data import options
+from rocsweep.api.reporting import make_report
+from rocsweep.arrays import Array, Data, Ints
+from rocsweep.data.batch import Batch, Keys, Missing
 from rocsweep.data.column import listed
 from rocsweep.data.containers import read
-from rocsweep.data.labels import PosLabel, encode, is_label_set, read_binary_labels
-from rocsweep.data.targets import merge_classes, pair_labels, places_of
+from rocsweep.data.factorize import look_up
+from rocsweep.data.labels import PosLabel
+from rocsweep.data.plan import Plan, positives_among, resolve
+from rocsweep.data.read_options import Average, ReadOptions
+from rocsweep.data.schema import LabelSet, Schema
+from rocsweep.data.targets import refuse_continuous
 from rocsweep.kernels.confusion import FARTHEST
 from rocsweep.kernels.streams import add_pairs
-from rocsweep.problems.arguments import Missing
-from rocsweep.problems.problem import HARD_PREDICTIONS, Average
+from rocsweep.metrics.selection import MetricsLike
 from rocsweep.results.report import Report
-from rocsweep.streaming import decisions
-from rocsweep.streaming.accumulator import Accumulator, Intervals, State, read_intervals
-from rocsweep.streaming.batches import NO_CLASSES, Batch, plain_vector
-from rocsweep.streaming.description import Description
-from rocsweep.streaming.moments import Moments
+from rocsweep.streaming.accumulator import Accumulator, Intervals, Totals, read_intervals
+from rocsweep.streaming.batches import plain_vector
+from rocsweep.streaming.engine import StreamEngine
+from rocsweep.streaming.saved import Saved, restored_labels, restored_sums, saved
+from rocsweep.streaming.table import CountTable
+from rocsweep.summaries.axes import Axes
 from rocsweep.summaries.confusion import require_few_enough
+from rocsweep.summaries.confusion_entries import ConfusionEntries
+from rocsweep.summaries.summary import Summary
+from rocsweep.summaries.sums import WeightSums
 
 
-class ConfusionCounter(Accumulator):
-    """Counts pairs of true and predicted labels, in memory that depends only on the number of classes.
+@dataclass
+class _PairCounts:
+    classes: LabelSet
+    table: CountTable  # by true and predicted class
+    only_booleans: bool = True  # among the predictions, which then say whether a row is positive
 
-    Classes are sorted, and may first appear in any batch. `labels` fixes them and their order instead, and a
-    batch that holds another is rejected. `pos_label` makes `evaluate` binary.
+    def __post_init__(self) -> None:
+        """If the classes are consecutive whole numbers from `low` up, labels can index the table as they are."""
+        values, self.low = self.classes.values, None
+        if len(values) and values.dtype.kind in "biuf" and not self.table.sums.weighted:
+            first = int(values[0])
+            if abs(first) + len(values) < FARTHEST and (values == np.arange(first, first + len(values))).all():
+                self.low = first
 
+    def over(self, classes: LabelSet) -> CountTable:
+        """A new table over these classes, whether they are more, fewer or in another order."""
+        places = classes.places_of(self.classes.values)
+
+        def moved(cells: Array) -> Array:
+            table = np.zeros((len(classes.values) + 1,) * 2)
+            table[np.ix_(places, places)] = cells
+            return table[:-1, :-1].copy()
+
+        return CountTable(self.table.sums.map(moved), self.table.running.copy())
+
+
+class ConfusionCounter(Accumulator[_PairCounts]):
+    """Count pairs of true and predicted labels, in memory that depends only on the number of classes.
+
+    Parameters
+    ----------
+    labels : array-like, optional
+        The classes and their order. A batch that holds another is then rejected. By default classes may first appear
+        in any batch, and are sorted, or keep the order that their categories declare.
+    pos_label : label or set of labels, optional
+        The positive class, which makes `evaluate` binary.
+    missing : {"raise", "drop"}, default "raise"
+        Whether a row with a missing value rejects its batch, or is left out and counted.
+
+    Examples
+    --------
     >>> counter = ConfusionCounter()
     >>> counter.update(["cat", "dog"], ["cat", "cat"])
     >>> counter.update(["bird"], ["bird"])
@@ -39,177 +80,172 @@ class ConfusionCounter(Accumulator):
     (['bird', 'cat', 'dog'], [[1, 0, 0], [0, 1, 0], [0, 1, 0]])
     """
 
-    def __init__(self, labels: Data = None, *, pos_label: PosLabel = None, missing: Missing = "raise") -> None:
-        super().__init__(Description.checked(pos_label, labels=labels, missing=missing))
+    _OPTIONS, _SCORES = ("labels", "pos_label", "missing"), "y_pred"
 
-    def _arguments(self) -> State:
-        return {name: getattr(self._description, name) for name in ("labels", "pos_label", "missing")}
+    def __init__(self, labels: Data | None = None, *, pos_label: PosLabel = None, missing: Missing = "raise") -> None:
+        super().__init__(ReadOptions.checked(pos_label=pos_label, labels=labels, missing=missing, score_type="label"))
 
-    def _clear(self) -> None:
-        labels = self._description.labels
-        classes = NO_CLASSES if labels is None else encode(read(labels, "labels")).classes
-        require_few_enough(len(classes))
-        self._keep(classes, Moments.zeros((len(classes), len(classes))))
+    def _empty(self) -> _PairCounts:
+        labels = self._options.labels
+        classes = LabelSet() if labels is None else LabelSet.of(Keys(read(labels, "labels")))
+        require_few_enough(len(classes.values))
+        return _PairCounts(classes, CountTable.of(WeightSums.zeros(2 * classes.values.shape)))
 
-    def _keep(self, classes: Array, table: Moments) -> None:
-        """`classes` are sorted. If they are consecutive whole numbers, labels can index the table as they are."""
-        low = None
-        if len(classes) and classes.dtype.kind in "biuf" and not table.weighted:
-            first, last = int(classes[0]), int(classes[-1])
-            low = first if last - first + 1 == len(classes) and -FARTHEST < first <= last < FARTHEST else None
-        self._classes, self._table, self._low = classes, table, low
-        self._refuses_flags = self._flags_are_unclear(classes)
+    def update(
+        self, y_true: Data, y_pred: Data, sample_weight: Data | None = None, *, counts: Data | None = None
+    ) -> None:
+        """Add a batch, which may be empty. If it is rejected, nothing changes.
 
-    def _flags_are_unclear(self, classes: Array) -> bool:
-        """Whether True would mean the positive class to `evaluate`, but be counted here as the class 1."""
-        return self._description.pos_label is not None and not set(classes[:3].tolist()) <= {0, 1}
-
-    def _with_classes(self, new: Array) -> tuple[Array, Moments, Ints]:
-        """The classes and a table with room for the `new` ones, and their places. Nothing is changed."""
-        if new.dtype == self._classes.dtype and new.tolist() == self._classes.tolist():
-            return self._classes, self._table, np.arange(len(new))
-        classes, old_places, places = merge_classes(self._classes, new, ("the earlier labels", "the new ones"))
-        if len(classes) == len(self._classes):
-            return self._classes, self._table, places
-        if self._description.labels is not None:
-            raise ValueError(
-                f"labels must include every class, but lacks {listed(np.delete(classes, old_places))}. "
-                "Add them, or leave labels out to take the classes as they come."
-            )
-        require_few_enough(len(classes))
-        return classes, _spread(self._table, old_places, len(classes)), places
-
-    def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
-        with self._lock:
-            rows, low = len(truth), self._low
-            if low is None or not rows or rows != len(scores) or (self._refuses_flags and scores.dtype == bool):
-                return False
-            if taken := add_pairs(truth, scores, low, self._table.counts):
-                self._plain_rows += rows
-            return taken
-
-    def update(self, y_true: Data, y_pred: Data, sample_weight: Data = None, *, counts: Data = None) -> None:
-        """Add a batch of labels. A batch that is rejected changes nothing."""
+        Parameters
+        ----------
+        y_true : array-like of shape (n,)
+            The true classes.
+        y_pred : array-like of shape (n,)
+            The predicted classes.
+        sample_weight : array-like of shape (n,), optional
+            The weight of each observation.
+        counts : array-like of shape (n,), optional
+            How many observations each row stands for.
+        """
         plain = sample_weight is None and counts is None
         if not (plain and self._took(plain_vector(y_true), plain_vector(y_pred))):
-            self._add_any(y_true, y_pred, sample_weight, counts, "y_pred")
+            self._update(y_true, y_pred, sample_weight, counts)
 
-    def _add(self, batch: Batch) -> None:
-        found, truth, predicted = NO_CLASSES, NO_CLASSES, NO_CLASSES
-        if len(batch.truth):
-            coded = pair_labels(batch.truth, batch.scores).codes()
-            truth, predicted = (np.subtract(c, coded.low, dtype=np.int64, casting="unsafe") for c in coded[:2])
-            present = np.zeros(len(coded.classes), bool)
-            present[truth] = present[predicted] = True
-            found, ranks = coded.classes[present], np.cumsum(present) - 1
-            truth, predicted = ranks[truth], ranks[predicted]
-        weighting = batch.weighting
-        if weighting.total_weights is not None and not weighting.total_weights.all():
-            kept = np.flatnonzero(weighting.total_weights)
-            truth, predicted, weighting = truth[kept], predicted[kept], weighting.take(kept)
+    def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
+        if not 0 < len(truth) == len(scores) or self._lock._is_owned():
+            return False
         with self._lock:
-            totals, (classes, table, places) = self._totals_with(batch), self._with_classes(found)
-            if len(truth) and batch.scores.values.dtype == bool and self._flags_are_unclear(classes):
-                raise ValueError(
-                    f"y_pred must hold predicted classes, but holds booleans beside the classes {listed(classes)}. "
-                    "Count flags for pos_label with ScoreAccumulator, or pass y_true as booleans too."
-                )
-            self._keep(classes, table.with_rows(places[truth] * len(classes) + places[predicted], weighting))
-            self._totals = totals
+            state = self._state
+            if state.low is None or (state.only_booleans and scores.dtype != bool):
+                return False
+            sums, running = state.table
+            return add_pairs(truth, scores, state.low, sums.counts, running)
 
-    def _export(self) -> State:
-        return {"classes": self._classes, "table": self._table.map(np.copy)._asdict()}
+    def _classes_with(self, new: LabelSet) -> LabelSet:
+        """The very same object if they bring nothing new."""
+        known = self._state.classes
+        classes = known.merge(new, ("the earlier labels", "the new ones"))
+        if len(classes.values) == len(known.values) and classes.order is known.order:
+            return known
+        if self._options.labels is not None and len(classes.values) > len(known.values):
+            lacking = classes.values[known.places_of(classes.values) == len(known.values)]
+            raise ValueError(
+                f"labels must include every class, but lacks {listed(lacking)}. "
+                "Add them, or leave labels out to take the classes as they come."
+            )
+        require_few_enough(len(classes.values))
+        return classes
 
-    def _absorb(self, contents: State) -> None:
-        theirs = Moments.restored(contents["table"], 2 * contents["classes"].shape)
-        classes, table, places = self._with_classes(contents["classes"])
-        self._keep(classes, table.plus(_spread(theirs, places, len(classes))))
+    def _with_batch(self, batch: Batch) -> _PairCounts:
+        state, predicted = self._state, Keys(batch.scores)
+        every = batch.scores_with_weightless
+        both = batch.with_weightless or batch.truth, predicted if every is None else Keys(every)
+        classes, cells = state.classes, np.empty(0, np.int64)
+        if len(both[0].column):
+            for keys in both:
+                refuse_continuous(keys.column, keys.encoded.classes)
+            classes = self._classes_with(LabelSet.of(both[0]).merge(LabelSet.of(both[1]), ("y_true", "y_pred")))
+        if len(batch):
+            cells = _places(batch.truth, classes) * len(classes.values) + _places(predicted, classes)
+        booleans = state.only_booleans and (batch.scores.decoded().dtype == bool or not len(batch))
+        table = state.table if classes is state.classes else state.over(classes)
+        return _PairCounts(classes, table.with_batch(batch, cells, in_place=booleans == state.only_booleans), booleans)
 
-    def _ordered(self) -> tuple[Array, Moments]:
-        """Copies of the classes and the table, in the order that the user sees."""
+    def _with_contents(self, contents: Saved, totals: Totals) -> _PairCounts:
+        state, labels = self._state, restored_labels(contents["classes"])
+        other = _PairCounts(labels, CountTable.of(restored_sums(contents["table"], 2 * labels.values.shape), totals))
+        classes = self._classes_with(labels)
+        booleans = state.only_booleans and contents["only_booleans"]
+        return _PairCounts(classes, state.over(classes).merge(other.over(classes)), booleans)
+
+    def _snapshot(self) -> _PairCounts:
         with self._lock:
-            order = places_of(self._description.labels or self._classes.tolist(), self._classes.tolist())
-            return self._classes[order], self._table.map(lambda cells: cells.take(order, 0).take(order, 1))
+            return replace(self._state, table=self._state.table.copy())
+
+    def _contents(self, state: _PairCounts) -> tuple[Saved, Totals]:
+        parts = {"classes": saved(state.classes), "table": saved(state.table.sums)}
+        return parts | {"only_booleans": state.only_booleans}, state.table.totals
+
+    @property
+    def _totals(self) -> Totals:
+        return self._state.table.totals
 
     @property
     def nbytes(self) -> int:
-        return self._table.nbytes + self._classes.nbytes
+        """The size of the arrays that it holds."""
+        return self._state.table.sums.nbytes + self._state.classes.values.nbytes
 
     @property
     def labels(self) -> Array:
         """The class of each row and column of `matrix`."""
-        labels = self._description.labels
-        return self._classes.copy() if labels is None else self._classes[places_of(labels, self._classes.tolist())]
+        return (self._state.classes.values if self._options.labels is None else self._options.labels).copy()
 
     @property
     def matrix(self) -> Array:
         """True classes down and predicted ones across, as a new array: of integers, unless there are weights."""
-        return decisions.matrix_of(self._ordered()[1])
+        with self._lock:
+            sums = self._state.over(LabelSet(self.labels)).sums
+        return sums.weights if sums.weighted else sums.counts.astype(np.int64)
 
     def evaluate(
         self,
-        metrics: Metrics = None,
+        metrics: MetricsLike = None,
         *,
         pos_label: PosLabel = None,
         average: Average = "macro",
         **intervals: Unpack[Intervals],
     ) -> Report[float]:
-        """A report of threshold metrics: binary for two classes or a `pos_label`, and otherwise their `average`."""
-        settings = read_intervals(intervals)
-        options.one_of("average", average, get_args(Average))
-        pos_label = self._description.pos_label if pos_label is None else pos_label
-        classes, table = self._ordered()
-        true, guessed = table.counts.sum(axis=1) > 0, table.counts.sum(axis=0) > 0
-        if self._description.labels is not None:
-            true[:] = True
-        elif not (used := true | guessed).all():  # the others came only in rows of no weight
-            table = table.map(lambda cells: cells[np.ix_(used, used)])
-            classes, true, guessed = classes[used], true[used], guessed[used]
-        binary = true.sum() <= 2 or pos_label is not None
-        flags = binary and _are_flags(set(classes[guessed].tolist()), set(classes[true].tolist()))
-        several = len(classes) > 2 and pos_label is None and not flags
-        chosen = choose_metrics(metrics, HARD_PREDICTIONS, multiclass=several)
-        shown: dict[str, Any] = {"pos_label": pos_label, "dropped": self._totals.dropped}
-        if several:
-            results = decisions.of_matrix(table, classes, chosen, average, settings)
-            shown |= {"labels": classes, "confusion": decisions.confusion_for(table, classes, chosen)}
-        else:
-            named, positive = true if flags else slice(None), np.zeros(len(classes), bool)
-            positive[named] = read_binary_labels(read(classes[named], "y_true with y_pred"), pos_label).mask(
-                slice(None)
-            )
-            _require_clear(classes, positive, guessed, pos_label)
-            table = (
-                table.gathered(classes == 1 if flags else positive, 2)
-                .map(np.transpose)
-                .gathered(positive, 2)
-                .map(np.transpose)
-            )
-            results = decisions.of_binary_table(table, chosen, HARD_PREDICTIONS, settings)
-        return replace(make_report(*results, HARD_PREDICTIONS, **shown), threshold=None)
+        """Report threshold metrics of all the batches so far.
 
+        Parameters
+        ----------
+        metrics : str, Metric or a list of them, optional
+            By default, the usual ones that hard predictions support.
+        pos_label : label or set of labels, optional
+            The positive class, in place of the counter's own. With one, or with two classes, the report is binary.
+        average : {"macro", "weighted", "micro"}, default "macro"
+            How the values of three classes or more are averaged.
+        **intervals
+            `confidence_level`, `method`, `n_resamples`, `stratified`, `rng` and `progress`, as in `rocsweep.evaluate`.
 
-def _are_flags(guessed: set[Any], known: set[Any]) -> bool:
-    """Whether the predictions are 0 and 1 for the positive class, since they cannot be the `known` classes."""
-    return guessed <= {0, 1} and not known <= {0, 1} and not guessed <= known
-
-
-def _require_clear(classes: Array, positive: Mask, guessed: Mask, pos_label: PosLabel) -> None:
-    """While the classes are 0 and 1, predictions could be flags for a positive class that has not come yet."""
-    unseen = is_label_set(pos_label) and not Description.checked(pos_label).positives <= {0, 1}
-    if unseen and set(classes.tolist()) <= {0, 1} and (positive != (classes == 1))[guessed].any():
-        raise ValueError(
-            f"y_pred holds {listed(classes[guessed])}, which could be predicted classes or flags for pos_label. "
-            "Name all the classes with labels=, or count flags with ScoreAccumulator(threshold=1)."
+        Returns
+        -------
+        Report
+            What `rocsweep.evaluate` gives for all the rows with ``score_type="label"``.
+        """
+        settings, state = read_intervals(intervals), self._snapshot()
+        given = ReadOptions.checked(
+            pos_label=self._options.pos_label if pos_label is None else pos_label, average=average
         )
+        plan = resolve(_schema_of(state), replace(self._options, pos_label=given.pos_label, average=average), "y_pred")
+        summary = _summary_of(state, plan)
+        engine = StreamEngine(replace(plan, spec=summary.spec), {"classes": summary}, state.table.totals.dropped)
+        return replace(make_report(engine, metrics, settings), threshold=None)
 
 
-def _spread(table: Moments, places: Ints, size: int) -> Moments:
-    """A square table with its classes moved to `places` among `size` classes."""
+def _places(keys: Keys, classes: LabelSet) -> Ints:
+    return look_up(classes.places_of(keys.encoded.classes), keys.encoded.codes)
 
-    def spread(cells: Array) -> Array:
-        wider = np.zeros((size, size))
-        wider[np.ix_(places, places)] = cells
-        return wider
 
-    return table.map(spread)
+def _schema_of(state: _PairCounts) -> Schema:
+    """That of the rows with any weight."""
+    (values, order), counts = state.classes, state.table.sums.counts
+    if not counts.any():
+        return Schema()
+    guessed = values[counts.any(axis=0)].astype(bool if state.only_booleans else values.dtype)
+    return Schema(1, LabelSet(values[counts.any(axis=1)], order), "int64", predictions=LabelSet(guessed, order))
+
+
+def _summary_of(state: _PairCounts, plan: Plan) -> Summary:
+    spec = replace(plan.spec, higher_is_positive=True)
+    if plan.classes is not None:
+        matrix = ConfusionEntries.of_matrix(state.over(LabelSet(plan.classes)).sums)
+        return Summary.of_matrix(spec, matrix, Axes.of(label=plan.classes))
+    entries = ConfusionEntries.of_matrix(state.table.sums)
+    truth, predicted = (state.classes.values[places] for places in entries.coordinates()[1:])
+    positive = flagged = np.empty(0, bool)
+    if len(truth):
+        positive = positives_among(truth, plan.pos_label)
+        named = plan.positive_predictions
+        flagged = plan.spec.flagged(predicted) if named is None else np.array([p in named for p in predicted.tolist()])
+    return Summary.of_confusion(spec, entries.sums.regrouped(3 - 2 * flagged - positive, 4).map(lambda c: c[:, None]))

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 MAGIC = b"\x89ROCSWP\n"
-VERSION = 1
+VERSION = 2
 _PREFIX = struct.Struct("<8sIIQ")  # the magic, the version, and the lengths of the header and of the arrays
 _CHECKSUM = struct.Struct("<I")
 _DTYPE = re.compile(r"[<|][biufUSMm]\d+(\[\w+\])?")

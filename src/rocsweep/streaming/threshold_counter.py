@@ -2,33 +2,47 @@
 
 import numbers
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn, Self, Unpack
+from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
 
-from rocsweep.api.evaluate import Metrics
-from rocsweep.api.reporting import DEFAULT_METRICS, make_report
-from rocsweep.api.thresholds import DEFAULT_COLUMNS, table_of_cells
-from rocsweep.arrays import Array, Data, Floats, Ints
+from rocsweep.api.reporting import make_report
+from rocsweep.api.thresholds import table_of_cells
+from rocsweep.arrays import Array, Data, Floats
+from rocsweep.data.batch import Batch, Missing
 from rocsweep.data.column import listed
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.plan import Plan, resolve
+from rocsweep.data.read_options import ReadOptions
+from rocsweep.data.schema import Schema
 from rocsweep.data.score_spec import ScoreSpec, ScoreType, check_threshold, dtype_name, read_thresholds
 from rocsweep.kernels import streams, sums
 from rocsweep.metrics.metric import Metric, as_metrics, require_threshold_metrics
-from rocsweep.problems.arguments import Missing
-from rocsweep.results.estimate import Estimate
+from rocsweep.metrics.selection import DEFAULT_COLUMNS, DEFAULT_METRICS, MetricsLike
 from rocsweep.results.report import Report
 from rocsweep.results.thresholds import ThresholdTable
-from rocsweep.streaming import decisions
-from rocsweep.streaming.accumulator import Accumulator, Intervals, State, read_intervals
-from rocsweep.streaming.batches import Batch, Seen, check_binary, plain_vector
-from rocsweep.streaming.description import Description
-from rocsweep.streaming.moments import Moments
+from rocsweep.streaming.accumulator import Accumulator, Intervals, Totals, read_intervals
+from rocsweep.streaming.batches import Familiar, checked_vector, merged_schema, plain_vector
+from rocsweep.streaming.engine import StreamEngine
+from rocsweep.streaming.saved import Saved, restored_schema, restored_sums, saved, saved_schema
+from rocsweep.streaming.table import CountTable
+from rocsweep.subnormals import flushes_subnormals
+from rocsweep.summaries.axes import THRESHOLD, Axes
+from rocsweep.summaries.summary import Summary
+from rocsweep.summaries.sums import WeightSums
+
+_DEFAULT_METRICS = [metric for metric in DEFAULT_METRICS if metric.definition.kind == "threshold"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ThresholdReport(Report[Floats]):
-    """A report in which each figure is an array that runs with `thresholds`."""
+    """A `Report` in which each figure is an array that runs with the thresholds.
+
+    Attributes
+    ----------
+    thresholds : ndarray
+        The counter's thresholds, in the order that they were given.
+    """
 
     thresholds: Any = None
 
@@ -36,20 +50,42 @@ class ThresholdReport(Report[Floats]):
         return {"threshold": self.thresholds}
 
 
-class ThresholdCounter(Accumulator):
-    """Counts the rows of each class that are flagged at each of `thresholds`, in fixed memory.
+class _BinCounts(NamedTuple):
+    schema: Schema
+    table: CountTable  # by class, and by the number of thresholds below the score
+    familiar: Familiar | None = None
+    kernel_arguments: tuple[Any, ...] = ()  # those of `add_binned` that follow the rows
 
-    Each batch is compared as `y_score >= threshold` would compare it, or `<=` with `higher_is_positive=False`.
 
+class ThresholdCounter(Accumulator[_BinCounts]):
+    """Count the rows of each class that are predicted positive at each of some thresholds, in fixed memory.
+
+    Parameters
+    ----------
+    thresholds : float or array-like
+        Each batch is compared with each as ``y_score >= threshold`` would compare it.
+    pos_label : label or set of labels, optional
+        The positive class. It may be left out for 0 and 1, -1 and 1, or booleans.
+    higher_is_positive : bool, default True
+        If False, the comparison is ``y_score <= threshold``.
+    score_type : {"auto", "probability", "logit", "score", "label"}, default "auto"
+        What the scores are. "auto" decides at `evaluate`, from all the scores so far.
+    missing : {"raise", "drop"}, default "raise"
+        Whether a row with a missing value rejects its batch, or is left out and counted.
+
+    Examples
+    --------
     >>> counter = ThresholdCounter([0.25, 0.5, 0.75])
     >>> counter.update([0, 1, 1], [0.3, 0.5, 0.9])
     >>> counter.evaluate()["tp"].value, counter.evaluate(threshold=0.75)["recall"].value
     (array([2, 2, 1]), 0.5)
     """
 
+    _OPTIONS = "pos_label", "higher_is_positive", "score_type", "missing"
+
     def __init__(
         self,
-        thresholds: Data,
+        thresholds: Data | float,
         *,
         pos_label: PosLabel = None,
         higher_is_positive: bool = True,
@@ -62,11 +98,14 @@ class ThresholdCounter(Accumulator):
         self._given = [*map(check_threshold, loose)] if isinstance(loose, list | tuple | range) else self._values
         self._order = np.argsort(self._values, kind="stable")
         self._cuts: dict[str, tuple[Array, Floats]] = {}  # by the dtype of the scores: sorted, and their guide
-        super().__init__(Description.checked(pos_label, higher_is_positive, score_type, missing=missing))
+        super().__init__(
+            ReadOptions.checked(
+                pos_label=pos_label, higher_is_positive=higher_is_positive, score_type=score_type, missing=missing
+            )
+        )
 
-    def _arguments(self) -> State:
-        names = "pos_label", "higher_is_positive", "score_type", "missing"
-        return {"thresholds": self._given} | {name: getattr(self._description, name) for name in names}
+    def _arguments(self) -> Saved:
+        return {"thresholds": self._given} | super()._arguments()
 
     def _differences(self, other: Self) -> list[tuple[str, Any, Any]]:
         mine, theirs = self._values.tolist(), other._values.tolist()
@@ -75,27 +114,14 @@ class ThresholdCounter(Accumulator):
         pairs = enumerate(zip(mine, theirs, strict=True))
         return [(f"thresholds[{i}]", a, b) for i, (a, b) in pairs if a != b] + super()._differences(other)
 
-    def _clear(self) -> None:
-        self._keep(Seen(), Moments.zeros((2, len(self._values) + 1)))
+    def _empty(self) -> _BinCounts:
+        return _BinCounts(Schema(), CountTable.of(WeightSums.zeros((2, len(self._values) + 1))))
 
-    def _keep(self, seen: Seen, table: Moments) -> None:
-        """`table` is by class, and by the number of thresholds below the score."""
-        expected = None if table.weighted else seen.expectation(self._description)
-        self._quick: tuple[Any, Ints, Array, Floats] | None = None
-        if expected is not None and seen.dtype is not None:
-            self._quick = seen.given_as(), expected, *self._cuts_for(seen.dtype)
-        self._seen, self._table = seen, table
-
-    def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
-        with self._lock:
-            if self._quick is None or not len(truth) or len(truth) != len(scores):
-                return False
-            (given_as, expected, cuts, guide), higher = self._quick, self._description.higher_is_positive
-            if (scores.dtype, half) != given_as:
-                return False
-            if taken := streams.add_binned(truth, scores, expected, cuts, guide, higher, self._table.counts):
-                self._plain_rows += len(truth)
-            return taken
+    def _state_of(self, schema: Schema, table: CountTable) -> _BinCounts:
+        if table.sums.weighted or (familiar := Familiar.of(schema, self._options)) is None:
+            return _BinCounts(schema, table)
+        search = *self._cuts_for(schema.dtype), self._options.higher_is_positive
+        return _BinCounts(schema, table, familiar, (familiar.expected, *search, table.sums.counts, table.running))
 
     def _cuts_for(self, dtype: str) -> tuple[Array, Floats]:
         if dtype not in self._cuts:
@@ -104,47 +130,83 @@ class ThresholdCounter(Accumulator):
             self._cuts[dtype] = cuts, streams.guide_to(cuts)
         return self._cuts[dtype]
 
-    def update(self, y_true: Data, y_score: Data, sample_weight: Data = None, *, counts: Data = None) -> None:
-        """Add a batch. A batch that is rejected changes nothing."""
-        plain = sample_weight is None and counts is None
+    def update(
+        self, y_true: Data, y_score: Data, sample_weight: Data | None = None, *, counts: Data | None = None
+    ) -> None:
+        """Add a batch, which may be empty. If it is rejected, nothing changes.
+
+        Parameters
+        ----------
+        y_true : array-like of shape (n,)
+            The true classes.
+        y_score : array-like of shape (n,)
+            The scores of the positive class.
+        sample_weight : array-like of shape (n,), optional
+            The weight of each observation.
+        counts : array-like of shape (n,), optional
+            How many observations each row stands for.
+        """
+        plain = sample_weight is None and counts is None and not flushes_subnormals()
         if not (plain and self._took(plain_vector(y_true), plain_vector(y_score))):
-            self._add_any(y_true, y_score, sample_weight, counts, "y_score")
+            self._update(y_true, y_score, sample_weight, counts)
 
-    def _add(self, batch: Batch) -> None:
-        seen, cells, higher = Seen(), np.empty(0, np.int64), self._description.higher_is_positive
-        if len(batch.truth):
-            batch, seen = check_binary(batch, self._description)
-            cells = np.empty(len(batch.truth), np.int64)
-            streams.find_bins(batch.scores.values, *self._cuts_for(dtype_name(batch.scores)), higher, cells)
-            cells += batch.truth.values * (len(self._values) + 1)
+    def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
+        if not 0 < len(truth) == len(scores) or self._lock._is_owned():
+            return False
         with self._lock:
-            totals, seen = self._totals_with(batch), self._seen.joined_binary(seen, self._description)
-            self._keep(seen, self._table.with_rows(cells, batch.weighting))
-            self._totals = totals
+            _, _, familiar, arguments = self._state
+            if familiar is None or (scores.dtype, half) != familiar.given_as:
+                return False
+            return streams.add_binned(truth, scores, *arguments)
 
-    def _export(self) -> State:
-        return {"seen": self._seen._asdict(), "table": self._table.map(np.copy)._asdict()}
+    def _with_batch(self, batch: Batch) -> _BinCounts:
+        state, (batch, more) = self._state, checked_vector(batch, self._options)
+        schema, cells = merged_schema(state.schema, more, self._options), np.empty(len(batch), np.int64)
+        if schema.ordinal:
+            ScoreSpec(caveat="ordinal").require("A ThresholdCounter", "decisions")
+        if len(batch):
+            cuts, guide = self._cuts_for(dtype_name(batch.scores))
+            streams.find_bins(batch.scores.values, cuts, guide, self._options.higher_is_positive, cells)
+            cells += batch.truth.column.values * (len(self._values) + 1)
+        table = state.table.with_batch(batch, cells, in_place=schema is state.schema)
+        return state if table is state.table else self._state_of(schema, table)
 
-    def _absorb(self, contents: State) -> None:
-        seen = self._seen.joined_binary(Seen.restored(contents["seen"]), self._description)
-        self._keep(seen, self._table.plus(Moments.restored(contents["table"], self._table.counts.shape)))
+    def _with_contents(self, contents: Saved, totals: Totals) -> _BinCounts:
+        state = self._state
+        schema = merged_schema(state.schema, restored_schema(contents["schema"]), self._options)
+        more = CountTable.of(restored_sums(contents["table"], state.table.sums.counts.shape), totals)
+        return self._state_of(schema, state.table.merge(more))
+
+    def _snapshot(self) -> _BinCounts:
+        with self._lock:
+            return _BinCounts(self._state.schema, self._state.table.copy())
+
+    def _contents(self, state: _BinCounts) -> tuple[Saved, Totals]:
+        return {"schema": saved_schema(state.schema), "table": saved(state.table.sums)}, state.table.totals
+
+    @property
+    def _totals(self) -> Totals:
+        return self._state.table.totals
 
     @property
     def nbytes(self) -> int:
-        return self._table.nbytes + self._values.nbytes + self._order.nbytes
+        """The size of the arrays that it holds."""
+        return self._state.table.sums.nbytes + self._values.nbytes + self._order.nbytes
 
     @property
     def thresholds(self) -> Array:
-        """In the order that they were given."""
+        """The thresholds, in the order that they were given."""
         return self._values.copy()
 
-    def _counted(self, metrics: Metrics, default: list[Metric]) -> tuple[list[Metric], ScoreSpec, Moments]:
-        """The metrics, the reading, and a table by class, decision and threshold."""
-        with self._lock:
-            seen, bins = self._seen, self._table.map(np.copy)
-        spec = self._description.spec(seen.dtype, seen.within_unit)
-        if spec.score_type == "label" and spec.higher_is_positive and self._description.positives == {0}:
-            _raise_flags_zero()
+    def _summarized(self, metrics: MetricsLike, default: list[Metric]) -> tuple[list[Metric], Plan, Summary, int]:
+        """The metrics, the plan, a summary over the thresholds, and the rows dropped."""
+        schema, table, _, _ = self._snapshot()
+        plan = resolve(replace(schema, predictions=None), self._options).at_threshold(self.thresholds)
+        if plan.spec.score_type == "label" and plan.spec.higher_is_positive and self._options.positives == {0}:
+            raise ValueError(
+                "With pos_label=0, scores of 0 and 1 are read as predicted labels, which need no thresholds. "
+                'Count them with ConfusionCounter, or make this counter with score_type="score".'
+            )
         chosen = default if metrics is None else as_metrics(metrics)
         for metric in chosen:
             if metric.definition.kind != "threshold":
@@ -152,49 +214,65 @@ class ThresholdCounter(Accumulator):
                     f"{metric} needs the scores, but a ThresholdCounter keeps only the counts at its thresholds. "
                     "Use a ScoreAccumulator, with max_bytes if its memory must be fixed."
                 )
-        require_threshold_metrics(chosen, spec)
-        ranks = np.argsort(self._order)
+        require_threshold_metrics(chosen, plan.spec)
 
-        def at_thresholds(by_bin: Floats) -> Floats:
-            sides = np.stack([_running(by_bin)[:, :-1], _running(by_bin[:, ::-1])[:, -2::-1]], axis=1)
-            return (sides if spec.higher_is_positive else sides[:, ::-1])[..., ranks]
+        def cells_of(by_bin: Floats) -> Floats:
+            above, below = _running(by_bin[::-1, ::-1])[:, -2::-1], _running(by_bin[::-1])[:, :-1]
+            sides = [above, below] if plan.spec.higher_is_positive else [below, above]
+            return np.concatenate(sides)[:, np.argsort(self._order)]
 
-        return chosen, spec, bins.map(at_thresholds)
+        summary = Summary.of_confusion(plan.spec, table.sums.map(cells_of), Axes.of(threshold=self._values))
+        return chosen, plan, summary, table.totals.dropped
 
-    def table(self, metrics: Metrics = None) -> ThresholdTable:
-        """What `threshold_table` gives for all the data at these thresholds."""
-        chosen, spec, table = self._counted(metrics, DEFAULT_COLUMNS)
-        return table_of_cells(chosen, decisions.cells_of(table.masses), self.thresholds, spec, table.weighted)
+    def table(self, metrics: MetricsLike = None) -> ThresholdTable:
+        """Tabulate threshold metrics of all the batches so far.
+
+        Parameters
+        ----------
+        metrics : str, Metric or a list of them, optional
+            The columns. By default, those of `rocsweep.threshold_table`.
+
+        Returns
+        -------
+        ThresholdTable
+            What `rocsweep.threshold_table` gives for all the rows at these thresholds.
+        """
+        chosen, plan, summary, _ = self._summarized(metrics, DEFAULT_COLUMNS)
+        return table_of_cells(chosen, summary.cells, self.thresholds, plan.spec, summary.weighted)
 
     def evaluate(
-        self, metrics: Metrics = None, *, threshold: float | None = None, **intervals: Unpack[Intervals]
+        self, metrics: MetricsLike = None, *, threshold: float | None = None, **intervals: Unpack[Intervals]
     ) -> Report[Any]:
-        """A report of threshold metrics: arrays that run with `thresholds`, or numbers at the one `threshold`."""
+        """Report threshold metrics of all the batches so far.
+
+        Parameters
+        ----------
+        metrics : str, Metric or a list of them, optional
+            By default, the usual threshold metrics.
+        threshold : float, optional
+            One of the counter's thresholds. By default, all of them.
+        **intervals
+            `confidence_level`, `method`, `n_resamples`, `stratified`, `rng` and `progress`, as in `rocsweep.evaluate`.
+
+        Returns
+        -------
+        Report or ThresholdReport
+            Numbers at the one `threshold`, or else arrays that run with the thresholds.
+        """
         settings, values = read_intervals(intervals), self._values.tolist()
-        default = [metric for metric in DEFAULT_METRICS if metric.definition.kind == "threshold"]
-        chosen, spec, table = self._counted(metrics, default)
-
-        def at(i: int) -> decisions.Results:
-            one = table.map(lambda cells: cells[..., i])
-            return decisions.of_binary_table(one, chosen, replace(spec, threshold=values[i]), settings)
-
-        pos_label, dropped = self._description.pos_label, self._totals.dropped
-        if threshold is not None:
-            if check_threshold(threshold) not in values:
-                raise ValueError(
-                    f"threshold must be one of this counter's, {listed(self._values)}, but is {threshold!r}. "
-                    "Pick it from counter.thresholds, or leave it out to get them all."
-                )
-            results = at(values.index(threshold))
-            return make_report(*results, replace(spec, threshold=threshold), pos_label=pos_label, dropped=dropped)
-        n = int(table.counts[..., 0].sum())
-        columns = table_of_cells(chosen, decisions.cells_of(table.masses), self._values, spec, table.weighted)
-        estimates = [Estimate.point(columns[metric], n, str(metric)) for metric in chosen]
-        if settings is not None:
-            by_metric = zip(*(at(i)[1] for i in range(len(values))), strict=True)
-            estimates = [Estimate.stack([outcome.estimate for outcome in outcomes]) for outcomes in by_metric]
-        shown = n, spec.score_type, None, spec.higher_is_positive, pos_label, dropped
-        return ThresholdReport(dict(zip(chosen, estimates, strict=True)), *shown, thresholds=self.thresholds)
+        chosen, plan, summary, dropped = self._summarized(metrics, _DEFAULT_METRICS)
+        if threshold is None:
+            # As in a table, NaN where no row or every row is predicted positive is no news. An absent class is.
+            table_of_cells(chosen, summary.cells, self._values, plan.spec, summary.weighted)
+            report = make_report(StreamEngine(plan, {"classes": summary}, dropped), chosen, settings, warns=False)
+            return ThresholdReport(**vars(replace(report, threshold=None)), thresholds=self.thresholds)
+        if check_threshold(threshold) not in values:
+            raise ValueError(
+                f"threshold must be one of this counter's, {listed(self._values)}, but is {threshold!r}. "
+                "Pick it from counter.thresholds, or leave it out to get them all."
+            )
+        summary = summary.select(THRESHOLD, values.index(threshold))
+        return make_report(StreamEngine(plan.at_threshold(threshold), {"classes": summary}, dropped), chosen, settings)
 
 
 def _running(by_bin: Floats) -> Floats:
@@ -202,10 +280,3 @@ def _running(by_bin: Floats) -> Floats:
     running = np.empty(by_bin.shape)
     sums.running_sums(by_bin.flatten(), np.arange(3) * by_bin.shape[1], running.reshape(-1))
     return running
-
-
-def _raise_flags_zero() -> NoReturn:
-    raise ValueError(
-        "With pos_label=0, scores of 0 and 1 are read as predicted labels, which need no thresholds. "
-        'Count them with ConfusionCounter, or pass score_type="score".'
-    )
