@@ -10,17 +10,13 @@ from functools import partial
 
 import numpy as np
 import torch
-from torchmetrics.classification import BinaryAUROC
 from torchmetrics.functional.classification import binary_auroc
-from torchmetrics.wrappers import BootStrapper
 
 import rocsweep as rs
 from bench import data
-from rocsweep.engines import torch as gpu
 from rocsweep.engines.torch import tensors
+from tests.gpu.pretend import Pretend
 
-REPLICATES = 1000
-PEER_REPLICATES = 50  # its time is in proportion to their number, and is scaled up
 # By name: our function, its options, and the number to compare.
 WORK = {
     "AUC": ("roc_auc_score", {}, float),
@@ -28,7 +24,6 @@ WORK = {
     "Confusion matrix": ("confusion_matrix", {}, lambda matrix: matrix[1, 1]),
     "Default report": ("evaluate", {}, lambda report: report["log_loss"].value),
     "Report with intervals": ("evaluate", {"confidence_level": 0.95}, lambda report: report["roc_auc"].low),
-    "1,000 AUC replicates": ("bootstrap", {"n_resamples": REPLICATES, "rng": 0}, lambda estimate: estimate.low),
 }
 
 
@@ -48,7 +43,8 @@ def measure(call, device):
 
 
 def rows_on(device, rows):
-    return [torch.from_numpy(array).to(device) for array in data.probabilities(rows, dtype=np.float32)]
+    tensors = [torch.from_numpy(array).to(device) for array in data.probabilities(rows, dtype=np.float32)]
+    return tensors if device.type == "cuda" else [tensor.as_subclass(Pretend) for tensor in tensors]
 
 
 def on_host(function, y, s, **options):
@@ -58,39 +54,24 @@ def on_host(function, y, s, **options):
 def beside_the_host(device, sizes):
     print("| Work | Rows | Device, ms | Copy and host, ms | Times faster |\n|---|--:|--:|--:|--:|")
     for name, (function, options, answer) in WORK.items():
-        for rows in sizes if function != "bootstrap" else [size for size in sizes if 10**5 <= size <= 10**7]:
+        for rows in sizes:
             y, s = rows_on(device, rows)
             s = (s >= 0.5).long() if function == "confusion_matrix" else s
-            found, ours, _ = measure(partial(getattr(gpu, function), y, s, **options), device)
+            found, ours, _ = measure(partial(getattr(rs, function), y, s, **options), device)
             expected, host, _ = measure(partial(on_host, function, y, s, **options), device)
             np.testing.assert_allclose(answer(found), answer(expected), rtol=1e-9)
             print(f"| {name} | {rows:,} | {ours * 1e3:.2f} | {host * 1e3:.2f} | {host / ours:.2f} |", flush=True)
 
 
-def peer_bootstrap(y, s):
-    resampler = BootStrapper(BinaryAUROC(validate_args=False), PEER_REPLICATES).to(y.device)
-    resampler.update(s, y)
-    return resampler.compute()["std"].item()
-
-
 def beside_torchmetrics(device, most_rows):
     y, s = rows_on(device, most_rows)
-    found, ours, our_memory = measure(partial(gpu.roc_auc_score, y, s), device)
-    expected, theirs, memory = measure(lambda: binary_auroc(s, y, validate_args=False).item(), device)
+    found, ours, our_memory = measure(partial(rs.roc_auc_score, y, s), device)
+    plain = s.as_subclass(torch.Tensor), y.as_subclass(torch.Tensor)
+    expected, theirs, memory = measure(lambda: binary_auroc(*plain, validate_args=False).item(), device)
     np.testing.assert_allclose(found, expected, rtol=1e-3)  # it sums in float32
     print(f"\nAUC of {len(y):,} float32 scores (target: 2 times faster than torchmetrics, in less memory)")
     print(f"  {ours * 1e3:.1f} ms against {theirs * 1e3:.1f} ms: {theirs / ours:.1f} times faster")
     print(f"  {our_memory:,.0f} MiB against {memory:,.0f} MiB")
-
-    y, s = rows_on(device, min(most_rows, 10**6))
-    found, ours, _ = measure(partial(gpu.bootstrap, y, s, n_resamples=REPLICATES, rng=0), device)
-    expected, theirs, _ = measure(partial(peer_bootstrap, y, s), device)
-    np.testing.assert_allclose(found.std_error, expected, rtol=0.5)
-    theirs *= REPLICATES / PEER_REPLICATES
-    print(f"{REPLICATES:,} AUC replicates of {len(y):,} rows (target: 50 times faster than BootStrapper)")
-    print(
-        f"  {ours * 1e3:.1f} ms against {theirs:.1f} s, scaled from {PEER_REPLICATES}: {theirs / ours:.1f} times faster"
-    )
 
 
 def main():

@@ -3,7 +3,7 @@ from unittest import mock
 import pytest
 import torch
 
-from rocsweep.engines.torch import gather, resampling, tensors
+from rocsweep.engines.torch import gather, tensors
 from tests.gpu.pretend import Pretend
 
 
@@ -17,7 +17,6 @@ def to_device(request):
 
     with (
         mock.patch.object(tensors, "MIN_ROWS", 1),
-        mock.patch.object(gather, "BLOCK_ROWS", 1000),
-        mock.patch.object(resampling, "MAX_DRAWS", 500_000),
+        mock.patch.object(gather, "BLOCK_SCORES", 5000),
     ):
         yield move

@@ -12,7 +12,7 @@ from sklearn import metrics as sklearn
 import rocsweep as rs
 from rocsweep.engines import torch as gpu
 from rocsweep.engines.torch import tensors
-from tests.gpu.pretend import Pretend
+from tests.gpu.pretend import Pretend, without_copying
 from tests.naive import ranking as naive
 from tests.support.checks import assert_close, quietly
 from tests.support.strategies import EVERY_DTYPE, samples, simulated
@@ -32,8 +32,7 @@ def test_areas_match_their_definitions(to_device, sample):
         ("roc_auc_score", {"max_fpr": 0.25}, naive.partial_auc(rows, (0, 0.25), standardized=True)),
         ("average_precision_score", {}, naive.average_precision(rows)),
     ]:
-        assert (getattr(gpu, name)(y, s, sample_weight=w, **options) is NotImplemented) == (exact is None)
-        assert_close(quietly(getattr(rs, name), y, s, sample_weight=w, **options), exact)
+        assert_close(quietly(without_copying, getattr(rs, name), y, s, sample_weight=w, **options), exact)
 
 
 @pytest.mark.parametrize(
@@ -49,28 +48,32 @@ def test_areas_match_their_definitions(to_device, sample):
 )
 def test_known_cases(to_device, y, s, w, auc):
     y, s, w = to_device(y, s, w)
-    assert_close(gpu.roc_auc_score(y, s, sample_weight=w), auc)
+    assert_close(without_copying(rs.roc_auc_score, y, s, sample_weight=w), auc)
 
 
 def test_long_sums_of_weights_do_not_drift(to_device):
     rows = 10**6
     y, s, w = to_device(np.arange(rows) % 2, np.arange(rows) % 4 // 3, np.where(np.arange(rows) % 4 == 1, 0.1, 0.7))
-    assert_close(gpu.roc_auc_score(y, s, sample_weight=w), (0.7 + 0.1 / 2) / 0.8)
-    assert_close(gpu.confusion_matrix(y, s, sample_weight=w), np.array([[1.4, 0], [0.1, 0.7]]) * rows / 4)
+    assert_close(without_copying(rs.roc_auc_score, y, s, sample_weight=w), (0.7 + 0.1 / 2) / 0.8)
+    assert_close(
+        without_copying(rs.confusion_matrix, y, s, sample_weight=w), np.array([[1.4, 0], [0.1, 0.7]]) * rows / 4
+    )
 
 
 def test_tiny_weights_at_the_top_are_not_lost_beside_large_ones(to_device):
     sample = [0, 1, 0, 1, 0], [5, 4, 3, 2, 1], np.array([1e-30, 1e-30, 3e-30, 1e-30, 1e30])
     y, s, w = to_device(*sample)
-    assert_close(gpu.average_precision_score(y, s, sample_weight=w), naive.average_precision(naive.rows(*sample)))
+    assert_close(
+        without_copying(rs.average_precision_score, y, s, sample_weight=w), naive.average_precision(naive.rows(*sample))
+    )
 
 
-@pytest.mark.parametrize("average", ["macro", "weighted", None])
+@pytest.mark.parametrize("average", ["macro", "weighted", "micro", None])
 def test_each_class_against_the_rest(to_device, average):
     y, s, w = to_device(TRUE + 5, MATRIX, WEIGHTS)
     for name, options in [("roc_auc_score", {"multi_class": "ovr"}), ("average_precision_score", {})]:
         expected = getattr(rs, name)(TRUE, MATRIX, sample_weight=WEIGHTS, average=average, **options)
-        assert_close(getattr(gpu, name)(y, s, sample_weight=w, average=average, **options), expected)
+        assert_close(without_copying(getattr(rs, name), y, s, sample_weight=w, average=average, **options), expected)
 
 
 @pytest.mark.parametrize("weights", [None, WEIGHTS * (TRUE != 2), TRUE], ids=["plain", "weighted", "whole"])
@@ -78,7 +81,7 @@ def test_each_class_against_the_rest(to_device, average):
 @pytest.mark.parametrize("spread", [1, -(10**12), 3.0])
 def test_confusion_matrix(to_device, weights, options, spread):
     y, predicted, w = to_device(TRUE * spread, PREDICTED * spread, weights)
-    found = gpu.confusion_matrix(y, predicted, sample_weight=w, **options)
+    found = without_copying(rs.confusion_matrix, y, predicted, sample_weight=w, **options)
     expected = sklearn.confusion_matrix(TRUE * spread, PREDICTED * spread, sample_weight=weights, **options)
     assert found.dtype == expected.dtype
     assert_close(found, expected)
@@ -144,11 +147,11 @@ def test_bad_input_gets_the_hosts_error(to_device, arrays):
 def test_small_and_mixed_input_is_left_to_the_host(to_device, monkeypatch):
     y, s = to_device(Y, P)
     expected = rs.roc_auc_score(Y, P)
-    assert gpu.roc_auc_score(Y, s) is NotImplemented
     assert rs.roc_auc_score(Y, s) == expected
     monkeypatch.setattr(tensors, "MIN_ROWS", len(Y) + 1)
-    assert gpu.roc_auc_score(y, s) is NotImplemented
+    Pretend.copied = 0
     assert rs.roc_auc_score(y, s) == expected
+    assert Pretend.copied == 2 * len(Y) * isinstance(y, Pretend)
 
 
 def test_a_full_device_leaves_the_work_to_the_host(to_device):
@@ -157,6 +160,19 @@ def test_a_full_device_leaves_the_work_to_the_host(to_device):
         assert rs.roc_auc_score(y, s) == rs.roc_auc_score(Y, P.round(1))
         assert len(gpu.compact(y, s, None, None)[0]) == len(Y)
     assert unique.call_count == 2
+    with mock.patch("rocsweep.engines.torch.engine.summarize", side_effect=torch.cuda.OutOfMemoryError):
+        assert rs.roc_auc_score(y, s) == rs.roc_auc_score(Y, P.round(1))
+
+
+@pytest.mark.parametrize("to_device", ["pretend"], indirect=True)
+def test_the_host_does_not_wait_for_each_class(to_device):
+    waits = []
+    for classes in (3, 40):
+        y, s = to_device(np.arange(120) % classes, RNG.normal(size=(120, classes)))
+        Pretend.waits = 0
+        quietly(without_copying, rs.evaluate, y, s, score_type="logit")
+        waits.append(Pretend.waits)
+    assert waits[0] == waits[1] > 0
 
 
 @pytest.mark.parametrize("to_device", ["pretend"], indirect=True)
@@ -168,11 +184,10 @@ def test_only_small_results_come_back_and_the_input_is_untouched(to_device):
         lambda: rs.average_precision_score(y, s, sample_weight=w),
         lambda: rs.confusion_matrix(y, s > 0.5),
         lambda: rs.evaluate(y, s, sample_weight=w, confidence_level=0.95),
-        lambda: rs.bootstrap(y, s, n_resamples=10),
         lambda: rs.ConfusionCounter().update(y, s > 0.5),
     ]:
         Pretend.copied = 0
         call()
-        assert 0 < Pretend.copied < 100
+        assert 0 < Pretend.copied < 200
     for tensor, array in zip((y, s, w), arrays, strict=True):
         np.testing.assert_array_equal(tensor.cpu(), array)

@@ -1,5 +1,7 @@
 """`evaluate` and `bootstrap` give on the device what they give on the host, replicates included."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rocsweep as rs
-from rocsweep.engines import torch as gpu
+from rocsweep.metrics import losses
+from tests.gpu.pretend import without_copying
 from tests.naive import ranking as naive
 from tests.support.checks import assert_close, quietly
 from tests.support.strategies import FLOATS, samples, simulated
@@ -23,11 +26,11 @@ SOFTMAX = np.exp(LOGITS) / np.exp(LOGITS).sum(axis=1, keepdims=True)
 SUMS = ["brier", "log_loss", "observed_expected", "discrimination_slope", "mann_whitney_u"]
 
 
-def both(function, to_device, y, s, *arguments, **options):
-    """The device's result, which must not be left to the host, and the host's."""
+def both(function, to_device, y, s, *arguments, stays=True, **options):
+    """The device's result and the host's. If the data `stays`, it must not be copied."""
     moved = {name: to_device(options[name])[0] for name in options.keys() & {"sample_weight", "counts"}}
-    found = quietly(getattr(gpu, function), *to_device(y, s), *arguments, **(options | moved))
-    assert found is not NotImplemented
+    call = (without_copying, getattr(rs, function)) if stays else (getattr(rs, function),)
+    found = quietly(*call, *to_device(y, s), *arguments, **(options | moved))
     return found, quietly(getattr(rs, function), y, s, *arguments, **options)
 
 
@@ -90,7 +93,7 @@ def test_scores_with_counts(to_device, sample, higher, data):
         (Y, LOGITS[:, 0] * 300, {"score_type": "logit"}),
         (Y, LOGITS[:, 0], {"score_type": "logit", "higher_is_positive": False, "metrics": SUMS}),
         (Y == 1, torch.tensor(P, dtype=torch.bfloat16), {"threshold": 0.7}),
-        (Y, P > 0.5, {"pos_label": 0}),
+        (Y, P > 0.5, {"pos_label": 0, "stays": False}),
         (Y, 1 - P, {"missing": "drop"}),
         (CLASSES, P, {"pos_label": {0, 3}}),
         (Y * 0, P, {}),
@@ -98,7 +101,9 @@ def test_scores_with_counts(to_device, sample, higher, data):
         (Y, np.c_[1 - P, P], {}),
         (CLASSES, SOFTMAX.astype(np.float32), {"sample_weight": WEIGHTS, "average": "weighted"}),
         (CLASSES, LOGITS * 100, {"score_type": "logit", "counts": COUNTS}),
-        (CLASSES, -LOGITS, {"higher_is_positive": False}),
+        (CLASSES, -LOGITS, {"higher_is_positive": False, "score_type": "score"}),
+        (CLASSES, SOFTMAX, {"average": "micro", "counts": COUNTS, "metrics": ["roc_auc", "ece", "brier", "f1"]}),
+        (CLASSES, SOFTMAX, {"sample_weight": WEIGHTS, "metrics": ["log_loss", "brier"], "confidence_level": 0.9}),
         (CLASSES % 3, SOFTMAX, {"labels": [2, 9, 0, 1]}),
     ],
 )
@@ -123,8 +128,8 @@ def test_pair_counts_do_not_overflow(to_device):
         {"metrics": ["roc_auc", "gini"], "method": "delong"},
         {"metrics": ["recall", "accuracy"], "method": "wilson"},
         {"metrics": ["normalized_entropy", "roc_auc"]},
-        {"method": "percentile"},
-        {"method": "bca", "sample_weight": WEIGHTS},
+        {"method": "percentile", "stays": False},
+        {"method": "bca", "sample_weight": WEIGHTS, "stays": False},
     ],
     ids=lambda options: "-".join(options),
 )
@@ -139,11 +144,15 @@ def test_intervals(to_device, options):
     ids=["auto", "bca", "weighted", "few scores"],
 )
 def test_bootstrap(to_device, metric, scores, options):
-    assert_same_estimate(*both("bootstrap", to_device, Y, scores, metric, n_resamples=150, rng=2, **options))
+    assert_same_estimate(
+        *both("bootstrap", to_device, Y, scores, metric, stays=False, n_resamples=150, rng=2, **options)
+    )
 
 
 def test_replicates_that_lose_the_rare_class_are_counted(to_device):
-    found, expected = both("bootstrap", to_device, np.arange(ROWS) == 0, P, "average_precision", n_resamples=99, rng=0)
+    found, expected = both(
+        "bootstrap", to_device, np.arange(ROWS) == 0, P, "average_precision", stays=False, n_resamples=99, rng=0
+    )
     assert_same_estimate(found, expected)
     assert found.n_undefined > 10
 
@@ -170,3 +179,13 @@ def test_what_the_device_leaves_to_the_host_still_works(to_device):
 def test_a_pair_of_logits_may_hold_an_infinity(to_device):
     logits = np.array([[-np.inf, 0], [1, 0], [0, 2]])
     assert rs.evaluate(*to_device([1, 0, 1], logits), "roc_auc", score_type="logit")["roc_auc"].value == 1
+
+
+@pytest.mark.parametrize(("y", "s"), [(Y, P), (CLASSES, SOFTMAX)], ids=["binary", "multiclass"])
+def test_a_term_with_no_form_for_tensors_has_its_own_value(to_device, y, s):
+    with (
+        mock.patch.dict(vars(losses.LOG_LOSS), on_device=None),
+        mock.patch.dict(vars(losses.ROW_SQUARED_ERROR), on_device=None),
+    ):
+        options = {"sample_weight": WEIGHTS, "confidence_level": 0.9, "stays": s.ndim == 1}
+        assert_same_report(*both("evaluate", to_device, y, s, ["log_loss", "brier", "f1"], **options))

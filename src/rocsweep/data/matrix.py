@@ -7,7 +7,7 @@ from rocsweep.arrays import Array, Floats
 from rocsweep.data.column import Column
 from rocsweep.kernels.moments import row_totals
 
-_SUM_TOLERANCE = 0.01
+SUM_TOLERANCE = 0.01
 _MOST_ROUNDING = 0.9  # of a row's sum, so that rows of zeros, or with two ones, never pass for rounded
 
 
@@ -29,11 +29,11 @@ def row_blocks(matrix: Array) -> list[slice]:
 
 
 def rows_sum_to_one(matrix: Array) -> bool:
-    """Within `_SUM_TOLERANCE`, or within what printing a row's values to a few decimals can lose."""
+    """Within `SUM_TOLERANCE`, or within what printing a row's values to a few decimals can lose."""
 
     def is_normalized(block: slice) -> bool:
         sums = np.einsum("ij->i", matrix[block], dtype=None if matrix.dtype.kind == "f" else np.float64)
-        off = ~(np.abs(sums - 1) <= _SUM_TOLERANCE + 1e-6)
+        off = ~(np.abs(sums - 1) <= SUM_TOLERANCE + 1e-6)
         return not off.any() or _are_rounded(matrix[block][off].astype(np.float64))
 
     return all(threads.run(is_normalized, row_blocks(matrix), rows=matrix.size))

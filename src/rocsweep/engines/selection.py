@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 
 from rocsweep.arrays import Data
-from rocsweep.data.batch import read_batch
 from rocsweep.data.containers import is_dask
-from rocsweep.data.dataset import Dataset
+from rocsweep.data.dataset import read_datasets
 from rocsweep.data.plan import Resolver, resolve
 from rocsweep.data.read_options import ReadOptions
-from rocsweep.data.schema import Schema
 from rocsweep.engines.base import Engine
 from rocsweep.engines.memory import MemoryEngine
 
@@ -30,19 +28,18 @@ def home_of(*arguments: Any) -> str | None:
     return None
 
 
-def open_engine(
-    y_true: Data, y_score: Data, options: ReadOptions, resolver: Resolver = resolve, **keys: Data
-) -> Engine:
-    """`keys` are the weights, counts, groups and clusters. Only scikit-learn's functions have their own `resolver`.
+def open_engine(y_true: Data, y_score: Data, options: ReadOptions, **keys: Any) -> Engine:
+    """`keys` are the weights, counts, groups and clusters."""
+    engine = engine_elsewhere(y_true, y_score, options, resolve, **keys)
+    return engine or MemoryEngine(read_datasets(y_true, {"y_score": y_score}, options, **keys)[0])
 
-    A package's own `open_engine` takes the same arguments, and returns None to have the data copied into memory.
-    """
-    if (home := home_of(y_true, y_score, *keys.values())) is not None:
-        engine: Engine | None = importlib.import_module(home).open_engine(y_true, y_score, options, resolver, **keys)
-        if engine is not None:
-            return engine
-    batch = read_batch(y_true, y_score, name="y_score", missing=options.missing, **keys)
-    return MemoryEngine(Dataset.of(batch, resolver(Schema.of(batch, options), options)))
+
+def engine_elsewhere(
+    y_true: Data, y_score: Data, options: ReadOptions, resolver: Resolver, **keys: Any
+) -> Engine | None:
+    """None if the data is in memory, or had better be copied there. scikit-learn's rules have their own `resolver`."""
+    home = home_of(y_true, y_score, *keys.values())
+    return home and importlib.import_module(home).open_engine(y_true, y_score, options, resolver, **keys)  # type: ignore[return-value]
 
 
 def weighted_rows(subject: str, **given: Any) -> dict[str, Any]:

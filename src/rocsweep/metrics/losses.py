@@ -58,10 +58,38 @@ def _probabilities(scores: Array, _positive: Mask, spec: ScoreSpec) -> Floats:
     return spec.probabilities(scores)
 
 
-SQUARED_ERROR = Term("squared_error", _squared_errors)
-ROW_SQUARED_ERROR = RowTerm("row_squared_error", _row_squared_errors)
-LOG_LOSS = Term("log_loss", _log_losses)
-PROBABILITY = Term("probability", _probabilities)
+# The same terms from a tensor's own methods. The host's kernels spare the temporaries that these make.
+
+
+def _tensor_probabilities(scores: Any, _positive: Any, spec: ScoreSpec) -> Any:
+    values = scores.double()
+    if spec.score_type == "logit":
+        return (values if spec.higher_is_positive else -values).sigmoid()
+    return values if spec.higher_is_positive else 1 - values
+
+
+def _tensor_squared_errors(scores: Any, positive: Any, spec: ScoreSpec) -> Any:
+    if spec.score_type == "logit":
+        return (_tensor_probabilities(scores, positive, spec) - positive.double()) ** 2
+    return (scores.double() - _happened(positive, spec).double()) ** 2
+
+
+def _tensor_row_squared_errors(scores: Any, truth: Any, spec: ScoreSpec) -> Any:
+    happened = scores.new_zeros(scores.shape).scatter_(1, truth[:, None], 1)
+    return ((_tensor_probabilities(scores, truth, spec) - happened) ** 2).sum(1)
+
+
+def _tensor_log_losses(scores: Any, positive: Any, spec: ScoreSpec) -> Any:
+    values, happened = scores.double(), _happened(positive, spec)
+    if spec.score_type == "logit":
+        return (-values).where(happened, values).logaddexp(values.new_zeros(()))
+    return -values.where(happened, 1 - values).clamp(EPSILON, 1 - EPSILON).log()
+
+
+SQUARED_ERROR = Term("squared_error", _squared_errors, _tensor_squared_errors)
+ROW_SQUARED_ERROR = RowTerm("row_squared_error", _row_squared_errors, _tensor_row_squared_errors)
+LOG_LOSS = Term("log_loss", _log_losses, _tensor_log_losses)
+PROBABILITY = Term("probability", _probabilities, _tensor_probabilities)
 CERTAIN = Term("certain", _certain, on_device=_certain)
 CERTAIN_AND_WRONG = Term("certain_and_wrong", _certain_and_wrong, on_device=_certain_and_wrong)
 

@@ -65,7 +65,8 @@ def _from_elsewhere(
     y_true, y_score, weights = given.values()
     is_vector, width = elsewhere.width_of(y_true) == 1, elsewhere.width_of(y_score)
     if is_vector and width == 1:
-        return _value(area, elsewhere.binary_summary(area, y_true, y_score, pos_label, weights))
+        summary = elsewhere.binary_summary(area, y_true, y_score, pos_label, weights)
+        return None if summary is None else _value(area, summary)
     is_plain = is_vector and width > 2 and _is_default(pos_label) and area in (ROC_AUC, _AVERAGE_PRECISION)
     if is_plain and multi_class in ("ovr", None) and average != "samples":
         return elsewhere.one_vs_rest(

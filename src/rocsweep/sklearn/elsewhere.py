@@ -9,12 +9,12 @@ from rocsweep.arrays import Array
 from rocsweep.data.column import Column
 from rocsweep.data.containers import is_dask
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.plan import Plan
+from rocsweep.data.plan import Plan, resolve
 from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.schema import Schema
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.engines.base import Query
-from rocsweep.engines.selection import open_engine
+from rocsweep.engines.selection import engine_elsewhere
 from rocsweep.metrics.metric import Metric
 from rocsweep.sklearn.columns import Unsorted, match_columns
 from rocsweep.sklearn.several_areas import Average, mean_area
@@ -27,10 +27,10 @@ def width_of(data: Any) -> int:
     return int(shape[1]) if len(shape) == 2 else 1
 
 
-def binary_summary(area: Metric, y_true: Any, y_score: Any, pos_label: PosLabel, sample_weight: Any) -> Summary:
+def binary_summary(area: Metric, y_true: Any, y_score: Any, pos_label: PosLabel, sample_weight: Any) -> Summary | None:
     options = ReadOptions.checked(pos_label=pos_label, score_type="score")
-    engine = open_engine(y_true, y_score, options, sample_weight=sample_weight)
-    return engine.summarize(Query({"classes": area.needs}))["classes"]
+    engine = engine_elsewhere(y_true, y_score, options, resolve, sample_weight=sample_weight)
+    return None if engine is None else engine.summarize(Query({"classes": area.needs}))["classes"]
 
 
 def one_vs_rest(
@@ -55,7 +55,9 @@ def one_vs_rest(
         classes[order[0][codes]] = present
         return Plan(ScoreSpec(dtype=schema.dtype), schema, classes=classes)
 
-    engine = open_engine(y_true, y_score, ReadOptions(score_type="score"), resolver, sample_weight=sample_weight)
+    engine = engine_elsewhere(y_true, y_score, ReadOptions(score_type="score"), resolver, sample_weight=sample_weight)
+    if engine is None:
+        return None
     view: Any = "micro" if average == "micro" else "classes"
     found = mean_area(area, engine.summarize(Query({view: area.needs}))[view], average)
     return found[order[0]] if average is None else found

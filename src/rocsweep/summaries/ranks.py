@@ -45,6 +45,13 @@ def sweep_ranks(curve: SortedScores, needs: Needs, with_moments: bool) -> tuple[
     return ranks, influences
 
 
+@ignore_float_errors()
+def as_slopes(need: Need, sums: TermSums, ranks: RankSums, totals: Floats) -> TermSums:
+    """The moments of an area's slopes, from those of the placements or precision slopes of whole segments."""
+    centres, scales = _centres_and_scales(need, ranks, totals)
+    return sums.transformed(-centres * scales, scales, totals)
+
+
 def row_influences(need: Need, order: Ordering, ranks: RankSums, totals: Floats) -> Floats:
     """An area's slope in the weight of each row, in the order of the input."""
     with ignore_float_errors():

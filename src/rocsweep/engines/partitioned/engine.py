@@ -14,7 +14,7 @@ import numpy as np
 from rocsweep.arrays import Data
 from rocsweep.cached import cached_property
 from rocsweep.data.dataset import Dataset, View
-from rocsweep.data.plan import Plan, Resolver, resolve
+from rocsweep.data.plan import Plan, Resolver
 from rocsweep.data.read_options import ReadOptions
 from rocsweep.engines.base import Engine, Query
 from rocsweep.engines.memory import MemoryEngine
@@ -34,9 +34,7 @@ MAX_JOINED_SCORES = 1 << 24
 Summaries = dict[View, Summary]
 
 
-def open_engine(
-    y_true: Data, y_score: Data, options: ReadOptions, resolver: Resolver = resolve, **keys: Data
-) -> Engine:
+def open_engine(y_true: Data, y_score: Data, options: ReadOptions, resolver: Resolver, **keys: Data) -> Engine:
     source = Source.scan({"y_true": y_true, "y_score": y_score, **keys}, Reader({"y_score": options}))
     plan = resolver(source.survey.schemas[0], options)
     engine = PartitionedEngine(source, Model(source.reader, 0, plan))

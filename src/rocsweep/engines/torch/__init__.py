@@ -1,10 +1,9 @@
-"""PyTorch tensors that stay on their device. `backends.offloadable` sends CUDA tensors here.
+"""The engine for PyTorch tensors that stay on their device.
 
 Only PyTorch operations are used, so the tests run the same code on CPU tensors.
 """
 
-from rocsweep.engines.torch.compacting import compact
-from rocsweep.engines.torch.functions import average_precision_score, confusion_matrix, roc_auc_score
-from rocsweep.engines.torch.reports import bootstrap, evaluate
+from rocsweep.engines.torch.compacting import compact, weighted_rows
+from rocsweep.engines.torch.engine import open_engine
 
-__all__ = ["average_precision_score", "bootstrap", "compact", "confusion_matrix", "evaluate", "roc_auc_score"]
+__all__ = ["compact", "open_engine", "weighted_rows"]

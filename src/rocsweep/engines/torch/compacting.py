@@ -2,13 +2,13 @@
 
 import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from rocsweep.arrays import Data
-from rocsweep.engines.torch.sums import totals_by
+from rocsweep.engines.torch.sums import sums_at
 from rocsweep.engines.torch.tensors import TO_HOST, comparable, read_tensor, read_weighting, require
 
 
@@ -24,8 +24,8 @@ def _encode(column: Tensor) -> tuple[Tensor, Tensor]:
     return distinct.to(column.dtype), codes
 
 
-def distinct_rows(columns: Sequence[Tensor], masses: Tensor | None) -> tuple[list[Tensor], Tensor]:
-    """On the host: the columns of the distinct rows, and how many rows, or how much mass, each stands for."""
+def distinct_rows(columns: Sequence[Tensor], weights: Tensor | None) -> tuple[list[Tensor], Tensor]:
+    """On the host: the columns of the distinct rows, and how many rows, or how much weight, each stands for."""
     tables, keys = [], columns[0].new_zeros((), dtype=torch.int64)
     for column in columns:
         table, codes = _encode(column)
@@ -34,11 +34,11 @@ def distinct_rows(columns: Sequence[Tensor], masses: Tensor | None) -> tuple[lis
         keys = keys * len(table) + codes
     rows, size = len(keys), math.prod(map(len, tables))
     if size <= rows:
-        present = keys.bincount(minlength=size).nonzero()[:, 0]  # a row of no mass still names its classes
-        totals = totals_by(keys, masses, size)[present]
+        present = keys.bincount(minlength=size).nonzero()[:, 0]  # a row of no weight still names its classes
+        totals = sums_at(keys, weights, size)[present]
     else:
         present, places = torch.unique(keys, return_inverse=True)
-        totals = totals_by(places, masses, len(present))
+        totals = sums_at(places, weights, len(present))
     require(2 * len(present) <= rows)  # or else the rows themselves are less to copy, and quicker to work on
     found = []
     for table in reversed(tables):
@@ -47,7 +47,7 @@ def distinct_rows(columns: Sequence[Tensor], masses: Tensor | None) -> tuple[lis
     return found[::-1], totals.cpu()
 
 
-def compact(y_true: Data, y_score: Data, sample_weight: Data, counts: Data) -> tuple[Data, Data, Data, Data]:
+def compact(y_true: Any, y_score: Any, sample_weight: Any, counts: Any) -> tuple[Any, Any, Any, Any]:
     """The same four arguments on the host, where each distinct row occurs once, with its count.
 
     Rows of different weights stay apart, since intervals need the squares of the weights. A batch that is small,
@@ -63,5 +63,16 @@ def compact(y_true: Data, y_score: Data, sample_weight: Data, counts: Data) -> t
     return _copied(y_true), _copied(y_score), _copied(sample_weight), _copied(counts)
 
 
-def _copied(data: Data) -> Data:
+def weighted_rows(_subject: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The first two arguments as their distinct rows on the host, with total weights; or nothing, if they stay."""
+    (first, second, *_), weights = given, given["sample_weight"]
+    with contextlib.suppress(*TO_HOST):
+        columns = [read_tensor(given[name], given[second]) for name in (first, second)]
+        found, totals = distinct_rows(columns, read_weighting(given[second], weights, None).totals)
+        is_whole = (weights is None or not weights.is_floating_point()) and totals.max() < 2**53
+        return {first: found[0], second: found[1], "sample_weight": totals.long() if is_whole else totals}
+    return {}
+
+
+def _copied(data: Any) -> Any:
     return data.detach().cpu() if isinstance(data, Tensor) else data

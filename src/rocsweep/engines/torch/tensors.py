@@ -4,21 +4,18 @@ The device raises no error of its own. Whatever is small, unusual or invalid goe
 says what is wrong with it.
 """
 
-import functools
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from rocsweep.arrays import Data
 from rocsweep.data.numbers import MAX_OBSERVATIONS
 
 # Below this, a few dozen kernel launches and waits are expected to cost more than the copy and the host's work.
 MIN_ROWS = 1 << 18
 _MAX_ROWS = 2**31 - 1  # the most that every release of PyTorch sorts on CUDA
-# Within this range, no product of two sums of masses overflows or underflows.
-_MASSES = (1e-100, 1e100)
+# Within this range, no product of two sums of weights overflows or underflows.
+_WEIGHTS = (1e-100, 1e100)
 # PyTorch has few operations on the wider unsigned integers.
 _DTYPES = frozenset(
     {torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64}
@@ -38,20 +35,7 @@ def require(condition: Any) -> None:
         raise LeftToHost
 
 
-def or_host(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Turn `LeftToHost`, or a full device, into the `NotImplemented` that `offloadable` looks for."""
-
-    @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        try:
-            return function(*args, **kwargs)
-        except TO_HOST:
-            return NotImplemented
-
-    return call
-
-
-def read_tensor(data: Data, like: Data, *, matrix: bool = False) -> Tensor:
+def read_tensor(data: Any, like: Any, *, matrix: bool = False) -> Tensor:
     """A vector, or perhaps a matrix, with no NaN, on the device of `like` and with as many rows."""
     require(isinstance(data, Tensor) and isinstance(like, Tensor) and data.device == like.device)
     require(data.layout == torch.strided and data.dtype in _DTYPES and data.ndim in (1, 2) and data.numel() > 0)
@@ -71,25 +55,30 @@ def comparable(values: Tensor) -> Tensor:
     return (values.view(torch.uint8) if values.dtype == torch.bool else values).contiguous()
 
 
-class Weighting(NamedTuple):
+class DeviceWeighting(NamedTuple):
     """As on the host: float64, and None stands for all ones."""
 
     weights: Tensor | None = None
     counts: Tensor | None = None
-    masses: Tensor | None = None
+    totals: Tensor | None = None
 
-    def take(self, rows: Tensor | slice) -> "Weighting":
-        return Weighting(*(None if values is None else values[rows] for values in self))
+    def take(self, rows: Tensor | slice) -> "DeviceWeighting":
+        return DeviceWeighting(*(None if values is None else values[rows] for values in self))
+
+    def amounts(self, like: Tensor) -> list[Tensor]:
+        """Each row's observations, and with sample weights its total weight and its sum of squared weights."""
+        counts = like.new_ones((), dtype=torch.float64).expand(len(like)) if self.counts is None else self.counts
+        return [counts] if self.weights is None else [counts, counts * self.weights, counts * self.weights**2]
 
 
-def read_weighting(like: Data, sample_weight: Data, counts: Data) -> Weighting:
+def read_weighting(like: Any, sample_weight: Any, counts: Any) -> DeviceWeighting:
     weights, repeats = (None if data is None else read_tensor(data, like).double() for data in (sample_weight, counts))
     given = [values for values in (weights, repeats) if values is not None]
     if not given:
-        return Weighting()
+        return DeviceWeighting()
     require(all(values.min() >= 0 for values in given))
     if repeats is not None:
         require(repeats.sum() < MAX_OBSERVATIONS and (repeats == repeats.floor()).all())
-    masses = given[0] if len(given) == 1 else given[0] * given[1]
-    require(0 < masses.sum() < _MASSES[1] and ((masses == 0) | (masses > _MASSES[0])).all())
-    return Weighting(weights, repeats, masses)
+    totals = given[0] if len(given) == 1 else given[0] * given[1]
+    require(0 < totals.sum() < _WEIGHTS[1] and ((totals == 0) | (totals > _WEIGHTS[0])).all())
+    return DeviceWeighting(weights, repeats, totals)
