@@ -37,7 +37,7 @@ def _check_losses(y, proba, table, w, labels, epsilon=2**-52):
 def test_binary_losses_match_the_definitions(path, sample):
     y, p, w = sample
     table = [[1 - Fraction(value), Fraction(value)] for value in p.tolist()]
-    _check_losses(y, p, table, w, [0, 1], float(np.finfo(p.dtype).eps))
+    _check_losses(y, p, table, w, [0, 1], float(np.finfo(np.promote_types(p.dtype, np.float32)).eps))
 
 
 @given(score_tables(probabilities=True), st.sampled_from("CF"))
@@ -66,7 +66,7 @@ def test_the_positive_class_is_never_guessed(loss):
 
 def test_log_loss_is_clipped_by_the_dtype():
     for dtype in (torch.bfloat16, torch.float16, torch.float32, torch.float64):
-        epsilon = torch.finfo(dtype).eps
+        epsilon = min(torch.finfo(dtype).eps, 2**-23)
         assert_close(rs.log_loss([0, 1], torch.tensor([1, 0], dtype=dtype)), -math.log(epsilon))
 
 

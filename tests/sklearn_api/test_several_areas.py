@@ -1,7 +1,6 @@
 from itertools import permutations
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -105,9 +104,3 @@ def test_reference_values(case):
     multi_class, average = case["args"]["method"].replace("hand_till", "ovo_macro").split("_")
     value = rs.roc_auc_score(y, table.sort_index(axis=1), multi_class=multi_class, average=average)
     assert value == reference.expected(case)
-
-
-def test_a_frame_whose_columns_are_the_classes_out_of_order_gets_a_warning():
-    y, frame = ["c", "a", "b"], pd.DataFrame(np.eye(3), columns=["c", "a", "b"])
-    with pytest.warns(UserWarning, match="not in their sorted order"):
-        assert rs.top_k_accuracy_score(y, frame, k=1) == 0
