@@ -35,3 +35,11 @@ def keep_subnormals(function: Function) -> Function:
             swap_flush_mode(mode)
 
     return cast(Function, call)
+
+
+_WRAPPER_CODE = keep_subnormals(flushes_subnormals).__code__
+
+
+def unwrapped(function: Any) -> Any:
+    """What `keep_subnormals` wrapped. Anyone else's wrapper may change the result, so it stays."""
+    return function.__wrapped__ if getattr(function, "__code__", None) is _WRAPPER_CODE else function

@@ -1,7 +1,7 @@
 """What holds for every function: row order, weights as repetition, threads, and thresholds."""
 
 import pickle
-from functools import partial
+from functools import partial, wraps
 
 import numpy as np
 import pytest
@@ -143,7 +143,13 @@ def test_one_sweep_equals_a_call_at_each_threshold(function, sample):
         assert thresholds.tolist() == cuts
 
 
-def test_our_metrics_are_swept_over_a_million_thresholds():
+def test_a_users_wrapper_of_our_metric_is_called():
+    inverted = wraps(rs.accuracy_score)(lambda y, predicted: rs.accuracy_score(y, 1 - predicted))
+    assert rs.metric_at_thresholds([0, 1], [0.1, 0.9], inverted)[0].tolist() == [0, 0.5]
+
+
+def test_our_metrics_are_swept_over_a_million_thresholds(monkeypatch):
+    monkeypatch.delattr("rocsweep.sklearn.at_thresholds._by_calls")  # that route would take hours to fail
     y, s = simulated(10**6)
     values, thresholds = rs.metric_at_thresholds(y, s, rs.fbeta_score, metric_params={"beta": 2})
     assert_close(values[::250_000], [rs.fbeta_score(y, s >= t, beta=2) for t in thresholds[::250_000]])

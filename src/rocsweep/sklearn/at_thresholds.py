@@ -10,6 +10,7 @@ from rocsweep.arrays import Array, Data
 from rocsweep.data.rows import Rows, read_rows
 from rocsweep.sklearn import accuracy, agreement, areas, confusion, f_scores, losses, per_class
 from rocsweep.sorting.ranges import TalliedRanges, order_rows
+from rocsweep.subnormals import unwrapped
 from rocsweep.summaries.confusion import Confusion
 from rocsweep.summaries.threshold_counts import tabulate
 
@@ -98,11 +99,12 @@ def metric_at_thresholds(
     rows = read_rows(y_true, y_score, pos_label, sample_weight)
     ranges = TalliedRanges(order_rows(rows).tally())
     thresholds = ranges.whole.scores
-    if metric.args or not any(metric.func is ours for ours in _OF_COUNTS + _OF_WEIGHTED_ROWS):
+    function = unwrapped(metric.func)
+    if metric.args or not any(function is ours for ours in _OF_COUNTS + _OF_WEIGHTED_ROWS):
         return _by_calls(metric, rows, thresholds), rows.source.restored(thresholds)
     tp, fp, fn, tn = tabulate(ranges, lambda cells, _: cells)
     cells = np.array([tn, fp, fn, tp], np.int64 if sample_weight is None else np.float64)
-    if metric.func in _OF_WEIGHTED_ROWS or (len(tp) == 1 and fp[0] == 0):
+    if function in _OF_WEIGHTED_ROWS or (len(tp) == 1 and fp[0] == 0):
         values = np.array([_on_four_rows(metric, column) for column in cells.T])
     elif fp[-1] > 0:
         values = _swept(metric, cells)
