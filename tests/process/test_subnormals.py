@@ -12,7 +12,16 @@ import rocsweep as rs
 from rocsweep import threads
 from rocsweep.sorting.keyed import score_order
 
+
+def streamed(y, s):
+    first, second = rs.ScoreAccumulator(), rs.ScoreAccumulator()
+    for accumulator, rows in ((first, slice(100)), (first, slice(100, 200)), (second, slice(200, None))):
+        accumulator.update(y[rows], s[rows])
+    return first.merge(pickle.loads(pickle.dumps(second))).evaluate("roc_auc")["roc_auc"].value
+
+
 CALLS = {
+    "stream": streamed,
     "auc": rs.roc_auc_score,
     "weighted precision": lambda y, s: rs.average_precision_score(y, s, sample_weight=1.0 + np.arange(len(y)) % 3),
     "curve": rs.roc_curve,
