@@ -18,12 +18,15 @@ NaN, with a warning that names the count.
 """
 KINDS = {
     "ranking": ("Ranking", "These see only the order of the scores. `partial_auc` takes one of `fpr` and `tpr`."),
-    "operating point": ("Operating points", "The best that some threshold reaches. `best_threshold` finds which."),
+    "operating point": (
+        "Operating points",
+        "The best that some threshold reaches. `best_threshold` finds which. A weighted rate meets a floor that it\n"
+        "misses only by rounding, which is about 1e-13 of it.",
+    ),
     "top of the list": (
         "Top of the list",
-        "Each is the exact mean over all orders of tied scores. `k` and ranks are in mass, so a row of weight 3\n"
-        "fills three ranks. With `by=`, each user or query has a list of its own. `reciprocal_rank` refuses a tie\n"
-        "that would take more than 2^31 steps to average.",
+        "Each is the exact mean over all orders of tied scores. `k` and ranks are in weight, so a row of weight 3\n"
+        "fills three ranks. With `by=`, each user or query has a list of its own.",
     ),
     "threshold": (
         "At a threshold",
@@ -31,8 +34,12 @@ KINDS = {
     ),
     "probability": (
         "Probability",
-        "These need probabilities or logits. Before a logarithm, probabilities are kept one machine epsilon of their\n"
-        "dtype away from 0 and 1, as in scikit-learn. Finite logits are not clipped.",
+        "These need probabilities or logits. The log losses clip probabilities to [2^-52, 1 - 2^-52], whatever their\n"
+        "dtype. The calibration slope and intercept leave out exact 0 and 1, which have no logit. Finite logits are\n"
+        "not clipped.\n\n"
+        "`ece` and calibration bands have the bins of `calibration_curve`. Quantile edges are NumPy's for the fewest\n"
+        "equal rows that have the same shares of weight, so neither the unit of the weights nor repeating every row\n"
+        "moves them.",
     ),
 }
 

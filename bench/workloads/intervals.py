@@ -70,6 +70,11 @@ def _against_plain(name, extra, ours, at_most=5):
     return Workload(f"{name}, 10^6 rows", arguments, ours, {_OWN_PLAIN: _bootstrap()}, at_most=at_most, tolerance=None)
 
 
+def _of_metric(name, at_most, **parameters):
+    metric = rs.metric(name, **parameters)
+    return _against_plain(f"Bootstrap of {metric}", lambda _: None, _bootstrap(metric), at_most)
+
+
 def _second_model(s):
     return 0.8 * s + 0.2 * np.random.default_rng(3).random(len(s))
 
@@ -107,6 +112,31 @@ WORKLOADS = [
         _bootstrap_with("cluster"),
     ),
     _against_plain("Weighted bootstrap of AUC", lambda s: data.weights(len(s)), _bootstrap_with("sample_weight")),
+    _of_metric("ks", 4),
+    _of_metric("eer", 4),
+    _of_metric("partial_auc", 4, fpr=(0, 0.5)),
+    _of_metric("pr_auc_trapezoid", 4),
+    _of_metric("sensitivity_at_specificity", 4, specificity=0.9),
+    _of_metric("specificity_at_sensitivity", 4, sensitivity=0.9),
+    _of_metric("precision_at_recall", 4, recall=0.8),
+    _of_metric("recall_at_precision", 4, precision=0.6),
+    _of_metric("precision_at_k", 4, k=1000),
+    _of_metric("recall_at_k", 4, k=1000),
+    _of_metric("lift", 4, fraction=0.1),
+    _of_metric("ndcg", 4),
+    _of_metric("reciprocal_rank", 4),
+    _of_metric("ece", 4),
+    _of_metric("ece", 4, strategy="quantile"),
+    _of_metric("calibration_intercept", 40),
+    _of_metric("calibration_slope", 40),
+    _of_metric("miscalibration", 40),
+    _against_plain("Stratified bootstrap of AUC", lambda _: None, _bootstrap(stratified=True), 2),
+    _against_plain(
+        "Permutation test of AUC",
+        _second_model,
+        lambda *arrays: partial(rs.compare, *arrays, method="permutation", n_resamples=REPLICATES, rng=0),
+        4,
+    ),
     Workload(
         "Paired DeLong test, 10^6 rows",
         _two_models,

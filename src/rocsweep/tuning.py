@@ -34,5 +34,10 @@ MAX_HASHED = 1 << 15
 MIN_REPEATS = 32
 # From this many rows or clusters up, Poisson weights replace the bootstrap's multinomial ones.
 POISSON_UNITS = 10_000
+# From this many rows up, a replicate's tally is read in spans, of which only those that matter are opened.
+SPANNED_ROWS = 1 << 12
+# The first spans are at most this many, of at least this many rows. Their weights in a batch then fit the L2 cache.
+SPANS = 512
+SPAN_ROWS = 64
 # Up to this many units, the jackknife leaves out each in turn, and counts are drawn by binomials.
 FEW_UNITS = 512

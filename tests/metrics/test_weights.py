@@ -45,6 +45,14 @@ def test_long_sums_of_rounded_weights_meet_them_too(unit):
     assert_same_values(values(y, s, metrics, sample_weight=np.full(len(y), unit)), values(y, s, metrics))
 
 
+@pytest.mark.parametrize("curve", ["roc", "pr"])
+@pytest.mark.parametrize("unit", UNITS)
+def test_a_band_is_read_off_at_the_same_points_whatever_the_unit(curve, unit):
+    y, s = np.tile([1, 1, 0, 0, 0, 1, 0, 1, 1, 0], 4), np.arange(40.0)
+    plain, weighted = (rs.curve_band(y, s, curve, sample_weight=w, rng=0) for w in (None, np.full(40, unit)))
+    assert_close(weighted.y, plain.y)
+
+
 def test_a_floor_is_not_met_by_coming_close(path):
     y, s = [1, 0, 1], [3, 2, 1]
     for floor, light in [(1, 1e-30), (1 - 1e-12, 1.01e-12), (0.5, 1 + 1e-11)]:

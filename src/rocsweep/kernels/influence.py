@@ -100,3 +100,30 @@ def place_rows(
             influence[np.uint64(rows[start])] = placed[np.int64(positive[start])]
             start += np.uint64(1)
         tp, fp = tp + positives, fp + negatives
+
+
+@kernel
+def pooled_placements(
+    depths: Floats,
+    positive: Floats,
+    negative: Floats,
+    other_depths: Floats,
+    other_positive: Floats,
+    other_negative: Floats,
+    unit: float,
+    placements: Floats,
+) -> None:
+    """For each entry of a tally that is merged with another by depth: the positives above, and minus the negatives.
+
+    Ties count half.
+    """
+    tp = fp = 0.0
+    j = 0
+    for i in range(len(depths)):
+        while j < len(other_depths) and other_depths[j] < depths[i]:
+            tp, fp, j = tp + other_positive[j], fp + other_negative[j], j + 1
+        up, down = positive[i], negative[i]
+        if j < len(other_depths) and other_depths[j] == depths[i]:
+            up, down, j = up + other_positive[j], down + other_negative[j], j + 1
+        placements[0, i], placements[1, i] = (tp + up / 2) * unit, -(fp + down / 2) * unit
+        tp, fp = tp + up, fp + down

@@ -72,3 +72,9 @@ def summing_kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Let kernels call `function`. It stays a plain function in Python."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def named_after(inner: Callable[..., Any], loop: Function) -> Function:
+    """For a loop made anew around each `inner` function. The cache and the linker tell kernels apart by name."""
+    loop.__module__, loop.__name__, loop.__qualname__ = inner.__module__, inner.__name__, f"each_{inner.__name__}"
+    return loop

@@ -5,13 +5,17 @@ Each is a sum over the blocks of a segment.
 
 import math
 
+import numpy as np
+
 from rocsweep.arrays import Floats
-from rocsweep.kernels.jit import helper
+from rocsweep.kernels.jit import helper, kernel
 from rocsweep.kernels.segments import Around, over_segments
 from rocsweep.kernels.sums import add, power_of_two_scale
 from rocsweep.kernels.tied_ranks import mean_reciprocal_rank
 
-_SUMMED_RANKS = 4096.0  # deeper discounts are smooth enough to integrate
+SUMMED_RANKS = 4096.0  # deeper discounts are smooth enough to integrate
+_FIRST_DISCOUNTS = np.append(0, 1 / np.log2(np.arange(2, SUMMED_RANKS + 2)))  # by rank
+_FIRST_GAINS = np.cumsum(_FIRST_DISCOUNTS, dtype=np.longdouble).astype(float)
 
 
 @helper
@@ -66,17 +70,26 @@ def _discounts(start: float, end: float) -> float:
     """The total discount of the weight from `start` to `end`. Rank r covers the weight from r - 1 to r."""
     total = 0.0
     while start < end:
-        rank = start // 1.0 + 1.0
-        if start == rank - 1 and start >= _SUMMED_RANKS and end - start >= 8:
-            total, start = total + _smooth_discounts(start, end // 1.0), end // 1.0
+        rank = np.floor(start) + 1.0
+        if start == rank - 1 and start >= SUMMED_RANKS and end - start >= 8:
+            total, start = total + _smooth_discounts(start, np.floor(end)), np.floor(end)
         else:
             stop = rank if start < rank < end else end
-            total, start = total + (stop - start) * _discount(rank), stop
+            discount = _FIRST_DISCOUNTS[int(rank)] if rank <= SUMMED_RANKS else _discount(rank)
+            total, start = total + (stop - start) * discount, stop
     return total
 
 
+@kernel
+def ideal_gains(positives: Floats, gains: Floats) -> None:
+    """The gain of so many positives at the very top."""
+    for i in range(len(positives)):
+        whole = np.floor(positives[i]) if positives[i] < SUMMED_RANKS else SUMMED_RANKS
+        gains[i] = _FIRST_GAINS[int(whole)] + _discounts(whole, positives[i])
+
+
 @over_segments
-def normalized_gain(positive: Floats, negative: Floats, at: Around, _scratch: Floats, depth: float, _b: float) -> float:
+def discounted_gain(positive: Floats, negative: Floats, at: Around, _scratch: Floats, depth: float, _b: float) -> float:
     gain = error = end_error = 0.0
     start = reached = at.tp + at.fp
     for i in range(len(positive)):
@@ -88,10 +101,10 @@ def normalized_gain(positive: Floats, negative: Floats, at: Around, _scratch: Fl
             if end > start:
                 mean = _discounts(start, end if end < depth else depth) / (end - start)
             else:  # too light to move the sum
-                mean = _discount(start // 1.0 + 1.0)
+                mean = _discount(np.floor(start) + 1.0)
             gain, error = add(gain, error, positive[i] * mean)
         start = end
-    return (gain + error) / _discounts(0.0, at.positives if at.positives < depth else depth) if gain > 0 else 0.0
+    return gain + error
 
 
 @over_segments

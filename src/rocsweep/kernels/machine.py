@@ -26,6 +26,7 @@ def stage(_typing: Any, scalar_type: Any) -> Any:
         array = context.make_array(array_type)(context, builder)
         with builder.goto_entry_block():  # elsewhere, a loop would grow the stack
             data = builder.alloca(item, size=STAGE_ROWS)
+            data.align = 64  # vectors that straddle cache lines take twice as long
         shape = [context.get_constant(types.intp, STAGE_ROWS)]
         context.populate_array(array, data=data, shape=shape, strides=[itemsize], itemsize=itemsize, meminfo=None)
         return array._getvalue()

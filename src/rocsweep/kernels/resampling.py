@@ -17,7 +17,7 @@ _AHEAD = 8
 DRAW_BLOCK = 256
 
 # What the sweep does after an entry.
-SAVE_MISSES = 1  # the next entries are a tie of both classes
+SAVE_NEGATIVES = 1  # the next entries are a tie of both classes
 CLOSE = 2  # a score that holds positives ends
 CLOSE_TIE = 4  # a tie of both classes ends
 
@@ -27,6 +27,16 @@ def hashed_offsets(units: Array, seed: int, wrap: int, offsets: Ints) -> None:
     use_widest_vectors()
     for i in range(len(units)):
         offsets[i] = mix(seed + np.int64(units[i]) * _GOLDEN) & wrap  # type: ignore[arg-type]
+
+
+@kernel
+def coin_offsets(units: Array, half: int, seed: int, wrap: int, second_table: int, offsets: Ints) -> None:
+    """Units `half` apart get the same even place, each in its own table."""
+    use_widest_vectors()
+    for i in range(len(units)):
+        second = np.int64(units[i]) >= half
+        place = mix(seed + (np.int64(units[i]) - second * half) * _GOLDEN) & wrap  # type: ignore[arg-type]
+        offsets[i] = 2 * place + second * second_table
 
 
 @kernel
@@ -54,7 +64,7 @@ def draw_with_replacement(members: Ints, shares: Ints, seed: int, times: Array) 
 
 
 @helper
-def _add_draws(sums: Array, weight: float, pool: Array, offsets: Ints, i: int) -> None:
+def add_draws(sums: Array, weight: float, pool: Array, offsets: Ints, i: int) -> None:
     if i + _AHEAD < len(offsets):
         for line in range(0, len(sums) + 1, 64 // pool.itemsize):
             prefetch(pool, offsets[np.uint64(i + _AHEAD)] + line)
@@ -68,7 +78,19 @@ def category_sums(categories: Array, values: Floats | None, pool: Array, offsets
     """Add each entry's value, as often as it is drawn, to `sums[category, lane]`."""
     use_widest_vectors()
     for i in range(len(categories)):
-        _add_draws(sums[np.uint64(categories[i])], 1.0 if values is None else values[i], pool, offsets, i)
+        if values is None:
+            add_draws(sums[np.uint64(categories[i])], 1, pool, offsets, i)
+        else:
+            add_draws(sums[np.uint64(categories[i])], values[i], pool, offsets, i)
+
+
+@kernel
+def running_lanes(sums: Floats, running: Floats) -> None:
+    """Cumulative sums down the columns, after a first row of `running`. NumPy's go down one column at a time."""
+    for i in range(len(sums)):
+        before, here, after = running[i], sums[i], running[i + 1]
+        for lane in range(len(here)):
+            after[lane] = before[lane] + here[lane]
 
 
 @kernel
@@ -83,7 +105,7 @@ def mark_steps(scores: Array, positive: Mask, every_score: bool, steps: Array) -
         if 0 < hits < end - start:
             steps[end - 1] = CLOSE_TIE
             if start > 0:
-                steps[start - 1] |= SAVE_MISSES
+                steps[start - 1] |= SAVE_NEGATIVES
         elif hits > 0:
             steps[end - 1] = CLOSE
             if not every_score and start > 0 and steps[start - 1] == CLOSE:
@@ -99,22 +121,22 @@ def sweep_ranks(
     pool: Array,
     offsets: Ints,
     with_precision: bool,
-    miss_scale: float,
+    negative_scale: float,
     counts: Array,
     sums: Floats,
 ) -> None:
     """Carry `counts` and `sums`, with a column for each lane, through one block of entries in score order.
 
     The counts are fp, the open score's positives, fp before the open tie, and tp. The sums are the pairs in the
-    wrong order (times `miss_scale`), and the positives' precision.
+    wrong order (times `negative_scale`), and the positives' precision.
     """
     use_widest_vectors()
     fp, hits, saved, tp, lost, precision = counts[0], counts[1], counts[2], counts[3], sums[0], sums[1]
     for i in range(len(positive)):
         if weights is None:
-            _add_draws(counts[np.uint64(positive[i])], 1, pool, offsets, i)
+            add_draws(counts[np.uint64(positive[i])], 1, pool, offsets, i)
         else:
-            _add_draws(counts[np.uint64(positive[i])], weights[i], pool, offsets, i)
+            add_draws(counts[np.uint64(positive[i])], weights[i], pool, offsets, i)
         step = steps[i]
         if step == 0:
             continue
@@ -125,10 +147,10 @@ def sweep_ranks(
                     found = float(tp[lane]) + float(hits[lane])
                     precision[lane] += hits[lane] * (found / (found + fp[lane] + 2.3e-308))
             for lane in range(len(fp)):
-                lost[lane] += hits[lane] * ((float(before[lane]) + float(fp[lane])) * (0.5 * miss_scale))
+                lost[lane] += hits[lane] * ((float(before[lane]) + float(fp[lane])) * (0.5 * negative_scale))
                 tp[lane] += hits[lane]
                 hits[lane] = 0
-        if step & SAVE_MISSES:
+        if step & SAVE_NEGATIVES:
             for lane in range(len(fp)):
                 saved[lane] = fp[lane]
 

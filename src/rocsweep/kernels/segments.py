@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocsweep.arrays import Floats, Ints
-from rocsweep.kernels.jit import helper, kernel
+from rocsweep.kernels.jit import helper, kernel, named_after
 
 
 class Around(NamedTuple):
@@ -48,6 +48,4 @@ def over_segments(metric: CurveMetric) -> CurveKernel:
             around = Around(above[1, i], above[0, i], below[1, i], below[0, i], totals[1, i], totals[0, i])
             values[i] = one(positive[own], negative[own], around, scratch, a, b) if around.positives > 0 else np.nan
 
-    # The cache and the linker tell kernels apart by name.
-    each.__module__, each.__name__, each.__qualname__ = metric.__module__, metric.__name__, f"each_{metric.__name__}"
-    return kernel(each)
+    return kernel(named_after(metric, each))

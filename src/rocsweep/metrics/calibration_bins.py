@@ -10,10 +10,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from rocsweep.arrays import Array, Floats, Ints
+from rocsweep.arrays import Array, Floats, Ints, Mask
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.kernels import calibration
 from rocsweep.sorting.blocks import BlockedTally, SortedScores, TallyBlock
+from rocsweep.sorting.spans import Spans
 from rocsweep.sorting.tally import Tally
 
 Bins: TypeAlias = int | Sequence[float]  # how many, or all their rising edges; the outer two bins are open-ended
@@ -49,6 +50,19 @@ def bins_of_entries(tally: Tally, spec: ScoreSpec, bins: Bins, strategy: str) ->
     curve = BlockedTally(tally)
     rule = bin_rule(curve, spec, bins, strategy)
     return np.concatenate(curve.sweep(lambda block: rule(block, spec.probabilities(block.tally.scores))))
+
+
+def holds_edge(spec: ScoreSpec, bins: Bins, strategy: str, spans: Spans) -> Mask:
+    """The spans of some replicates whose rows may lie in more than one bin."""
+    if isinstance(bins, int) and strategy == "quantile":
+        ranks = spans.tp + spans.fp
+        ranks *= bins / ranks[-1]
+        holds = np.floor(ranks[1:] + 1e-6) >= ranks[:-1] - 1e-6
+        holds[1:] |= holds[:-1].copy()  # an edge lies between two rows, and the lower may start the next span
+        return np.asarray(holds)
+    edges = uniform_edges(bins) if isinstance(bins, int) else np.array(bins[1:-1], float)
+    top, bottom = (edges.searchsorted(spec.probabilities(scores)) for scores in (spans.top, spans.bottom))
+    return np.broadcast_to(top != bottom, spans.positive.shape)
 
 
 def _between_edges(inner: Floats, _block: TallyBlock, risks: Floats) -> Ints:

@@ -7,10 +7,11 @@ import numpy as np
 from rocsweep.arrays import Floats, Ints
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.kernels import calibration
-from rocsweep.metrics.calibration_bins import BinRule, Bins, bin_rule
+from rocsweep.metrics.calibration_bins import BinRule, Bins, bin_rule, holds_edge
 from rocsweep.metrics.losses import brier
-from rocsweep.metrics.recalibration import fit_logistic, isotonic_runs, weight_units
-from rocsweep.sorting.blocks import TallyBlock
+from rocsweep.metrics.recalibration import isotonic_runs, logistic_coefficient, pool_violators, weight_units
+from rocsweep.sorting.blocks import SortedScores, TallyBlock
+from rocsweep.sorting.spans import ResampledScores
 from rocsweep.sorting.tally import Tally
 from rocsweep.summaries.summary import Summary
 
@@ -28,21 +29,35 @@ def _pool_bins(bins: Ints, risks: Floats | None, tally: Tally, units: Floats | N
     return Tally(bins[: starts[-1]].copy(), positive[: starts[-1]].copy(), negative[: starts[-1]].copy(), starts)
 
 
+def _mean_gap(spec: ScoreSpec, bins: Bins, strategy: str, curve: SortedScores) -> Floats:
+    parts = curve.collect(partial(_errors_by_bin, spec, bin_rule(curve, spec, bins, strategy)))
+    whole, total = _pool_bins(parts.scores, None, parts, None), curve.totals[0] + curve.totals[1]
+    return np.asarray(whole.sum(np.abs(whole.positive - whole.negative)) / (total * weight_units(curve.totals)))
+
+
 def ece(s: Summary, bins: Bins = 10, strategy: str = "uniform") -> Floats:
-    parts = s.curve.collect(partial(_errors_by_bin, s.spec, bin_rule(s.curve, s.spec, bins, strategy)))
-    whole = _pool_bins(parts.scores, None, parts, None)
-    return whole.sum(np.abs(whole.positive - whole.negative)) / (s.total * weight_units(s.curve.totals))
+    def shortcut(replicates: ResampledScores, _: object) -> Floats:
+        """Within a bin, the gap is linear in the probability."""
+        means = replicates.averaged(partial(holds_edge, s.spec, bins, strategy), s.spec.probabilities, 1)
+        return _mean_gap(ScoreSpec("probability"), bins, strategy, means)
+
+    return s.curve.measure(partial(_mean_gap, s.spec, bins, strategy), shortcut)
 
 
 def calibration_intercept(s: Summary) -> Floats:
-    return fit_logistic(s.curve, s.spec, free_slope=False)[0]
+    return logistic_coefficient(s.curve, s.spec, free_slope=False)
 
 
 def calibration_slope(s: Summary) -> Floats:
-    return fit_logistic(s.curve, s.spec, free_slope=True)[1]
+    return logistic_coefficient(s.curve, s.spec, free_slope=True)
+
+
+def _isotonic_brier(curve: SortedScores) -> Floats:
+    runs = isotonic_runs(curve)
+    shares = runs.positive / np.repeat(curve.totals[0] + curve.totals[1], np.diff(runs.starts))
+    return runs.sum(shares, runs.negative / (runs.positive + runs.negative))
 
 
 def miscalibration(s: Summary) -> Floats:
-    runs = isotonic_runs(s.curve)
-    shares = runs.positive / np.repeat(s.total, np.diff(runs.starts))
-    return np.maximum(brier(s) - runs.sum(shares, runs.negative / (runs.positive + runs.negative)), 0.0)
+    left = s.curve.measure(_isotonic_brier, lambda replicates, formula: formula(replicates.pooled(pool_violators)))
+    return np.maximum(brier(s) - left, 0.0)

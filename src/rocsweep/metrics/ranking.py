@@ -7,6 +7,8 @@ import numpy as np
 from rocsweep.arrays import Floats
 from rocsweep.kernels import curve_metrics, list_metrics
 from rocsweep.kernels.segments import CurveKernel
+from rocsweep.metrics import shortcuts
+from rocsweep.metrics.shortcuts import Shortcut, opening
 from rocsweep.sorting.blocks import TallyBlock
 from rocsweep.summaries.summary import Summary
 
@@ -26,17 +28,17 @@ def _of_block(kernel: str, a: float, b: float, swap: bool, block: TallyBlock) ->
     return values
 
 
-def _along(s: Summary, kernel: CurveKernel, how: np.ufunc, a: float = 0, b: float = 0, *, swap: bool = False) -> Floats:
-    """Combine what `kernel` finds in each block, perhaps with the classes swapped. NaN without positives."""
-    values = s.curve.reduce(partial(_of_block, kernel.__name__, float(a), float(b), swap), how)
-    return np.where(s.positives > 0, values, np.nan)
-
-
-def _along_roc(
-    s: Summary, kernel: CurveKernel, how: np.ufunc, a: float = 0, b: float = 0, swap: bool = False
+def _along(
+    s: Summary, kernel: CurveKernel, how: np.ufunc, shortcut: Shortcut, a: float = 0, b: float = 0, swap: bool = False
 ) -> Floats:
-    """The same for a rate from 0 to 1 that needs negatives too."""
-    return np.where(s.negatives > 0, np.minimum(_along(s, kernel, how, a, b, swap=swap), 1.0), np.nan)
+    """Combine what `kernel` finds in each block, perhaps with the classes swapped. NaN without positives."""
+    task = partial(_of_block, kernel.__name__, float(a), float(b), swap)
+    return np.where(s.positives > 0, s.curve.measure(lambda curve: curve.reduce(task, how), shortcut), np.nan)
+
+
+def _roc_rate(s: Summary, values: Floats) -> Floats:
+    """A rate from 0 to 1 that needs negatives too."""
+    return np.where(s.negatives > 0, np.minimum(values, 1.0), np.nan)
 
 
 def roc_auc(s: Summary) -> Floats:
@@ -57,8 +59,8 @@ def average_precision(s: Summary) -> Floats:
 
 def partial_auc(s: Summary, fpr: Span | None = None, tpr: Span | None = None, standardized: bool = False) -> Floats:
     low, high = fpr or tpr or (0.0, 1.0)
-    width = high - low
-    area = _along_roc(s, curve_metrics.area_between, np.add, low, high, swap=fpr is None)
+    width, shortcut = high - low, partial(shortcuts.partial_area, low, high, fpr is None)
+    area = _roc_rate(s, _along(s, curve_metrics.area_between, np.add, shortcut, low, high, swap=fpr is None))
     chance = width * (low + high) / 2
     if fpr is None:  # specificity over sensitivity
         area, chance = width - area, width - chance
@@ -66,50 +68,57 @@ def partial_auc(s: Summary, fpr: Span | None = None, tpr: Span | None = None, st
 
 
 def pr_auc_trapezoid(s: Summary) -> Floats:
-    return _along(s, curve_metrics.pr_trapezoids, np.add)
+    return _along(s, curve_metrics.pr_trapezoids, np.add, shortcuts.pr_area)
 
 
 def ks(s: Summary) -> Floats:
-    return _along_roc(s, curve_metrics.widest_gap, np.fmax)
+    return _roc_rate(s, _along(s, curve_metrics.widest_gap, np.fmax, opening(shortcuts.could_be_widest)))
 
 
 def eer(s: Summary) -> Floats:
-    return _along_roc(s, curve_metrics.equal_error, np.fmin)
+    return _roc_rate(s, _along(s, curve_metrics.equal_error, np.fmin, opening(shortcuts.at_equal_errors)))
 
 
 def sensitivity_at_specificity(s: Summary, specificity: float, interpolate: bool = False) -> Floats:
-    return _along_roc(s, curve_metrics.sensitivity_at, np.fmax, specificity, interpolate)
+    shortcut = opening(shortcuts.at_fpr, 1 - specificity)
+    return _roc_rate(s, _along(s, curve_metrics.sensitivity_at, np.fmax, shortcut, specificity, interpolate))
 
 
 def specificity_at_sensitivity(s: Summary, sensitivity: float, interpolate: bool = False) -> Floats:
-    return _along_roc(s, curve_metrics.specificity_at, np.fmax, sensitivity, interpolate)
+    shortcut = opening(shortcuts.at_tpr, sensitivity)
+    return _roc_rate(s, _along(s, curve_metrics.specificity_at, np.fmax, shortcut, sensitivity, interpolate))
 
 
 def precision_at_recall(s: Summary, recall: float) -> Floats:
-    return _along(s, curve_metrics.precision_at, np.fmax, recall)
+    return _along(s, curve_metrics.precision_at, np.fmax, opening(shortcuts.could_be_most_precise, recall), recall)
 
 
 def recall_at_precision(s: Summary, precision: float) -> Floats:
-    return np.minimum(_along(s, curve_metrics.recall_at, np.fmax, precision), 1.0)
+    shortcut = opening(shortcuts.could_be_last_precise, precision)
+    return np.minimum(_along(s, curve_metrics.recall_at, np.fmax, shortcut, precision), 1.0)
+
+
+def _positives_in_top(s: Summary, k: float) -> Floats:
+    return _along(s, list_metrics.positives_in_top, np.add, opening(shortcuts.at_rank, k), k)
 
 
 def precision_at_k(s: Summary, k: float) -> Floats:
-    return np.where(
-        (s.positives == 0) & (s.negatives > 0), 0.0, _along(s, list_metrics.positives_in_top, np.add, k) / k
-    )
+    return np.where((s.positives == 0) & (s.negatives > 0), 0.0, _positives_in_top(s, k) / k)
 
 
 def recall_at_k(s: Summary, k: float) -> Floats:
-    return _along(s, list_metrics.positives_in_top, np.add, k) / s.positives
+    return _positives_in_top(s, k) / s.positives
 
 
 def lift(s: Summary, fraction: float) -> Floats:
-    return _along(s, list_metrics.recall_in_top, np.add, fraction) / fraction
+    return _along(s, list_metrics.recall_in_top, np.add, opening(shortcuts.at_share, fraction), fraction) / fraction
 
 
 def ndcg(s: Summary, k: float | None = None) -> Floats:
-    return _along(s, list_metrics.normalized_gain, np.add, np.inf if k is None else k)
+    depth, ideal = np.inf if k is None else k, np.empty(len(s.positives))
+    list_metrics.ideal_gains(np.minimum(s.positives, depth), ideal)
+    return _along(s, list_metrics.discounted_gain, np.add, partial(shortcuts.discounted_gain, depth), depth) / ideal
 
 
 def reciprocal_rank(s: Summary) -> Floats:
-    return _along(s, list_metrics.reciprocal_rank, np.add)
+    return _along(s, list_metrics.reciprocal_rank, np.add, opening(shortcuts.at_tpr, 0.0))

@@ -4,10 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from rocsweep.arrays import Array, Floats
+from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.kernels import calibration, logistic
 from rocsweep.sorting.blocks import SortedScores, TallyBlock
+from rocsweep.sorting.spans import ResampledScores, Spans
 from rocsweep.sorting.tally import Tally
 
 _MAX_STEPS = 500
@@ -25,6 +26,32 @@ def exact_logits(spec: ScoreSpec, scores: Array) -> Floats:
         with np.errstate(divide="ignore"):
             values = np.log(values / (1 - values))
     return values if spec.higher_is_positive else -values
+
+
+def logistic_coefficient(curve: SortedScores, spec: ScoreSpec, *, free_slope: bool) -> Floats:
+    """The slope if it is free, and else the intercept."""
+
+    def formula(spec: ScoreSpec, curve: SortedScores) -> Floats:
+        return fit_logistic(curve, spec, free_slope=free_slope)[free_slope]
+
+    def shortcut(replicates: ResampledScores, _: object) -> Floats:
+        def fit(slope: Floats | float) -> Floats:
+            points = replicates.averaged(partial(_loss_bends, spec, slope), partial(exact_logits, spec), 3)
+            return formula(ScoreSpec("logit"), points)
+
+        return fit(np.abs(fit(0.0)) if free_slope else 1.0)
+
+    return curve.measure(partial(formula, spec), shortcut)
+
+
+def _loss_bends(spec: ScoreSpec, slope: Floats | float, spans: Spans) -> Mask:
+    """The spans where the loss is too far from a cubic, and those whose extremes tell whether a fit exists."""
+    widths = exact_logits(spec, spans.top) - exact_logits(spec, spans.bottom)
+    opened = ~np.isfinite(widths) | (widths * slope > 0.1)
+    for weights in (spans.positive, spans.negative):
+        count = np.cumsum(held := (weights > 0) & np.isfinite(widths), axis=0)
+        opened = opened | (held & ((count == 1) | (count == count[-1])))
+    return np.asarray(opened)
 
 
 def fit_logistic(curve: SortedScores, spec: ScoreSpec, *, free_slope: bool) -> tuple[Floats, Floats]:
@@ -76,14 +103,14 @@ def isotonic_runs(curve: SortedScores) -> Tally:
 
     Whatever is pooled within a block is pooled in the whole, so the blocks' runs need only be pooled again.
     """
-    return _pool_violators(curve.collect(_runs_of_block))
+    return pool_violators(curve.collect(_runs_of_block))
 
 
 def _runs_of_block(block: TallyBlock) -> Tally:
-    return _pool_violators(block.tally)
+    return pool_violators(block.tally)
 
 
-def _pool_violators(tally: Tally) -> Tally:
+def pool_violators(tally: Tally) -> Tally:
     size = len(tally.scores)
     last, pooled, starts = np.empty(size, np.int64), np.empty((2, size)), np.zeros_like(tally.starts)
     calibration.pool_violators(tally.positive, tally.negative, tally.starts, last, pooled, starts)

@@ -45,10 +45,15 @@ class SortedScores(ABC):
     """
 
     totals: Floats  # (2, segments): the negative and the positive weight
+    has_shortcuts = False
 
     @abstractmethod
     def sweep(self, task: Callable[[TallyBlock], Result]) -> list[Result]:
         """The task's result for each block, in order. There is at least one block; an empty segment may be in none."""
+
+    def measure(self, formula: "Callable[[SortedScores], Floats]", shortcut: Callable[..., Floats]) -> Floats:
+        """`formula(self)`, by segment. Bootstrap replicates give it by `shortcut(self, formula)`."""
+        return formula(self)
 
     def reduce(self, task: Callable[[TallyBlock], Floats], how: np.ufunc = np.add) -> Floats:
         """Combine arrays of the shape (..., a block's segments) into one of the shape (..., all segments).
@@ -117,18 +122,24 @@ class ChainedScores(SortedScores):
 
     def __init__(self, parts: Sequence[SortedScores]) -> None:
         self.parts, self.totals = parts, np.concatenate([part.totals for part in parts], axis=1)
+        self.has_shortcuts = any(part.has_shortcuts for part in parts)
 
     def sweep(self, task: Callable[[TallyBlock], Result]) -> list[Result]:
         firsts = np.cumsum([0, *(part.totals.shape[1] for part in self.parts)]).tolist()
 
         def visit(i: int) -> list[Result]:
-            return self.parts[i].sweep(partial(_renumbered, task, firsts[i]))
+            return self.parts[i].sweep(partial(renumbered, task, firsts[i]))
 
         entries = len(self.parts) * tuning.RANGE_ROWS  # a guess, which only decides whether to use threads
         return [result for results in threads.run(visit, range(len(self.parts)), rows=entries) for result in results]
 
+    def measure(self, formula: Callable[[SortedScores], Floats], shortcut: Callable[..., Floats]) -> Floats:
+        if not self.has_shortcuts:
+            return formula(self)
+        return np.concatenate([part.measure(formula, shortcut) for part in self.parts])
 
-def _renumbered(task: Callable[[TallyBlock], Result], first: int, block: TallyBlock) -> Result:
+
+def renumbered(task: Callable[[TallyBlock], Result], first: int, block: TallyBlock) -> Result:
     return task(block._replace(first=block.first + first))
 
 

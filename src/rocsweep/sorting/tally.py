@@ -90,6 +90,12 @@ class Tally:
         sums.running_sums(self.negative, self.starts, fp)
         return tp, fp
 
+    @property
+    def depths(self) -> Floats:
+        """For one segment, the weight above the middle of each entry."""
+        weights = self.positive + self.negative
+        return np.cumsum(weights) - weights / 2
+
     def rank_sums(
         self,
         above: tuple[float, float] = (0.0, 0.0),

@@ -11,6 +11,7 @@ from rocsweep.data.dataset import BinaryDataset, Dataset, MulticlassDataset
 from rocsweep.data.rows import marked_rows
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.intervals.proportions import require_plain_rows
+from rocsweep.inference.paired.swapped_pairs import swap_effects
 from rocsweep.inference.resampling import draws
 from rocsweep.inference.resampling.resampler import Resampler
 from rocsweep.inference.resampling.units import Units
@@ -46,24 +47,36 @@ def _predicted(dataset: Dataset) -> Array:
 
 def permuted_differences(a: MemoryEngine, b: MemoryEngine, metric: Metric, settings: Settings) -> tuple[float, Floats]:
     """The difference as it is, and under permutations. Both models' rows are sorted once, together."""
-    both = _joined(a, b, metric)
-    weights, counts, total_weights = both.weighting
-    if (clusters := a.dataset.clusters) is not None:
-        size, codes = len(clusters.classes), clusters.codes.astype(np.int64)
-        units = Units(2 * size, total_weights, clusters=np.concatenate([codes, codes + size]))
+    dataset = a.dataset
+    weights, counts, total_weights = dataset.weighting
+    if dataset.clusters is not None:
+        units = Units(2 * len(dataset.clusters.classes), total_weights, dataset.clusters.codes.astype(np.int64))
     else:
-        units = Units(len(both), weights, counts=None if counts is None else counts.astype(np.int64))
+        units = Units(2 * len(dataset), weights, counts=None if counts is None else np.tile(counts.astype(np.int64), 2))
     units = replace(units, poisson=units.counts is None and units.size >= 2 * tuning.POISSON_UNITS)
-    resampler = Resampler(units, settings)
-    statistic = resampler.statistic(MemoryEngine(both), [metric])
+    if units.poisson and (effects := swap_effects(a, b, metric)) is not None:  # the second copy need not be read
+        resampler = Resampler(units, settings)
+        statistic = resampler.sums(np.zeros(len(dataset), np.uint8), 1, effects)
+    else:
+        resampler = Resampler(_with_second_copy(units), settings)
+        statistic = resampler.statistic(MemoryEngine(_joined(a, b, metric)), [metric])
 
     def difference(draw: draws.Draw) -> Floats:
-        mirrored = replace(draw, offsets=lambda unit: draw.offsets((unit + units.size // 2) % units.size))
-        return np.asarray(statistic(draw)[0] - statistic(mirrored)[0])
+        values = statistic(draw)[0]
+        return np.asarray(values[::2] - values[1::2])
 
-    unswapped = np.repeat([1, 0], units.size // 2) * (1 if units.counts is None else units.counts)
-    observed = difference(draws.Draw.of_matrix(unswapped[:, None], sized=True))
+    unswapped = np.ones(units.size // 2, np.uint8) if units.counts is None else units.counts[: units.size // 2]
+    observed = difference(draws.mirrored(unswapped[:, None], 0 * unswapped[:, None]))
     return float(observed[0]), resampler.replicates(difference, draws.swapped)
+
+
+def _with_second_copy(units: Units) -> Units:
+    weights, clusters = units.row_weights, units.clusters
+    return replace(
+        units,
+        row_weights=None if weights is None else np.tile(weights, 2),
+        clusters=None if clusters is None else np.concatenate([clusters, clusters + units.size // 2]),
+    )
 
 
 def _joined(a: MemoryEngine, b: MemoryEngine, metric: Metric) -> Dataset:
@@ -103,5 +116,4 @@ def _depths(engine: MemoryEngine, metric: Metric) -> Floats:
 
 
 def _depth(order: Ordering) -> Floats:
-    weights = order.tally.positive + order.tally.negative
-    return order.by_row(np.cumsum(weights) - weights / 2)
+    return order.by_row(order.tally.depths)

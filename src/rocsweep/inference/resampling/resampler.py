@@ -11,8 +11,9 @@ from rocsweep.data.dataset import Dataset
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.resampling import draws
 from rocsweep.inference.resampling.draws import Draw
+from rocsweep.inference.resampling.lanes import Stopped, drawn_sums
 from rocsweep.inference.resampling.progress import Progress
-from rocsweep.inference.resampling.reweighting import ReweightedView, Stopped, drawn_sums
+from rocsweep.inference.resampling.reweighting import ReweightedView
 from rocsweep.inference.resampling.units import Units, units_of
 from rocsweep.inference.settings import Settings
 from rocsweep.metrics.measurement import measure, needs_by_view
@@ -23,7 +24,6 @@ from rocsweep.summaries.sums import ignore_float_errors
 Statistic = Callable[[Draw], Floats]
 MakeDraw = Callable[[Units, int, int, int], Draw]  # from the units, the seed, the batch's number and its lanes
 
-_MAX_TALLY_ENTRIES = 1 << 18  # held at once by one thread, unless a single replicate has more
 _THINNED_LANES = 256
 
 
@@ -49,7 +49,7 @@ class Resampler:
 
     def statistic(self, rows: MemoryEngine, metrics: Sequence[Metric], per_class: bool = False) -> Statistic:
         """Its first axis has each metric's overall value, followed with `per_class` by those of its classes."""
-        # Most metrics sweep a whole batch at once. The rest need each replicate's own tally, a few at a time.
+        # Most metrics sweep a whole batch at once. Those that read the tally may take only a few replicates at a time.
         slow = [metric for metric in metrics if "tally" in metric.needs]
         fast = [metric for metric in metrics if metric not in slow]
         parts = [self._values(rows, some, per_class) for some in (fast, slow) if some]
@@ -65,7 +65,7 @@ class Resampler:
     ) -> Callable[[Draw], dict[Metric, Floats]]:
         needs = needs_by_view(metrics, rows.plan, per_class)
         views = {view: ReweightedView(rows, view, own, self.units, self._stop) for view, own in needs.items() if own}
-        entries = sum(view.tally_entries for view in views.values())
+        max_lanes = min((view.max_lanes for view in views.values() if view.max_lanes), default=None)
         feels_size = any(m.definition.scales_with_n or m.definition.kind == "top of the list" for m in metrics)
 
         def of_lanes(draw: Draw, scale: Floats) -> list[Floats]:
@@ -77,7 +77,7 @@ class Resampler:
 
         def of_draw(draw: Draw) -> dict[Metric, Floats]:
             scale = self.scale(draw) if feels_size else np.ones(draw.lanes)
-            slabs = threads.slices(draw.lanes, max(_MAX_TALLY_ENTRIES // entries, 1) if entries else draw.lanes)
+            slabs = threads.slices(draw.lanes, max_lanes or draw.lanes)
             by_metric = zip(*(of_lanes(draw.part(slab), scale[slab]) for slab in slabs), strict=True)
             return dict(zip(metrics, map(np.hstack, by_metric), strict=True))
 
@@ -87,9 +87,9 @@ class Resampler:
         """What brings each replicate to the sample's size, which Poisson weights and the jackknife let vary."""
         if draw.sized:
             return np.ones(draw.lanes)
-        size = self.units.size
-        sizes = drawn_sums(draw, np.arange(size), np.zeros(size, np.uint8), 1, None, self._stop)
-        return np.asarray(self.units.observations / np.maximum(sizes[0], 1))
+        numbers, turns = self.units.in_turns
+        sizes = drawn_sums(draw, numbers, turns, 4, None, self._stop).sum(axis=0)
+        return np.asarray(self.units.observations / np.maximum(sizes, 1))
 
     def replicates(self, statistic: Statistic, make_draw: MakeDraw = draws.resampled) -> Floats:
         with Progress(self.settings.n_resamples, "replicates", self.settings.progress) as progress:
@@ -130,7 +130,7 @@ class Resampler:
             values = []
             for lanes in threads.slices(draw.lanes, draw.lanes if self.threaded else 1):
                 values.append(statistic(draw.part(lanes)))
-                advance(lanes.stop - lanes.start)
+                advance(values[-1].shape[-1])
             return np.concatenate(values, axis=-1)
 
         try:

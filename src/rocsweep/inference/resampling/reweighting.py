@@ -1,17 +1,19 @@
 """Summaries of one view under a batch of draws, with a segment for each replicate."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from threading import Event
+from typing import Any
 
 import numpy as np
 
-from rocsweep import threads, tuning
-from rocsweep.arrays import Array, Floats, Ints
+from rocsweep.arrays import Array, Floats
 from rocsweep.data.dataset import MulticlassDataset, View
 from rocsweep.data.factorize import factorize_numbers
 from rocsweep.engines.memory import MemoryEngine
-from rocsweep.inference.resampling.draws import Draw
+from rocsweep.inference.resampling.condensing import DrawnScores
+from rocsweep.inference.resampling.draws import LANES, Draw
+from rocsweep.inference.resampling.lanes import aligned_zeros, drawn_blocks, drawn_sums, part_of, zeros_for_draws
+from rocsweep.inference.resampling.spans import DrawnRows, SortedRows
 from rocsweep.inference.resampling.units import Units
 from rocsweep.inference.variance import cell_numbers
 from rocsweep.kernels import resampling
@@ -23,9 +25,8 @@ from rocsweep.summaries.needs import ORDERED, RANKS, Needs, RowTerm, terms_among
 from rocsweep.summaries.summary import Summary
 from rocsweep.summaries.sums import TermSums, WeightSums
 
-
-class Stopped(Exception):
-    """Ends a thread's batch early, after Ctrl-C or an error in another thread."""
+_MAX_TALLY_ENTRIES = 1 << 18  # held at once by one thread, unless a single replicate has more
+_FEW_COLUMNS = 32
 
 
 class ReweightedView:
@@ -39,10 +40,11 @@ class ReweightedView:
         by_column = needs - {*self.by_row} - ({"cells"} if self.has_matrix else set())
         count = len(dataset.columns(view)) if by_column else 0
         self.columns = [ReweightedColumn(rows, view, k, by_column, units, stop) for k in range(count)]
-        self.tally_entries = sum(len(column.units) for column in self.columns) * ("tally" in needs)
+        entries = sum(len(column.units) for column in self.columns if column.has_whole_tallies)
+        self.max_lanes = max(_MAX_TALLY_ENTRIES // entries, 1) if entries else LANES if "tally" in needs else None
         if isinstance(dataset, MulticlassDataset) and (self.has_matrix or self.by_row):
             places, self.units = units.of_rows(np.arange(len(dataset)))
-            self.weights, self.truth = _part(units.row_weights, places), dataset.truth[places]
+            self.weights, self.truth = part_of(units.row_weights, places), dataset.truth[places]
             weights = 1.0 if self.weights is None else self.weights
             self.row_terms = {term: rows.row_terms(term)[places] * weights for term in self.by_row}
             if self.has_matrix:
@@ -89,7 +91,10 @@ class ReweightedColumn:
         self.scores, self.positive = scores[places], positive[places]
         self.row_weights = None if units.row_weights is None else units.row_weights[rows[places]]
         self.classes = self.positive.view(np.uint8)
-        if "tally" in needs:
+        self.sorted = SortedRows(self.scores, self.positive, self.row_weights, self.units) if "tally" in needs else None
+        self.has_whole_tallies = self.sorted is not None and not self.sorted.suits_spans
+        self.is_one_of_few = len(engine.dataset.columns(view)) <= _FEW_COLUMNS
+        if self.has_whole_tallies:
             return
         if "cells" in needs:
             self.cell_numbers = cell_numbers(self.spec.flagged(self.scores), self.positive)
@@ -97,78 +102,51 @@ class ReweightedColumn:
             self.steps = np.zeros(len(self.units), np.uint8)
             resampling.mark_steps(self.scores, self.positive, "precision" in needs, self.steps)
             largest = 0.5 if self.row_weights is None else self.row_weights.max()
-            self.miss_scale = 2.0 ** -max(np.frexp(largest)[1], -1000)
+            self.negative_scale = 2.0 ** -max(np.frexp(largest)[1], -1000)
         weights = 1.0 if self.row_weights is None else self.row_weights
         self.terms = {term: term.values(self.scores, self.positive, self.spec) * weights for term in terms_among(needs)}
 
-    def summary(self, draw: Draw, scale: Floats | float = 1.0) -> Summary:
-        if "tally" in self.needs:
+    def summary(self, draw: Draw, scale: Floats) -> Summary:
+        if self.has_whole_tallies:
             return summarize_tally(self._tally(draw, scale), self.spec, self.needs)
         terms = {term: TermSums(self._sums(draw, self.classes, 2, own) * scale) for term, own in self.terms.items()}
-        summary = None
-        if "cells" in self.needs:
-            cells = WeightSums(self._sums(draw, self.cell_numbers, 4, self.row_weights) * scale)
-            summary = Summary.of_confusion(self.spec, cells, terms=terms)
+        parts: dict[str, Any] = {"terms": terms}
+        classes = None
+        if self.sorted is not None:
+            parts["curve"] = DrawnScores(DrawnRows(self.sorted, draw, scale, self.stop), keep=self.is_one_of_few)
+            classes = parts["curve"].totals
         if self.needs & RANKS:
-            positives, negatives, ranks = self._ranks(draw, scale)
-            classes = WeightSums(np.array([negatives, positives]))
-            return Summary(
-                self.spec, classes, confusion=summary.confusion if summary else None, terms=terms, ranks=ranks
-            )
-        return summary or Summary(
-            self.spec, WeightSums(self._sums(draw, self.classes, 2, self.row_weights) * scale), terms=terms
-        )
+            positives, negatives, parts["ranks"] = self._ranks(draw, scale)
+            classes = np.array([negatives, positives])
+        if "cells" in self.needs:
+            parts["confusion"] = WeightSums(self._sums(draw, self.cell_numbers, 4, self.row_weights) * scale)
+            if classes is None:
+                return Summary.of_confusion(self.spec, **parts)
+        if classes is None:
+            classes = self._sums(draw, self.classes, 2, self.row_weights) * scale
+        return Summary(self.spec, WeightSums(classes), **parts)
 
     def _sums(self, draw: Draw, categories: Array, count: int, values: Floats | None) -> Floats:
         return drawn_sums(draw, self.units, categories, count, values, self.stop)
 
-    def _ranks(self, draw: Draw, scale: Floats | float) -> tuple[Floats, Floats, RankSums]:
-        # Twice as many lanes fit a vector as 32-bit integers.
-        whole = (
-            self.row_weights is None and draw.pool.dtype == np.uint8 and int(draw.pool.max()) * len(self.units) < 2**31
-        )
-        counts, sums = aligned_zeros(4, draw.lanes, np.int32 if whole else np.float64), aligned_zeros(2, draw.lanes)
+    def _ranks(self, draw: Draw, scale: Floats) -> tuple[Floats, Floats, RankSums]:
+        counts = zeros_for_draws(draw, 4, len(self.units), weighted=self.row_weights is not None)
+        sums = aligned_zeros(2, draw.lanes)
         precise = "precision" in self.needs
-        for block, offsets in _blocks(draw, self.units, self.stop):
-            entries = self.positive[block], _part(self.row_weights, block), self.steps[block]
-            resampling.sweep_ranks(*entries, draw.pool, offsets, precise, self.miss_scale, counts, sums)
+        for block, offsets in drawn_blocks(draw, self.units, self.stop):
+            entries = self.positive[block], part_of(self.row_weights, block), self.steps[block]
+            resampling.sweep_ranks(*entries, draw.pool, offsets, precise, self.negative_scale, counts, sums)
         (negatives, _, _, positives), (lost, precision) = counts.astype(np.float64), sums
-        all_pairs = positives * (negatives * self.miss_scale)
+        all_pairs = positives * (negatives * self.negative_scale)
         return (
             positives * scale,
             negatives * scale,
             RankSums(np.maximum(all_pairs - lost, 0), all_pairs, precision * scale),
         )
 
-    def _tally(self, draw: Draw, scale: Floats | float) -> Tally:
+    def _tally(self, draw: Draw, scale: Floats) -> Tally:
         signed = np.empty((draw.lanes, len(self.units)))
         resampling.signed_draws(self.positive, self.row_weights, draw.pool, draw.offsets(self.units), signed)
         signed *= np.reshape(scale, (-1, 1))
         starts = np.arange(draw.lanes + 1) * len(self.units)
         return Tally.collapse(np.tile(self.scores, draw.lanes), signed.ravel(), starts)
-
-
-def _blocks(draw: Draw, units: Array, stop: Event) -> Iterator[tuple[slice, Ints]]:
-    for block in threads.slices(len(units), tuning.BLOCK_ROWS):
-        if stop.is_set():
-            raise Stopped
-        yield block, draw.offsets(units[block])
-
-
-def drawn_sums(draw: Draw, units: Array, categories: Array, count: int, values: Floats | None, stop: Event) -> Floats:
-    """By category and replicate, the sum of the entries' values, each as often as its unit is drawn."""
-    sums = aligned_zeros(count, draw.lanes)
-    for block, offsets in _blocks(draw, units, stop):
-        resampling.category_sums(categories[block], _part(values, block), draw.pool, offsets, sums)
-    return sums
-
-
-def _part(values: Floats | None, block: Array | slice) -> Floats | None:
-    return None if values is None else values[block]
-
-
-def aligned_zeros(rows: int, lanes: int, dtype: type[np.generic] = np.float64) -> Array:
-    """Vector stores that straddle cache lines take twice as long."""
-    buffer = np.zeros(rows * lanes + 16, dtype)
-    start = -buffer.ctypes.data % 64 // buffer.itemsize
-    return buffer[start : start + rows * lanes].reshape(rows, lanes)

@@ -8,6 +8,7 @@ from rocsweep import tuning
 from rocsweep.arrays import Array, Floats, Ints
 from rocsweep.cached import cached_property
 from rocsweep.data.dataset import Dataset
+from rocsweep.kernels.strata import number_within_strata
 
 MAX_DIGIT = 24  # a table of the Poisson distribution with a larger mean would be too long
 
@@ -33,6 +34,24 @@ class Units:
             return [np.arange(self.size)]
         order = np.argsort(self.strata, kind="stable")
         return np.split(order, np.flatnonzero(np.diff(self.strata[order])) + 1)
+
+    @cached_property
+    def stratum_sizes(self) -> Ints:
+        """The units with each number of stratum, which some may lack."""
+        return np.array([self.size]) if self.strata is None else np.bincount(self.strata.astype(np.intp))
+
+    @cached_property
+    def places_in_strata(self) -> Ints:
+        assert self.strata is not None
+        places = np.empty(self.size, np.int64)
+        number_within_strata(self.strata, np.zeros_like(self.stratum_sizes), places)
+        return places
+
+    @cached_property
+    def in_turns(self) -> tuple[Ints, Array]:
+        """Every unit, and which of four sums it goes to, so that each addition need not wait for the last."""
+        numbers = np.arange(self.size)
+        return numbers, numbers.astype(np.uint8) & 3
 
     def of_rows(self, rows: Array) -> tuple[Array | slice, Array]:
         """An entry for each piece of each of `rows`: its place among `rows`, and its unit."""
