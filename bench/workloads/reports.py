@@ -12,7 +12,7 @@ from bench.workload import Workload
 
 # Every count metric that needs no parameter. rapidstats computes a like set.
 COUNT_METRICS = [info.name for info in rs.list_metrics() if info.kind == "threshold" and not info.parameters]
-COUNT_METRICS = [name for name in COUNT_METRICS if not name.startswith("net_benefit")] + ["precision", "npv"]
+COUNT_METRICS = [name for name in COUNT_METRICS if "net_benefit" not in name] + ["precision", "npv"]
 OUR_AUC = {"our `roc_auc_score`": lambda y, s: partial(rs.roc_auc_score, y, s)}
 
 

@@ -116,7 +116,7 @@ def _value(case, name, **parameters):
     return rs.evaluate(*reference.columns(case), metric, **options)[metric].value
 
 
-@reference.for_each_expected("pr_auc_trapezoid", "brier", "log_loss")
+@reference.for_each_expected("pr_auc_trapezoid", "brier", "log_loss", "scaled_brier", "spiegelhalter_z")
 def test_reference_values(case):
     assert _value(case, case["quantity"]) == reference.expected(case)
 

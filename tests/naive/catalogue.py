@@ -15,7 +15,7 @@ EPSILON = Fraction(2) ** -52
 def value(name, data, threshold=0.5, **parameters):
     try:
         if name in AT_THRESHOLD:
-            risk = {"risk": Fraction(threshold)} if name.startswith("net_benefit") else {}
+            risk = {"risk": Fraction(threshold)} if "net_benefit" in name else {}
             return of_cells(name, cells(data, threshold), **risk, **parameters)
         return OF_ROWS[name](data, **parameters)
     except ZeroDivisionError:
@@ -77,6 +77,7 @@ AT_THRESHOLD = {
     "flagged_rate": lambda a, b, c, d: (a + b) / (a + b + c + d),
     "cost": lambda a, b, c, d, fp, fn: b * Fraction(fp) + c * Fraction(fn),
     "net_benefit": _net_benefit,
+    "standardized_net_benefit": lambda a, b, c, d, risk: _net_benefit(a, b, c, d, risk) * (a + b + c + d) / (a + c),
     "net_benefit_all": lambda a, b, c, d, risk: _net_benefit(a + c, b + d, 0, 0, risk),
 }
 
@@ -108,6 +109,11 @@ def _best_given(points, floor, interpolate=False):
         if min(x0, x1) < floor < max(x0, x1):
             found.append(y0 + (y1 - y0) * (floor - x0) / (x1 - x0))
     return max(found, default=0)
+
+
+def _min_dcf(data, p_target, c_miss=1, c_fa=1):
+    miss, false_alarm = Fraction(c_miss) * Fraction(p_target), Fraction(c_fa) * (1 - Fraction(p_target))
+    return min(miss * (1 - y) + false_alarm * x for x, y in roc_points(data)) / min(miss, false_alarm)
 
 
 def _ties(data):
@@ -159,6 +165,16 @@ def _brier(data):
     return _mean(data, lambda p, s: (s - p) ** 2)
 
 
+def _scaled_brier(data):
+    return 1 - _brier(data) / _brier([(p, share(totals(data)[0], sum(totals(data))), w) for p, _, w in data])
+
+
+def _spiegelhalter_z(data):
+    excess = _brier(data) - _mean(data, lambda _, s: s * (1 - s))
+    square = sum(totals(data)) * excess**2 / _mean(data, lambda _, s: (1 - 2 * s) ** 2 * s * (1 - s))
+    return math.copysign(math.isqrt(int(square * 4**100)) / 2**100, excess)
+
+
 def _log(fraction):
     return math.log1p(fraction - 1) if fraction > 0.5 else math.log(fraction)
 
@@ -172,13 +188,13 @@ def _normalized_entropy(data):
 
 
 def _ece(data, bins=10, strategy="uniform"):
-    edges = [i * (1 / bins) for i in range(1, bins)]
+    edges = [i * (1 / bins) for i in range(1, bins)] if isinstance(bins, int) else bins[1:-1]
     if strategy == "quantile":  # of the fewest rows that give the same shares
         ties = {t: [int(sum(w for p, s, w in data if (p, s) == (c, t))) for c in (0, 1)] for t in thresholds(data)}
         repeats = math.gcd(*(count for counts in ties.values() for count in counts))
         ordered = sorted(t for t, counts in ties.items() for _ in range(sum(counts) // repeats))
         edges = np.percentile(np.array(ordered, float), np.array(edges) * 100).tolist()
-    gaps = [0] * bins
+    gaps = [0] * (len(edges) + 1)
     for p, s, w in data:
         gaps[sum(s > edge for edge in edges)] += w * (p - Fraction(s))
     return sum(map(abs, gaps)) / sum(totals(data))
@@ -263,6 +279,9 @@ OF_ROWS = {
     "recall_at_precision": _needs_positives(
         lambda data, precision: _best_given([point[::-1] for point in _pr_points(data)], precision)
     ),
+    "tpr_at_fpr": _needs_both(lambda data, fpr: max(y for x, y in roc_points(data) if x <= Fraction(str(fpr)))),
+    "max_f1": _needs_positives(lambda data: max(of_cells("f1", cells(data, t)) for t in thresholds(data))),
+    "min_dcf": _needs_both(_min_dcf),
     "precision_at_k": lambda data, k: _hits_in_top(data, k) / k,
     "recall_at_k": lambda data, k: share(_hits_in_top(data, k), totals(data)[0]),
     "ndcg": _needs_positives(_ndcg),
@@ -271,6 +290,8 @@ OF_ROWS = {
         _hits_in_top(data, Fraction(fraction) * sum(totals(data))), Fraction(fraction) * totals(data)[0]
     ),
     "brier": _brier,
+    "scaled_brier": _needs_both(_scaled_brier),
+    "spiegelhalter_z": _spiegelhalter_z,
     "log_loss": _log_loss,
     "normalized_entropy": _needs_both(_normalized_entropy),
     "ece": _ece,

@@ -39,6 +39,10 @@ def _balanced_accuracy(rows):
     return sum(recalls) / len(recalls)
 
 
+def _brier(rows):
+    return sum(w * (Fraction(p) - (k == t)) ** 2 for t, _, s, w in rows for k, p in enumerate(s))
+
+
 def _log_loss(rows):
     return math.fsum(-w * math.log(s[t]) for t, _, s, w in rows)
 
@@ -51,7 +55,8 @@ OF_ALL_CLASSES = {
     "mcc": lambda rows: (
         (_accuracy(rows) - _chance(rows, 0, 1)) / math.sqrt((1 - _chance(rows, 0, 0)) * (1 - _chance(rows, 1, 1)))
     ),
-    "brier": lambda rows: sum(w * (Fraction(p) - (k == t)) ** 2 for t, _, s, w in rows for k, p in enumerate(s)),
+    "brier": _brier,
+    "scaled_brier": lambda rows: 1 - _brier(rows) / _brier([(t, p, _shares(rows, 0), w) for t, p, _, w in rows]),
     "log_loss": _log_loss,
     "normalized_entropy": lambda rows: _log_loss(rows) / -math.fsum(p * math.log(p) for p in _shares(rows, 0) if p),
 }

@@ -11,6 +11,8 @@ _PARAMETERS = {
     "specificity_at_sensitivity": [{"sensitivity": 0.5}, {"sensitivity": 0}, {"sensitivity": 0.8, "interpolate": True}],
     "precision_at_recall": [{"recall": 0.5}, {"recall": 1}],
     "recall_at_precision": [{"precision": 0.6}, {"precision": 1}],
+    "tpr_at_fpr": [{"fpr": 0.2}],
+    "min_dcf": [{"p_target": 0.1, "c_miss": 3}, {"p_target": 0.7}],
     "precision_at_k": [{"k": 3}],
     "recall_at_k": [{"k": 3}],
     "ndcg": [{}, {"k": 4}],
@@ -20,7 +22,7 @@ _PARAMETERS = {
     "fbeta": [{"beta": 2}],
     "cost": [{"fp": 1, "fn": 4.5}],
     "classwise_ece": [{}],
-    "ece": [{}, {"bins": 3, "strategy": "quantile"}],
+    "ece": [{}, {"bins": 3, "strategy": "quantile"}, {"bins": (0, 0.25, 0.3, 1)}],
 }
 
 EVERY_METRIC = [

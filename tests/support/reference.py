@@ -19,11 +19,12 @@ def table(name):
 
 
 def for_each_expected(*quantities):
-    """Parametrizes a test's `case` with the entries of expected.json for these quantities."""
+    """Parametrizes a test's `case` with the reference entries for these quantities."""
     if not (FOLDER / "expected.json").exists():
         return pytest.mark.parametrize("case", [pytest.param(None, marks=needs_reference)])
-    cases = [c for c in json.loads((FOLDER / "expected.json").read_text()) if c["quantity"] in quantities]
-    assert cases, f"expected.json has no {quantities}"
+    entries = [c for name in ("expected.json", "validation.json") for c in json.loads((FOLDER / name).read_text())]
+    cases = [c for c in entries if c["quantity"] in quantities]
+    assert cases, f"the reference has no {quantities}"
     return pytest.mark.parametrize("case", cases, ids=lambda c: f"{c['quantity']}-{c['data']}-{c['score']}")
 
 

@@ -22,6 +22,7 @@ from rocsweep.inference.intervals.score import ScoreInterval
 from rocsweep.inference.resampling.resampler import Resampler
 from rocsweep.inference.resampling.synthetic import of_table
 from rocsweep.inference.settings import Seed, Settings, read_settings
+from rocsweep.metrics.calibration_bins import Bins, read_bins, require_one_rule
 from rocsweep.results.band import CurveBand
 from rocsweep.summaries.sums import WeightSums, ignore_float_errors
 from rocsweep.undefined import warn
@@ -38,7 +39,7 @@ def curve_band(
     simultaneous: bool = False,
     confidence_level: float = 0.95,
     grid: Data | None = None,
-    bins: int = 10,
+    bins: Bins = 10,
     strategy: Literal["uniform", "quantile"] = "uniform",
     cluster: Data | None = None,
     pos_label: PosLabel = None,
@@ -68,8 +69,8 @@ def curve_band(
         The band's.
     grid : array-like, optional
         Rates from 0 to 1; by default in steps of 0.01.
-    bins : int
-        How many bins a calibration curve has.
+    bins : int or sequence of float
+        How many bins a calibration curve has, or their edges from 0 to 1. A risk on an edge is in the bin below.
     strategy : {"uniform", "quantile"}
         Whether the bins have equal widths or equal weights.
     cluster : array-like, optional
@@ -109,7 +110,7 @@ def band_of(
     *,
     simultaneous: bool = False,
     grid: Data | None = None,
-    bins: int = 10,
+    bins: Bins = 10,
     strategy: Literal["uniform", "quantile"] = "uniform",
 ) -> CurveBand:
     rows.plan.spec.require(f"The {curve} curve", "probabilities" if curve == "calibration" else "order")
@@ -120,8 +121,8 @@ def band_of(
     elif grid is not None:
         raise ValueError("grid is for ROC and precision-recall curves. A calibration curve takes bins and strategy.")
     else:
-        options.one_of("strategy", strategy, ("uniform", "quantile"))
-        binned = calibration_bins(rows, options.whole_number("bins", bins, 1, MAX_POINTS), strategy)
+        require_one_rule(bins := read_bins("bins", bins, MAX_POINTS), strategy)
+        binned = calibration_bins(rows, bins, strategy)
     if np.isnan(binned.y).any():
         absent = "negatives" if sizes[0, 1] else "positives"
         warn(f"The curve is undefined, and so NaN, because there are no {absent}.")

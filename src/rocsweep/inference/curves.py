@@ -14,7 +14,7 @@ from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.design import RowDesign
 from rocsweep.inference.variance import Variances
 from rocsweep.kernels.bands import read_off
-from rocsweep.metrics.calibration_bins import bins_of_entries
+from rocsweep.metrics.calibration_bins import Bins, bins_of_entries
 from rocsweep.metrics.recalibration import weight_units
 from rocsweep.summaries.sums import WeightSums, ignore_float_errors
 
@@ -61,10 +61,10 @@ def score_bins(rows: MemoryEngine, sizes: Floats, curve: str, grid: Floats) -> B
     return Binned(grid, y, units, bins, len(ends), heights)
 
 
-def calibration_bins(rows: MemoryEngine, count: int, strategy: str) -> Binned:
+def calibration_bins(rows: MemoryEngine, binning: Bins, strategy: str) -> Binned:
     spec = rows.plan.spec
     order = rows.ordering()
-    tally, entry_bins = order.tally, bins_of_entries(order.tally, spec, count, strategy)
+    tally, entry_bins = order.tally, bins_of_entries(order.tally, spec, binning, strategy)
     entry_bins = (np.cumsum(np.bincount(entry_bins) > 0) - 1)[entry_bins]
     unit = weight_units(np.array(tally.totals))
     positive, weights = tally.positive * unit, (tally.positive + tally.negative) * unit

@@ -82,6 +82,28 @@ def widest_gap(positive: Floats, negative: Floats, at: Around, scratch: Floats, 
 
 
 @over_segments
+def highest_f1(positive: Floats, negative: Floats, at: Around, scratch: Floats, _a: float, _b: float) -> float:
+    """A maximum: F1."""
+    tp, fp, fn, _ = _counts(positive, negative, at, scratch)
+    best = 0.0
+    for i in range(len(tp)):
+        f1 = tp[i] / (tp[i] + (fp[i] + fn[i]) / 2)
+        best = best if best > f1 else f1
+    return best
+
+
+@over_segments
+def least_cost(positive: Floats, negative: Floats, at: Around, scratch: Floats, of_fnr: float, of_fpr: float) -> float:
+    """A minimum: the sum of the two error rates, each times its cost."""
+    _, fp, fn, _ = _counts(positive, negative, at, scratch)
+    least = of_fnr  # of flagging nobody
+    for i in range(len(fp)):
+        cost = of_fnr * (fn[i] / at.positives) + of_fpr * (fp[i] / at.negatives)
+        least = least if least < cost else cost
+    return least
+
+
+@over_segments
 def equal_error(positive: Floats, negative: Floats, at: Around, scratch: Floats, _a: float, _b: float) -> float:
     """A minimum: the larger of the two error rates along the ROC curve, which is least where they are equal."""
     fpr, fnr = at.fp / at.negatives, at.fn / at.positives

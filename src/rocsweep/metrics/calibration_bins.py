@@ -6,19 +6,40 @@ the unit of the weights does not matter. With no such rows, edge k is where k / 
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from rocsweep.arrays import Array, Floats, Ints, Mask
+from rocsweep.data import options
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.kernels import calibration
 from rocsweep.sorting.blocks import BlockedTally, SortedScores, TallyBlock
 from rocsweep.sorting.spans import Spans
 from rocsweep.sorting.tally import Tally
 
-Bins: TypeAlias = int | Sequence[float]  # how many, or all their rising edges; the outer two bins are open-ended
+Bins: TypeAlias = int | Sequence[float]  # how many, or all their edges from 0 to 1
 BinRule: TypeAlias = Callable[[TallyBlock, Floats], Ints]  # the bin of each entry, given its probability
+
+
+def read_bins(name: str, value: Any, most: int) -> Bins:
+    """Edges must span 0 to 1, or they could be read either as all the edges or as the inner ones."""
+    if np.ndim(value) != 1:
+        return options.whole_number(name, value, high=most)
+    if len(value) > most + 1:
+        raise ValueError(f"{name} must have at most {most + 1:,} edges, but has {len(value):,}.")
+    edges = np.array([options.number(f"Each edge of {name}", edge, 0, 1) for edge in np.asarray(value).tolist()])
+    if len(edges) < 2 or edges[0] != 0 or edges[-1] != 1 or (np.diff(edges) <= 0).any():
+        raise ValueError(
+            f"{name} must be a count, or rising edges that start at 0 and end at 1, as in [0, 0.01, 0.05, 1], "
+            f"but is {np.array2string(edges, threshold=8, separator=', ')}."
+        )
+    return tuple(edges.tolist())
+
+
+def require_one_rule(bins: Bins = 1, strategy: str = "uniform") -> None:
+    if options.one_of("strategy", strategy, ("uniform", "quantile")) == "quantile" and not isinstance(bins, int):
+        raise ValueError('strategy="quantile" chooses the edges, but bins gives them. Leave one of the two out.')
 
 
 def uniform_edges(count: int) -> Floats:

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from rocsweep.data import options
-from rocsweep.metrics import counts, interval_facts, losses, multiclass, notes, probability, ranking
+from rocsweep.metrics import calibration_bins, counts, interval_facts, losses, multiclass, notes, probability, ranking
 from rocsweep.metrics.definition import MetricDef as D
 from rocsweep.metrics.definition import Multiclass
 
@@ -19,7 +19,7 @@ _inner_rate = partial(options.number, low=0, high=1, ends="()")
 _above_zero = partial(options.number, low=0, ends="()")
 _not_negative = partial(options.number, low=0, ends="[)")
 _BINNING: dict[str, Any] = {
-    "bins": partial(options.whole_number, high=MAX_BINS),
+    "bins": partial(calibration_bins.read_bins, most=MAX_BINS),
     "strategy": partial(options.one_of, choices=("uniform", "quantile")),
 }
 
@@ -48,7 +48,7 @@ def _whole(formula: Any, **facts: Any) -> Multiclass:
 CATALOGUE = (
     D("roc_auc", "ranking", ranking.roc_auc, UNIT, "higher",
       "The chance that a random positive outranks a random negative, with ties counting half.",
-      ("pairs",), aliases=("c_statistic",), divides_by=BOTH,
+      ("pairs",), aliases=("c_statistic", "auroc"), divides_by=BOTH,
       symmetric=True, interval=interval_facts.TWO_SAMPLE, note=notes.DIRECTION),
     D("gini", "ranking", ranking.gini, SIGNED, "higher",
       "Twice the AUC less one (Somers' D), so that chance is 0.", ("pairs",), divides_by=BOTH,
@@ -62,7 +62,7 @@ CATALOGUE = (
       interval=interval_facts.PARTIAL_AREA, check_together=_one_span),
     D("average_precision", "ranking", ranking.average_precision, UNIT, "higher",
       "The mean, over the positives, of the precision at their score.", ("precision",), divides_by=POSITIVES,
-      interval=interval_facts.PRECISION_AREA),
+      aliases=("auprc",), interval=interval_facts.PRECISION_AREA),
     D("pr_auc_trapezoid", "ranking", ranking.pr_auc_trapezoid, UNIT, "higher",
       "The trapezoid area under the precision-recall curve from (0, 1); it flatters tied scores.",
       ("tally",), divides_by=POSITIVES),
@@ -84,6 +84,14 @@ CATALOGUE = (
     D("recall_at_precision", "operating point", ranking.recall_at_precision, UNIT, "higher",
       "The best recall with at least this precision, or 0 if no threshold is that precise.",
       ("tally",), checks={"precision": _rate}, divides_by=POSITIVES),
+    D("tpr_at_fpr", "operating point", ranking.tpr_at_fpr, UNIT, "higher",
+      "The best true positive rate with at most this false positive rate.",
+      ("tally",), checks={"fpr": _rate}, divides_by=BOTH),
+    D("max_f1", "operating point", ranking.max_f1, UNIT, "higher", "The highest F1 at any threshold.",
+      ("tally",), divides_by=POSITIVES),
+    D("min_dcf", "operating point", ranking.min_dcf, UNIT, "lower",
+      "The least detection cost at any threshold, over that of the better constant decision.",
+      ("tally",), checks={"p_target": _inner_rate, "c_miss": _above_zero, "c_fa": _above_zero}, divides_by=BOTH),
 
     D("precision_at_k", "top of the list", ranking.precision_at_k, UNIT, "higher",
       "The positives among the first k, divided by k even in a shorter list.",
@@ -129,7 +137,7 @@ CATALOGUE = (
       divides_by=NEGATIVES, proportion=lambda c: (c.fp, c.tn), mcnemar=(0,)),
     D("fnr", "threshold", counts.fnr, UNIT, "lower", "The share of the positives that are missed.",
       divides_by=POSITIVES, proportion=lambda c: (c.fn, c.tp), mcnemar=(1,)),
-    D("f1", "threshold", counts.f1, UNIT, "higher", "The harmonic mean of precision and recall.",
+    D("f1", "threshold", counts.f1, UNIT, "higher", "The harmonic mean of precision and recall.", aliases=("dice",),
       divides_by=("positives", "flagged"), zero_division=True),
     D("fbeta", "threshold", counts.fbeta, UNIT, "higher",
       "The harmonic mean of precision and recall, with recall counting beta times as much.",
@@ -141,7 +149,7 @@ CATALOGUE = (
       "The correlation between the truth and the prediction (Matthews).",
       divides_by=(*BOTH, "flagged", "unflagged"), multiclass=_whole(counts.mcc), symmetric=True, zero_division=True),
     D("jaccard", "threshold", counts.jaccard, UNIT, "higher",
-      "The true positives as a share of all that are positive or flagged.",
+      "The true positives as a share of all that are positive or flagged.", aliases=("iou",),
       divides_by=("positives", "flagged"), proportion=lambda c: (c.tp, c.fp + c.fn), zero_division=True),
     D("youden", "threshold", counts.youden, SIGNED, "higher", "Sensitivity plus specificity less one.",
       divides_by=BOTH, symmetric=True),
@@ -167,11 +175,18 @@ CATALOGUE = (
     D("net_benefit_all", "threshold", counts.net_benefit_all, (-inf, 1.0), "neither",
       "The net benefit of flagging everyone.",
       uses_risk=True, otherwise_undefined="the threshold is not a risk below 1"),
+    D("standardized_net_benefit", "threshold", counts.standardized_net_benefit, (-inf, 1.0), "higher",
+      "The net benefit as a share of the most possible, which is the prevalence.",
+      uses_risk=True, divides_by=POSITIVES, otherwise_undefined="the threshold is not a risk below 1"),
 
     D("brier", "probability", losses.brier, UNIT, "lower",
       "The mean squared error of the probabilities; summed over three classes or more, it reaches 2.",
       (losses.SQUARED_ERROR,), multiclass=Multiclass(multiclass.brier, (losses.ROW_SQUARED_ERROR,), (0.0, 2.0)),
       symmetric=True),
+    D("scaled_brier", "probability", losses.scaled_brier, (-inf, 1.0), "higher",
+      "One less the Brier score over that of always predicting the prevalence; above 0 beats it.",
+      (losses.SQUARED_ERROR,), aliases=("ipa",), divides_by=BOTH, symmetric=True,
+      multiclass=Multiclass(multiclass.scaled_brier, (losses.ROW_SQUARED_ERROR,))),
     D("log_loss", "probability", losses.log_loss, POSITIVE, "lower",
       "The mean negative natural log of the probability given to the true class.",
       (losses.LOG_LOSS,), multiclass=Multiclass(multiclass.log_loss),
@@ -182,11 +197,11 @@ CATALOGUE = (
       symmetric=True, interval=interval_facts.LOGARITHMIC, note=notes.CERTAIN_AND_WRONG),
     D("ece", "probability", probability.ece, UNIT, "lower",
       "The mean gap between predicted and observed rates over bins; for several classes, of the top label.",
-      ("tally",), checks=_BINNING, interval=interval_facts.BINNED,
+      ("tally",), checks=_BINNING, check_together=calibration_bins.require_one_rule, interval=interval_facts.BINNED,
       multiclass=Multiclass(view="top_label", per_class=False)),
     D("classwise_ece", "probability", probability.ece, UNIT, "lower",
       "The mean, over the classes, of the ece of each class's probabilities against the rest.",
-      ("tally",), checks=_BINNING, interval=interval_facts.BINNED),
+      ("tally",), checks=_BINNING, check_together=calibration_bins.require_one_rule, interval=interval_facts.BINNED),
     D("calibration_intercept", "probability", probability.calibration_intercept, ANY, "neither",
       "The shift of the logits that fits best; 0 is ideal, and above 0 the probabilities are too low.",
       ("tally",), divides_by=BOTH, otherwise_undefined="the fit does not settle", note=notes.NO_LOGIT),
@@ -194,6 +209,10 @@ CATALOGUE = (
       "The slope of a logistic fit on the logits; 1 is ideal, and under 1 the probabilities are too extreme.",
       ("tally",), divides_by=BOTH, otherwise_undefined="the scores of the two classes do not overlap",
       note=notes.NO_LOGIT),
+    D("spiegelhalter_z", "probability", losses.spiegelhalter_z, ANY, "neither",
+      "The Brier score less what calibrated probabilities would give, in standard errors; 0 is ideal.",
+      (losses.BRIER_EXCESS, losses.BRIER_VARIANCE), scales_with_n=True, symmetric=True,
+      otherwise_undefined="every probability is 0, 0.5 or 1", note=notes.WEIGHTS_AS_COUNTS),
     D("observed_expected", "probability", losses.observed_expected, POSITIVE, "neither",
       "The positives over the sum of the probabilities; 1 is ideal.",
       (losses.PROBABILITY,), otherwise_undefined="the probabilities sum to zero"),

@@ -143,3 +143,7 @@ def net_benefit(c: ConfusionCounts, odds: Floats) -> Floats:
 
 def net_benefit_all(c: ConfusionCounts, odds: Floats) -> Floats:
     return net_benefit(ConfusionCounts(c.positives, c.negatives, 0 * c.fn, 0 * c.tn), odds)
+
+
+def standardized_net_benefit(c: ConfusionCounts, odds: Floats) -> Floats:
+    return ratio(net_benefit(c, odds), prevalence(c))

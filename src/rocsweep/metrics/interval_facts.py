@@ -33,7 +33,8 @@ def _own_precision(value: Floats, positives: Floats) -> Floats:
 
 def _binned_noise(s: Summary, units: Floats, bins: Any = 10, **_: Any) -> Floats:
     """About the most that chance adds to a calibration error. Resampling cannot see it in thin bins."""
-    return np.sqrt(2 / np.pi * np.minimum(bins, units) * losses.brier(s) / units)  # type: ignore[no-any-return]
+    count = bins if isinstance(bins, int) else len(bins) - 1
+    return np.sqrt(2 / np.pi * np.minimum(count, units) * losses.brier(s) / units)
 
 
 def _isotonic_noise(s: Summary, units: Floats) -> Floats:

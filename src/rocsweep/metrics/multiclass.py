@@ -38,6 +38,10 @@ def brier(s: Summary, pool: Pool) -> Floats:
     return pool(s.sums(losses.ROW_SQUARED_ERROR)[1]) / pool(s.positives)
 
 
+def scaled_brier(s: Summary, pool: Pool) -> Floats:
+    return 1 - counts.ratio(brier(s, pool), pool((s.positives / s.total) * (s.negatives / s.total)))
+
+
 def log_loss(s: Summary, pool: Pool) -> Floats:
     return pool(s.sums(losses.LOG_LOSS)[1]) / pool(s.positives)
 

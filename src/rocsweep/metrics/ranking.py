@@ -98,6 +98,22 @@ def recall_at_precision(s: Summary, precision: float) -> Floats:
     return np.minimum(_along(s, curve_metrics.recall_at, np.fmax, shortcut, precision), 1.0)
 
 
+def tpr_at_fpr(s: Summary, fpr: float) -> Floats:
+    return sensitivity_at_specificity(s, 1 - fpr)
+
+
+def max_f1(s: Summary) -> Floats:
+    return _along(s, curve_metrics.highest_f1, np.fmax, opening(shortcuts.could_have_highest_f1))
+
+
+def min_dcf(s: Summary, p_target: float, c_miss: float = 1.0, c_fa: float = 1.0) -> Floats:
+    odds = min(max(c_miss / c_fa * (p_target / (1 - p_target)), 1e-300), 1e300)
+    costs = max(odds, 1.0), max(1 / odds, 1.0)  # of each error rate, where the better constant decision costs 1
+    return _roc_rate(
+        s, _along(s, curve_metrics.least_cost, np.fmin, opening(shortcuts.could_cost_least, *costs), *costs)
+    )
+
+
 def _positives_in_top(s: Summary, k: float) -> Floats:
     return _along(s, list_metrics.positives_in_top, np.add, opening(shortcuts.at_rank, k), k)
 

@@ -64,6 +64,14 @@ def could_be_widest(spans: Spans) -> Mask:
     return np.asarray(np.maximum(tpr[1:] - fpr[:-1], fpr[1:] - tpr[:-1]) > np.abs(tpr - fpr).max(axis=0))
 
 
+def could_have_highest_f1(spans: Spans) -> Mask:
+    return could_be_best(lambda tp, fp: tp / (tp + fp + spans.tp[-1]), spans)
+
+
+def could_cost_least(of_fnr: float, of_fpr: float, spans: Spans) -> Mask:
+    return could_be_best(lambda tp, fp: of_fnr * (tp / spans.tp[-1] - 1) - of_fpr * (fp / spans.fp[-1]), spans)
+
+
 def could_be_most_precise(recall: float, spans: Spans) -> Mask:
     enough = spans.tp >= min(recall + _MARGIN, 1) * spans.tp[-1]
     promising = enough[1:] & could_be_best(lambda tp, fp: tp / (tp + fp), spans, enough)

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 
 from rocsweep.api.bands import MAX_POINTS
 from rocsweep.arrays import Data
-from rocsweep.data import options as checks
 from rocsweep.inference.curves import calibration_bins
+from rocsweep.metrics.calibration_bins import Bins, read_bins, require_one_rule
 from rocsweep.plot import style
 from rocsweep.plot.models import Options, read_models
 
@@ -18,7 +18,7 @@ def calibration(
     y_score: Data,
     *,
     ax: Axes | None = None,
-    bins: int = 10,
+    bins: Bins = 10,
     strategy: Literal["uniform", "quantile"] = "uniform",
     simultaneous: bool = False,
     **options: Unpack[Options],
@@ -27,8 +27,7 @@ def calibration(
 
     The legend gives the Brier score. When all the risks are small, the axes close in on them.
     """
-    bins = checks.whole_number("bins", bins, 1, MAX_POINTS)
-    checks.one_of("strategy", strategy, ("uniform", "quantile"))
+    require_one_rule(bins := read_bins("bins", bins, MAX_POINTS), strategy)
     models, ax = read_models(y_true, y_score, options, "brier"), style.axes(ax)
     for model in models:
         look, band = style.next_look(ax), model.band("calibration", simultaneous, bins=bins, strategy=strategy)
