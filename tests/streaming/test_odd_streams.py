@@ -101,7 +101,7 @@ def test_a_file_open_as_text_is_refused(tmp_path):
         rs.load(file)
 
 
-@pytest.mark.parametrize("options", [{}, {"score_type": "score", "higher_is_positive": False}], ids=str)
+@pytest.mark.parametrize("options", [{"score_type": "score", "higher_is_positive": h} for h in (True, False)], ids=str)
 def test_columns_of_plain_scores_give_threshold_metrics(options):
     y, scores = np.arange(30) % 3, np.random.default_rng(0).normal(size=(30, 3))
     assert_same_report(fed(rs.ScoreAccumulator(**options), 7, y, scores).evaluate(), rs.evaluate(y, scores, **options))

@@ -27,9 +27,15 @@ READINGS = {
 def assert_same(accumulator, expected, name):
     assert (type(accumulator), accumulator.n) == (type(expected), expected.n)
     reading = READINGS.get(name, {})
-    # Rounding in 0.1.0 could tell apart the log odds of rows that are permutations of each other, which now tie.
-    tolerance = 5e-3 if name == "logits" else 1e-12
-    assert_same_report(*(quietly(one.evaluate, **reading) for one in (accumulator, expected)), tolerance)
+    found, wanted = (quietly(one.evaluate, **reading) for one in (accumulator, expected))
+    assert (list(found), found.dropped) == (list(wanted), wanted.dropped)
+    for metric, estimate in wanted.items():
+        if estimate.bounds is not None:  # the two may have been coarsened into different ranges
+            assert max(estimate.bounds[0], found[metric].bounds[0]) <= min(estimate.bounds[1], found[metric].bounds[1])
+        else:
+            # Log odds that are equal in theory may differ in the last bit from those of 0.1.0, which breaks a tie.
+            is_area = metric in ("roc_auc", "average_precision")
+            assert_close(found[metric].value, estimate.value, 5e-3 if name == "logits" and is_area else 1e-12)
     reports = (quietly(one.evaluate, "f1", confidence_level=0.95, **reading) for one in (accumulator, expected))
     assert_same_report(*reports, 1e-9, WITH_INTERVALS)
 

@@ -91,7 +91,7 @@ def test_two_infinite_logits_are_refused_on_arrival():
 
 @pytest.mark.parametrize("max_bytes", [None, 256])
 def test_losses_depend_on_the_numbers_and_not_on_their_dtype(max_bytes):
-    y, p = np.arange(200) % 2, torch.linspace(0, 0.002, 200).bfloat16()
+    y, p = np.arange(1, 201) % 2, torch.linspace(0, 0.002, 200).bfloat16()
     found = fed(rs.ScoreAccumulator(max_bytes), 50, y, p).evaluate("log_loss")
     expected = rs.evaluate(y, p.double(), "log_loss")
     assert_same_report(found, expected)
