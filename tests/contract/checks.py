@@ -28,7 +28,7 @@ TASKS, WEIGHTINGS = ("binary", "multiclass"), ("plain", "weighted", "counts")
 INTERVALS = {"confidence_level": 0.9, "n_resamples": 1000, "rng": 0}
 ROWS = 120
 
-REFUSED, NO_INTERVAL, BOUNDED, WIDER, DELTA = "refused", "no interval", "bounded", "wider", "delta method"
+REFUSED, NO_INTERVAL, BOUNDED, WIDER = "refused", "no interval", "bounded", "wider"
 
 
 class Case(NamedTuple):
@@ -53,13 +53,11 @@ EXCEPTIONS = [
     ([routes.bounded_stream], lambda c: c.needs == "ranks", BOUNDED),
     # A stream keeps each class's scores apart, and so cannot tell how the classes vary together.
     (STREAMS, lambda c: c.multiclass and c.needs != "cells" and c.averaged, WIDER),
-    (STREAMS, lambda c: c.multiclass and c.resampled, NO_INTERVAL),
-    ([routes.bounded_stream], lambda c: c.resampled, DELTA),
 ]
 
 
 def _needs(metric):
-    for name, needs in {"scores": {"tally", "points"}, "ranks": {"pairs", "precision"}, "cells": {"cells"}}.items():
+    for name, needs in {"scores": {"tally"}, "ranks": {"pairs", "precision"}, "cells": {"cells"}}.items():
         if metric.needs & needs:
             return name
     return "sums"
@@ -131,7 +129,9 @@ def check_values(route, metrics, task, weighting):
         if route is routes.bounded_stream and _needs(metric) == "ranks":
             right = found.bounds[0] <= min(exact, found.value) <= max(exact, found.value) <= found.bounds[1]
         else:
-            tolerance = 1e-8 if "points" in metric.needs else 1e-12  # a fit stops short of the last digits
+            tolerance = (
+                1e-8 if metric.name.startswith("calibration_") else 1e-12
+            )  # a fit stops short of the last digits
             right = math.isclose(found.value, exact, rel_tol=tolerance, abs_tol=tolerance)
         if not right:
             wrong[str(metric)] = f"{found.value} within {found.bounds}, but is {exact}"
@@ -143,7 +143,7 @@ def _agrees(found, expected, exception):
         return False
     # Two runs of 1,000 replicates differ by about 3% of the width at each end, and more for a metric that jumps.
     width = expected.high - expected.low
-    slack = 0.2 * width if expected.resampled or exception else 1e-9 * max(1, abs(expected.value))
+    slack = 0.2 * width if expected.resampled else 1e-9 * max(1, abs(expected.value))
     if exception in (WIDER, BOUNDED):
         slack = slack if expected.resampled else 0.02 * width
         return found.low <= expected.low + slack and found.high >= expected.high - slack
@@ -157,8 +157,12 @@ def check_intervals(route, metrics, task, weighting):
     _require_refused(route, rows, by_exception.pop(NO_INTERVAL, []), **INTERVALS)
     for exception, some in by_exception.items():
         for metric, found in _evaluated(route, rows, some, **INTERVALS).items():
-            if not _agrees(found, expected[metric], exception):
-                wrong[str(metric)] = f"{found[1:4]}, but in memory {expected[metric][1:4]}"
+            pair = found, expected[metric]
+            if expected[metric].resampled and not _agrees(*pair, exception):  # it may rest on a few rare replicates
+                longer = INTERVALS | {"n_resamples": 30_000}
+                pair = [quietly(one, rows, [metric], **longer)[metric] for one in (route, routes.memory)]
+            if not _agrees(*pair, exception):
+                wrong[str(metric)] = f"{pair[0][1:4]}, but in memory {pair[1][1:4]}"
     assert not wrong, wrong
 
 

@@ -14,6 +14,9 @@ def value(name, y, scores, weights=None, **parameters):
         total = sum(map(Fraction, weights))
         shares = [Fraction(w) / total for w in weights]
         return OF_ALL_CLASSES[name](list(zip(y, predicted, scores, shares, strict=True)))
+    if name in OF_TOP_LABEL:
+        right = [t == p for t, p in zip(y, predicted, strict=True)]
+        return catalogue.value(name, ranking.rows(right, [max(row) for row in scores], weights), **parameters)
     each = []
     for k in classes:
         column = [float(p == k) for p in predicted] if name in catalogue.AT_THRESHOLD else [row[k] for row in scores]
@@ -47,6 +50,7 @@ def _log_loss(rows):
     return math.fsum(-w * math.log(s[t]) for t, _, s, w in rows)
 
 
+OF_TOP_LABEL = {"ece"}
 OF_ALL_CLASSES = {
     "accuracy": _accuracy,
     "baseline_accuracy": lambda rows: max(_shares(rows, 0)),

@@ -41,10 +41,15 @@ class _PairCounts:
     def __post_init__(self) -> None:
         """If the classes are consecutive whole numbers from `low` up, labels can index the table as they are."""
         values, self.low = self.classes.values, None
+        self.places = {label: place for place, label in enumerate(values.tolist())}
         if len(values) and values.dtype.kind in "biuf" and not self.table.sums.weighted:
             first = int(values[0])
             if abs(first) + len(values) < FARTHEST and (values == np.arange(first, first + len(values))).all():
                 self.low = first
+
+    def codes(self, keys: Keys) -> Ints:
+        codes, labels = keys.encoded
+        return look_up(np.array([self.places[label] for label in labels.tolist()], np.int64), codes)
 
     def over(self, classes: LabelSet) -> CountTable:
         """A new table over these classes, whether they are more, fewer or in another order."""
@@ -140,16 +145,19 @@ class ConfusionCounter(Accumulator[_PairCounts]):
         state, predicted = self._state, Keys(batch.scores)
         every = batch.scores_with_weightless
         both = batch.with_weightless or batch.truth, predicted if every is None else Keys(every)
-        classes, cells = state.classes, np.empty(0, np.int64)
-        if len(both[0].column):
+        classes, known = state.classes, state.places.keys()
+        if not len(both[0].column):
+            return replace(state, table=state.table.with_batch(batch, np.empty(0, np.int64), in_place=True))
+        if any(keys.column.ordered or not known >= set(keys.encoded.classes.tolist()) for keys in both):
             for keys in both:
                 refuse_continuous(keys.column, keys.encoded.classes)
             classes = self._classes_with(LabelSet.of(both[0]).merge(LabelSet.of(both[1]), ("y_true", "y_pred")))
-        if len(batch):
-            cells = _places(batch.truth, classes) * len(classes.values) + _places(predicted, classes)
-        booleans = state.only_booleans and (batch.scores.decoded().dtype == bool or not len(batch))
-        table = state.table if classes is state.classes else state.over(classes)
-        return _PairCounts(classes, table.with_batch(batch, cells, in_place=booleans == state.only_booleans), booleans)
+        booleans = state.only_booleans and (predicted.encoded.classes.dtype == bool or not len(batch))
+        if classes is not state.classes or booleans != state.only_booleans:
+            state = _PairCounts(classes, state.over(classes), booleans)
+        cells = state.codes(batch.truth) * len(classes.values) + state.codes(predicted)
+        table = state.table.with_batch(batch, cells, in_place=True)
+        return state if table is state.table else replace(state, table=table)
 
     def _with_contents(self, contents: Saved, totals: Totals) -> _PairCounts:
         state, labels = self._state, restored_labels(contents["classes"])
@@ -221,10 +229,6 @@ class ConfusionCounter(Accumulator[_PairCounts]):
         summary = _summary_of(state, plan)
         engine = StreamEngine(replace(plan, spec=summary.spec), {"classes": summary}, state.table.totals.dropped)
         return replace(make_report(engine, metrics, settings), threshold=None)
-
-
-def _places(keys: Keys, classes: LabelSet) -> Ints:
-    return look_up(classes.places_of(keys.encoded.classes), keys.encoded.codes)
 
 
 def _schema_of(state: _PairCounts) -> Schema:

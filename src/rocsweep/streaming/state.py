@@ -143,7 +143,7 @@ class AccumulatorState:
                 self, waiting=(_joined(waiting),) if len(waiting) > _MOST_WAITING else waiting, waiting_bytes=size
             )
         state = replace(self, columns=self.columns.numbered(self.schema)) if self._is_unnamed else self
-        return state._flushed()._with_stored(batch)
+        return state._flushed()._with_waiting(batch) if state.waiting else state._with_stored(batch)
 
     def _copied(self, batch: Batch) -> Batch:
         truth = batch.truth.column

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rocsweep.cached import cached_property
 from rocsweep.data.dataset import View
 from rocsweep.data.plan import Plan
 from rocsweep.data.schema import converted, stored_dtype
@@ -59,7 +60,7 @@ class Store:
         views = [view for view in _views(rows.plan) if view == "classes" or view in self.tallies]
         return Store(summary, {view: (rows.tally(view),) for view in views})
 
-    @property
+    @cached_property
     def nbytes(self) -> int:
         tallies = sum(tally.nbytes for tallies in self.tallies.values() for tally in tallies)
         return tallies + sum(sketch.nbytes for sketch in self.sketches) + self._matrix_bytes
