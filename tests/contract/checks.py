@@ -145,8 +145,9 @@ def _agrees(found, expected, exception):
     width = expected.high - expected.low
     slack = 0.2 * width if expected.resampled else 1e-9 * max(1, abs(expected.value))
     if exception in (WIDER, BOUNDED):
-        slack = slack if expected.resampled else 0.02 * width
-        return found.low <= expected.low + slack and found.high >= expected.high - slack
+        slack = slack if expected.resampled else 0.05 * width  # the classes' intervals lean their own ways
+        holds = found.low <= expected.low + slack and found.high >= expected.high - slack
+        return holds and (expected.resampled or found.high - found.low >= width)
     return np.allclose(found[1:4], expected[1:4], rtol=0, atol=slack)
 
 

@@ -103,7 +103,10 @@ def within_kernels():
                 for content in contents:
                     array[:] = content
 
+    counter, guesses = rs.ConfusionCounter([0, 1, 2]), np.arange(rows) % 3
+    states.append((guesses, [guesses << 20, guesses.copy()]))
     calls = {
+        "counter": lambda: counter.update(labels, guesses),
         "auc": lambda: rs.roc_auc_score(labels, scores),
         "few rows": lambda: rs.roc_auc_score(labels[:100_000], scores[:100_000]),
         "weighted": lambda: rs.roc_auc_score(labels, scores, sample_weight=columns[:, 0]),
