@@ -51,8 +51,8 @@ EXCEPTIONS = [
     ([routes.bounded_stream], lambda c: c.needs == "scores", REFUSED),
     ([routes.bounded_stream], lambda c: c.needs == "ranks" and c.weighted, NO_INTERVAL),
     ([routes.bounded_stream], lambda c: c.needs == "ranks", BOUNDED),
-    # A stream keeps each class's scores apart, and so cannot tell how the classes vary together.
-    (STREAMS, lambda c: c.multiclass and c.needs != "cells" and c.averaged, WIDER),
+    # Summaries keep each class's scores apart, and so cannot tell how the classes vary together.
+    ([*STREAMS, routes.large_partitions], lambda c: c.multiclass and c.needs != "cells" and c.averaged, WIDER),
 ]
 
 
@@ -147,7 +147,7 @@ def _agrees(found, expected, exception):
     if exception in (WIDER, BOUNDED):
         slack = slack if expected.resampled else 0.05 * width  # the classes' intervals lean their own ways
         holds = found.low <= expected.low + slack and found.high >= expected.high - slack
-        return holds and (expected.resampled or found.high - found.low >= width)
+        return holds and (expected.resampled or found.high - found.low >= width - 1e-9)
     return np.allclose(found[1:4], expected[1:4], rtol=0, atol=slack)
 
 
