@@ -81,7 +81,7 @@ def test_replicates_are_distributed_as_the_naive_ones(name, design):
 def test_exact_draws_are_multinomial(size):
     seen = []
     y = np.arange(size) % 2
-    rs.bootstrap(y, y, lambda *_, sample_weight: seen.append(sample_weight) or 0, method="normal", rng=0)
+    rs.bootstrap(y, y, lambda *_, sample_weight: seen.append(sample_weight) or len(seen), method="normal", rng=0)
     times = np.array(seen[1:])
     assert (times.sum(axis=1) == size).all()
     assert stats.chisquare(times.sum(axis=0)).pvalue > 0.001

@@ -68,7 +68,7 @@ CATALOGUE = (
       ("tally",), divides_by=POSITIVES),
     D("ks", "ranking", ranking.ks, UNIT, "higher",
       "The widest gap, in either direction, between the two classes' cumulative shares (Kolmogorov-Smirnov).",
-      ("tally",), divides_by=BOTH, symmetric=True, interval=interval_facts.KINKED),
+      ("tally",), divides_by=BOTH, symmetric=True),
     D("eer", "ranking", ranking.eer, UNIT, "lower",
       "The error rate at the point of the ROC curve where both kinds of error are equally likely.",
       ("tally",), divides_by=BOTH, symmetric=True),

@@ -36,7 +36,6 @@ class IntervalFacts:
     bias: Callable[..., Floats] | None = None  # of the value and the observations that it rests on
     noise: Callable[..., Floats] | None = None  # of a summary and its units: what chance alone adds to it
     terms: tuple[Term, ...] = ()  # that `noise` reads
-    kinked: bool = False  # it is a maximum or a sum of absolute gaps, which noise pushes up
     mirrored: bool = True  # a low value rests on few events, as a high one does on few errors
     folds: Callable[[ConfusionCounts], Floats] | None = None  # it is the larger of this share and its complement
 

@@ -49,6 +49,5 @@ PRECISION_AREA = IntervalFacts(bias=_own_precision, mirrored=False)
 TOP_K = IntervalFacts(depth=_top)
 LARGER_CLASS = IntervalFacts(folds=counts.prevalence)
 LOGARITHMIC = IntervalFacts(typical_error=3.0)  # the log loss of being wrong with a probability of 0.95
-KINKED = IntervalFacts(kinked=True)
-BINNED = IntervalFacts(kinked=True, noise=_binned_noise, terms=(losses.SQUARED_ERROR,))
-ISOTONIC = IntervalFacts(kinked=True, noise=_isotonic_noise)
+BINNED = IntervalFacts(noise=_binned_noise, terms=(losses.SQUARED_ERROR,))
+ISOTONIC = IntervalFacts(noise=_isotonic_noise)

@@ -30,8 +30,7 @@ from rocsweep.summaries.sums import ignore_float_errors
 TestMethod = Literal["auto", "delong", "bootstrap", "permutation", "mcnemar", "bca", "percentile", "basic", "normal"]
 
 NORMAL = "bootstrap normal"
-# If the truth is at a kink, as a gap of zero is, the bootstrap sees only this share of the estimate's bias.
-_BIAS_SEEN = 2**0.5 - 1
+_THIN = 2  # a model whose own interval is so many times as wide as its replicates suggest rests on too few rows
 
 
 def measure_models(engines: Sequence[MemoryEngine], metrics: Sequence[Metric], tested: bool = True) -> list[Any]:
@@ -147,18 +146,35 @@ class Models(NamedTuple):
         resampler, of = self._statistics(settings)
         drawn = resampler.replicates(lambda draw: np.array([statistic(draw) for statistic in of]))
         gaps = np.subtract(*drawn[self.pairs.T]).reshape(-1, settings.n_resamples)
-        mean, variance = mean_and_variance(gaps)
-        variance = self._without_rounding(variance, 1)
+        variance = self._without_rounding(mean_and_variance(gaps)[1], 1)
         variances = [Variances(engine) for engine in self.engines]
         models = [*map(resampled_interval, self.estimands, variances, drawn)]
         found = self._joint(models, mean_and_variance(drawn)[1], variance, variances[0])
-        if self.metric.definition.interval.kinked:
-            # Each model's own interval allows for the whole of its bias, but most of that cancels in a difference.
-            bias = np.maximum(-SIDES * (mean - found.value) / _BIAS_SEEN, 0) * np.minimum(GRID, 1)
-            limits = self.metric.definition.range_for(self.estimands[0].is_pooled)
-            reaches = np.minimum(GRID * np.sqrt(variance) + bias, np.ptp(limits) - SIDES * found.value)
-            found = replace(found, reaches=reaches, method=NORMAL).where(variance > 0, found)
+        if self.estimands[0].need is None:
+            found = self._normal(found, models, drawn)
         return differences.inverted(found, settings.level, nulls).with_replicates(gaps)
+
+    def _normal(self, cautious: TabulatedInterval, models: Sequence[Any], drawn: Floats) -> TabulatedInterval:
+        """The normal interval of the paired replicates, reaching further by their bias, unless they say too little.
+
+        Each model's own interval allows for the whole of its bias and jumps, but most of that cancels in a difference.
+        """
+        (mean, variance), definition = mean_and_variance(drawn), self.metric.definition
+        seen, (a, b) = mean - self.values, self.pairs.T
+        is_thin, most = np.zeros(seen.shape, bool), seen[self.pairs.T]
+        if definition.interval.noise is None:
+            widths = np.array([np.diff(model.interval(0.95), axis=0)[0] for model in models])
+            is_thin = widths > _THIN * 3.92 * np.sqrt(variance)
+        else:
+            # Noise adds to a sum of gaps in quadrature, and replicates miss most of it where the true gaps are small.
+            # It varies from sample to sample, so twice its square is allowed for in the model that seems better.
+            own, noise = self.values[self.pairs.T], np.array([model.bias for model in models])[self.pairs.T]
+            most = np.maximum(most, own - np.sqrt(np.maximum(own**2 - (1 + (own < own[::-1])) * noise**2, 0)))
+        bias = np.maximum(most - seen[[b, a]], 0).reshape(2, 1, -1) * np.minimum(GRID, 1)
+        span = np.ptp(definition.range_for(self.estimands[0].is_pooled))
+        reaches = np.minimum(GRID * np.sqrt(cautious.variance) + bias, span - SIDES * cautious.value)
+        is_normal = (cautious.variance > 0) & ~(is_thin[a] | is_thin[b]).ravel()
+        return replace(cautious, reaches=reaches, method=NORMAL).where(is_normal, cautious)
 
 
 @ignore_float_errors()
