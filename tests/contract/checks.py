@@ -159,6 +159,9 @@ def check_intervals(route, metrics, task, weighting):
     for exception, some in by_exception.items():
         for metric, found in _evaluated(route, rows, some, **INTERVALS).items():
             pair = found, expected[metric]
+            if exception == WIDER and metric.definition.interval.model and expected[metric].resampled:
+                # The classes have intervals of their own kind, which can reach less far up than the bootstrap's.
+                pair = found, expected[metric]._replace(high=expected[metric].value)
             if expected[metric].resampled and not _agrees(*pair, exception):  # it may rest on a few rare replicates
                 longer = INTERVALS | {"n_resamples": 30_000}
                 pair = [quietly(one, rows, [metric], **longer)[metric] for one in (route, routes.memory)]

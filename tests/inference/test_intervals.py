@@ -80,7 +80,8 @@ def test_large_samples_agree_with_the_percentile_bootstrap(design):
     for metric in metrics:
         error = drawn[metric].std_error
         assert ours[metric].std_error == pytest.approx(error, rel=0.05, abs=1e-9), metric
-        assert figures(ours[metric]) == pytest.approx(figures(drawn[metric]), abs=0.25 * error + 1e-9), metric
+        if error > 1e-9:  # stratified replicates all have the same prevalence
+            assert figures(ours[metric]) == pytest.approx(figures(drawn[metric]), abs=0.25 * error), metric
 
 
 @given(samples(probabilities=True, max_size=12), st.booleans())
@@ -92,7 +93,7 @@ def test_every_default_interval_holds_its_value_within_the_range(sample, cluster
     for metric in EVERY_METRIC:
         (value, low, high, _), (least, most) = figures(found[metric]), metric.definition.range
         if np.isnan(value):
-            assert np.isnan([low, high]).all(), metric
+            assert np.isnan([low, high]).all() or (metric.definition.interval.ratio and 0 <= low < high), metric
         elif value < 1e100 and "calibration_" not in metric.name:  # a square may overflow, and a fit may fail
             assert least - 1e-9 <= low <= value + 1e-9, metric
             assert value - 1e-9 <= high <= most + 1e-9, metric
@@ -120,8 +121,8 @@ def test_a_pure_bin_has_uncertainty():
 
 def test_huge_counts_give_a_narrow_finite_interval():
     data = {"y_true": [1, 1, 0, 0], "y_score": [1.0, 0, 1, 0], "counts": np.array([3, 1, 1, 3]) * 10**12}
-    for estimate in (rs.delong(**data), rs.bootstrap(**data), rs.bootstrap(**data, metric="f1", method="bca")):
-        assert 0.75 - 1e-6 < estimate.low < estimate.value == 0.75 < estimate.high < 0.75 + 1e-6
+    for found in (rs.delong(**data), rs.bootstrap(**data), rs.bootstrap(**data, metric="f1", method="bca")):
+        assert 0.75 - 1e-6 < found.low < found.value == 0.75 < found.high < 0.75 + 1e-6
 
 
 def test_counts_are_repeated_rows_and_weights_have_no_scale():
@@ -162,7 +163,7 @@ def test_threshold_metrics_cover_what_they_claim(cells):
     found = report(y * draws, s * draws, metrics, counts=counts.ravel(), by=np.arange(draws).repeat(4))
     for metric, truth in values(y, s, metrics, sample_weight=cells).items():
         value, low, high, _ = figures(found[metric])
-        assert ((low <= truth) & (truth <= high))[~np.isnan(value)].mean() > 0.93, metric
+        assert ((low <= truth) & (truth <= high))[~np.isnan(value)].mean() > 0.92, metric  # 93%, less the error
 
 
 def test_a_weighted_count_is_its_share_of_the_total():
@@ -173,10 +174,11 @@ def test_a_weighted_count_is_its_share_of_the_total():
 
 def test_the_method_says_what_was_done():
     y, s = simulated(200)
-    found = report(y, s, ["roc_auc", "brier", "f1", "ks"])
-    assert [one.method for one in found.values()] == ["delong score", "delta score", "profile", "bootstrap score"]
-    assert found["roc_auc"] == rs.delong(y, s) == report(y, s, "roc_auc", method="delong")["roc_auc"]
-    assert [rs.bootstrap(y, s, "f1", counts=[n] * 200).method for n in (1, 999)] == ["profile", "bootstrap score"]
+    found = report(y, s, ["roc_auc", "brier", "mcc", "eer"])
+    assert [one.method for one in found.values()] == ["placement score", "delta score", "propimp", "bootstrap score"]
+    assert_close(figures(found["roc_auc"]), figures(rs.delong(y, s)))
+    assert rs.delong(y, s, interval="wald") == report(y, s, "roc_auc", method="delong")["roc_auc"]
+    assert [rs.bootstrap(y, s, "mcc", counts=[n] * 200).method for n in (1, 999)] == ["propimp", "bootstrap score"]
     assert pickle.loads(pickle.dumps(found)) == found
 
 

@@ -17,8 +17,8 @@ from rocsweep.data.score_spec import ScoreType
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.curves import Binned, calibration_bins, effective_sizes, score_bins
 from rocsweep.inference.design import require_clusters
-from rocsweep.inference.intervals.choice import BOOTSTRAP
 from rocsweep.inference.intervals.score import ScoreInterval
+from rocsweep.inference.methods import BOOTSTRAP
 from rocsweep.inference.resampling.resampler import Resampler
 from rocsweep.inference.resampling.synthetic import of_table
 from rocsweep.inference.settings import Seed, Settings, read_settings

@@ -1,10 +1,8 @@
 """`delong`: the AUC's interval, with no resampling."""
 
-from dataclasses import replace
 from typing import Literal, get_args
 
 import numpy as np
-from scipy.special import ndtri
 
 from rocsweep.arrays import Data
 from rocsweep.data import options
@@ -54,12 +52,11 @@ def delong(
     )
     engine = open_engine(y_true, y_score, how, cluster=cluster, sample_weight=sample_weight, counts=counts)
     engine.plan.require_binary("delong")
-    found = estimate(engine, choose_metrics(ROC_AUC, engine.plan), Settings(level))
+    found = estimate(
+        engine, choose_metrics(ROC_AUC, engine.plan), Settings(level, "delong" if interval == "wald" else "auto")
+    )
     warn_undefined(found.measured)
     auc: Estimate[float] = found.estimates[0][0]
-    if np.isnan(auc.std_error) and not np.isnan(auc.value):
+    if np.isnan(auc.std_error) and not np.isnan(auc.low):  # a NaN interval has had its warning
         warn(f"DeLong's standard error is undefined, and so NaN, because {ONE_UNIT}.")
-    if interval == "auto":
-        return auc
-    low, high = np.clip(auc.value + np.array([-1, 1]) * ndtri((1 + level) / 2) * auc.std_error, 0, 1).tolist()
-    return replace(auc, low=low, high=high, method="delong wald")
+    return auc

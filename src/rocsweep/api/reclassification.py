@@ -15,9 +15,9 @@ from rocsweep.engines.base import Query
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.design import Centring, require_clusters
 from rocsweep.inference.estimation import point_estimate
-from rocsweep.inference.intervals.choice import DELTA
 from rocsweep.inference.intervals.interval import Interval
 from rocsweep.inference.intervals.score import ScoreInterval
+from rocsweep.inference.methods import DELTA
 from rocsweep.inference.paired.joint import joint
 from rocsweep.inference.paired.tabulated import TabulatedInterval
 from rocsweep.inference.variance import Variances

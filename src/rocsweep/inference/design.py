@@ -55,7 +55,7 @@ class RowDesign:
     def variance(self, influence: Floats, codes: Array, strata: WeightSums, centring: Centring) -> Floats:
         """By group. `codes` is each row's stratum, as a mask for two classes; `strata` is by stratum and group."""
         if self.dataset.clusters is None:
-            return independent_variance(self._moments(influence, codes, strata), strata, centring)
+            return independent_variance(self.moments(influence, codes, strata), strata, centring)
         places, weights = self.places(codes).astype(np.intp), 1.0 if self.weights is None else self.weights
         with ignore_float_errors():
             totals = np.bincount(places, influence * weights, strata.counts.size).reshape(strata.counts.shape)
@@ -69,7 +69,8 @@ class RowDesign:
                 squares[2] = self._by_group(2 * sums[:1] * sums[1:2])[0]
             return np.asarray(np.maximum((squares * corrections).sum(axis=0), 0))  # which rounding could undercut
 
-    def _moments(self, influence: Floats, codes: Array, strata: WeightSums) -> TermSums:
+    def moments(self, influence: Floats, codes: Array, strata: WeightSums) -> TermSums:
+        """By stratum and group, as if the rows were independent."""
         weighting = self.dataset.weighting
         if self.dataset.groups is None and codes.dtype == bool:
 

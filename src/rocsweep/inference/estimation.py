@@ -14,6 +14,8 @@ from rocsweep.inference.design import require_clusters
 from rocsweep.inference.intervals import choice, proportions
 from rocsweep.inference.intervals.classical import BOOTSTRAP_METHODS, bootstrap_interval
 from rocsweep.inference.intervals.interval import Interval
+from rocsweep.inference.intervals.sizes import is_binary
+from rocsweep.inference.methods import CLASS_MEAN
 from rocsweep.inference.resampling.groups import each_segment
 from rocsweep.inference.resampling.replicates import Replicates, resample
 from rocsweep.inference.settings import Settings
@@ -100,7 +102,8 @@ def warn_missing_intervals(estimates: Sequence[Estimate[Any]], or_else: str = ""
     if names := [one.metric for one in estimates if (np.isnan(one.low) & ~np.isnan(one.value)).any()]:
         warn(
             f"The interval of {', '.join(names)} is undefined, and so NaN, where the value is infinite, the rows are "
-            f"all in one cluster or fewer than two replicates have a value{or_else}."
+            f"all in one cluster, fewer than two replicates have a value, or the method asked for finds no variance in "
+            f'so few rows or errors (method="auto" allows for that){or_else}.'
         )
 
 
@@ -115,7 +118,7 @@ def _estimate(
 ) -> Estimate[Any]:
     """With the labels as the last axis, and numbers in place of arrays if there is no axis."""
     axes, value = estimand.summary.axes, estimand.value
-    if choice.is_binary(estimand):
+    if is_binary(estimand):
         value = value.astype(estimand.metric.dtype(weighted), copy=False)
     by_label = LABEL in axes.keys and not estimand.is_pooled
     shape = axes.shape if by_label else axes.without(LABEL).shape
@@ -142,7 +145,7 @@ def _intervals(
         estimands = [one for measurement in measured for one in measurement.estimands]
         return {one: proportions.proportion_interval(one, engine, settings.method, settings.level) for one in estimands}
     everything = with_replicates or settings.method in BOOTSTRAP_METHODS
-    drawn = [one for one in measured if everything or any(part.need is None for part in one.estimands)]
+    drawn = [one for one in measured if everything or not all(map(choice.is_analytic, one.estimands))]
     variances, found = Variances(engine, settings.stratified), {}
     if not summaries["classes"].n.any():
         return {}
@@ -173,7 +176,8 @@ def _interval(
     """None if it needs rows that are not there."""
 
     def analytic() -> Interval | None:
-        model = None if estimand.need is None else choice.analytic_interval(estimand, variances)
+        default = choice.delong_interval if settings.method == "delong" else choice.analytic_interval
+        model = default(estimand, variances) if choice.is_analytic(estimand) else None
         return None if model is None else Interval.of(model, settings.level)
 
     if drawn is None:
@@ -181,10 +185,12 @@ def _interval(
     if settings.method in BOOTSTRAP_METHODS:
         each = zip(estimand.value, drawn.values, drawn.acceleration, strict=True)
         low, high, error = np.transpose([bootstrap_interval(settings.method, *one, settings.level) for one in each])
+        low, high = np.where(high - low > 1e-14 * abs(high), [low, high], np.nan)  # no width is no certainty
         return Interval(low, high, error, settings.method).with_replicates(drawn.values)
     resampled = Interval.of(choice.resampled_interval(estimand, variances, drawn.values), settings.level)
-    prefers_analytic = settings.method == "delong" or choice.has_small_cell(estimand, variances)
+    prefers_analytic = settings.method == "delong" or choice.prefers_analytic(estimand, variances)
     if np.any(prefers_analytic) and (exact := analytic()) is not None:
+        exact = exact._replace(std_error=resampled.std_error) if choice.has_own_model(estimand) else exact
         resampled = exact.where(prefers_analytic, resampled)
     return resampled.with_replicates(drawn.values)
 
@@ -197,7 +203,7 @@ def _mean_of_classes(measurement: Measurement, known: dict[Estimand, Interval], 
         raise ValueError(f"An interval for {overall.metric}{which} needs the rows themselves, {engine.why_no_rows()}")
     pool = Pool(overall.summary.axes.labels)
     low, high, error = (pool(values) / pool.classes for values in known[per_class][:3])
-    return Interval(low, high, error, "mean of class intervals")
+    return Interval(low, high, error, CLASS_MEAN)
 
 
 def _by_segment(

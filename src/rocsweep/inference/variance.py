@@ -4,7 +4,7 @@ Clusters, paired differences and the covariance of classes need the rows. Both w
 """
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -70,6 +70,23 @@ class Variances:
                 units = np.hstack([self.design.effective_clusters(self._positive(view, k)) for k in columns])
             self._sizes[summary] = SampleSizes(units, observations)
         return self._sizes[summary]
+
+    def cluster_df(self, units: Floats) -> Any:
+        """For a method that takes normal quantiles unless its variance rests on clusters."""
+        return np.maximum(units - 1, 1) if self.clustered else np.inf
+
+    def placements(self, summary: Summary, view: View) -> tuple[RankSums, Floats, TermSums]:
+        """From the rows: each class's AUC, its variance, and the moments of the influences on it."""
+        assert self.rows is not None
+        groups, ranks, variances, moments = self.design.groups, [], [], []
+        for k in range(summary.axes.labels):
+            order, positive = self.rows.ordering(view, k), self._positive(view, k)
+            strata = summary.classes.map(lambda cells: cells[:, k * groups : (k + 1) * groups])  # noqa: B023
+            ranks.append(order.tally.rank_sums(precision=False))
+            influence = row_influences("pairs", order, ranks[-1], strata.weights)
+            variances.append(self.design.variance(influence, positive, strata, Centring(two_sample=True)))
+            moments.append(self.design.moments(influence, positive, strata))
+        return RankSums(*np.concatenate(ranks, axis=1)), np.concatenate(variances), TermSums.concatenate(moments)
 
     def centring(self, estimand: Estimand) -> Centring:
         is_binary = not estimand.is_pooled and estimand.recipe.view != "micro"

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from rocsweep.arrays import Floats
 from rocsweep.data.dataset import View
+from rocsweep.metrics.pool import Pool
+from rocsweep.sorting.tally import Tally
 from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.needs import Need, Term
 from rocsweep.summaries.summary import Summary
 
 Kind = Literal["ranking", "operating point", "top of the list", "threshold", "probability"]
+OwnModel = Literal["operating point", "widest gap", "poisson", "class means", "logistic intercept", "logistic slope"]
+Proportion = Callable[[ConfusionCounts], tuple[Floats, Floats]]  # its successes and failures
 
 
 @dataclass(frozen=True)
@@ -22,22 +26,38 @@ class Multiclass:
     range: tuple[float, float] | None = None  # if it differs
     view: View = "classes"
     per_class: bool = True  # each class against the rest has a value too
-    proportion: Callable[[ConfusionCounts], tuple[Floats, Floats]] | None = None  # each class's part of one
+    proportion: Proportion | None = None  # each class's part of one
+
+
+class Tail(NamedTuple):
+    """The part of one class that lies beyond the threshold at which a metric is read."""
+
+    label: int  # 0 for the negatives at the top of the list, 1 for the positives at the bottom
+    share: Any
+    interpolate: bool = False
 
 
 @dataclass(frozen=True)
 class IntervalFacts:
-    """What its default interval allows for. Each function also takes the metric's parameters."""
+    """What its default interval allows for. Each function of a summary or a value also takes the parameters."""
 
+    model: OwnModel | None = None  # for two classes, in place of the score interval
     two_sample: bool = False  # the class sizes are taken as given, as in DeLong's variance
     attainable: Callable[..., tuple[Any, Any]] | None = None  # of a summary: its range in this sample, if narrower
-    typical_error: float = 1.0  # how far one bad row moves a mean whose range has no end
+    typical_error: Callable[[Summary, Pool], Any] | None = None  # a bad row's term, if the range has no end; else 1
     depth: Callable[..., float | None] | None = None  # the weight at the top of the list that it rests on
+    tail: Callable[..., Tail] | None = None  # of a summary; if no row need lie in it, the lower end opens
     bias: Callable[..., Floats] | None = None  # of the value and the observations that it rests on
+    class_bias: Callable[[Tally, Floats], Floats] | None = None  # the same, closely, given the weight of a positive
     noise: Callable[..., Floats] | None = None  # of a summary and its units: what chance alone adds to it
     terms: tuple[Term, ...] = ()  # that `noise` reads
+    smooth: bool = False  # it sums over the list, with no maximum or kink, so its replicates are about normal
+    precision_like: bool = False  # a negative counts against the positives by its weight, not by its class's share
     mirrored: bool = True  # a low value rests on few events, as a high one does on few errors
-    folds: Callable[[ConfusionCounts], Floats] | None = None  # it is the larger of this share and its complement
+    mean_of: str | None = None  # for several classes, it is the plain mean of this metric
+    rises_with: tuple[Proportion, Callable[[Floats], Floats]] | None = None  # it is this function of that proportion
+    folds: str | None = None  # it is the larger of this metric and its complement
+    ratio: bool = False  # it grows without bound as a count that it divides by vanishes
 
 
 @dataclass(frozen=True)
@@ -73,7 +93,7 @@ class MetricDef:
     is_count: bool = False  # it is whole, unless there are weights
     is_cell: bool = False  # it is a cell of the confusion matrix
     uses_risk: bool = False  # its formula also takes the odds of the threshold
-    proportion: Callable[[ConfusionCounts], tuple[Floats, Floats]] | None = None  # its successes and failures
+    proportion: Proportion | None = None  # if it is a plain one
     mcnemar: tuple[int, ...] = ()  # the classes of which it is the share that is right, or wrong
     multiclass: Multiclass | None = None
     interval: IntervalFacts = IntervalFacts()

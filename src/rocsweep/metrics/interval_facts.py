@@ -1,12 +1,16 @@
 """What the default intervals allow for in particular metrics. The coverage study is the evidence for each."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from rocsweep.arrays import Floats
-from rocsweep.metrics import counts, losses
-from rocsweep.metrics.definition import IntervalFacts
+from rocsweep.kernels.curve_intervals import precision_bias
+from rocsweep.metrics import losses, ranking
+from rocsweep.metrics.definition import IntervalFacts, Tail
+from rocsweep.metrics.pool import Pool
+from rocsweep.sorting.tally import Tally
 from rocsweep.summaries.summary import Summary
 
 Span = tuple[float, float]
@@ -31,6 +35,47 @@ def _own_precision(value: Floats, positives: Floats) -> Floats:
     return value * (1 - value) * np.log(positives) / (3 * positives)
 
 
+def _own_precision_in(tally: Tally, units: Floats) -> Floats:
+    biases = np.empty(tally.segments)
+    precision_bias(tally.positive, tally.negative, tally.starts, units, biases)
+    return biases
+
+
+def _confident_error(_s: Summary, pool: Pool) -> float:
+    """The log loss of giving about 0.95 to a wrong class, and the rest evenly to the others."""
+    return 3 + math.log(max(pool.classes - 1, 1))
+
+
+def _relative_confident_error(s: Summary, pool: Pool) -> Floats:
+    """Over the entropy. Of two classes, it is counted among the rows of the smaller."""
+    if pool.classes > 1:
+        return _confident_error(s, pool) / pool(losses.entropy_terms(s.positives / s.total))
+    shares = s.classes.weights / s.total
+    return np.asarray(_confident_error(s, pool) * shares.min(axis=0) / losses.entropy_terms(shares).sum(axis=0))
+
+
+def _above_specificity(_s: Summary, specificity: float, interpolate: bool = False) -> Tail:
+    return Tail(0, 1 - specificity, interpolate)
+
+
+def _below_sensitivity(_s: Summary, sensitivity: float, interpolate: bool = False) -> Tail:
+    return Tail(1, 1 - sensitivity, interpolate)
+
+
+def _within_span(_s: Summary, fpr: Span | None = None, tpr: Span = (0.0, 1.0), **_: Any) -> Tail:
+    return Tail(0, fpr[1]) if fpr else Tail(1, 1 - tpr[0])
+
+
+def _below_recall(_s: Summary, recall: float) -> Tail:
+    return Tail(1, 1 - recall)
+
+
+def _above_precision(s: Summary, precision: float) -> Tail:
+    """The most false positives that the precision allows."""
+    allowed = ranking.recall_at_precision(s, precision) * s.positives * (1 - precision) / precision
+    return Tail(0, np.fmin(allowed / s.negatives, 1))
+
+
 def _binned_noise(s: Summary, units: Floats, bins: Any = 10, **_: Any) -> Floats:
     """About the most that chance adds to a calibration error. Resampling cannot see it in thin bins."""
     count = bins if isinstance(bins, int) else len(bins) - 1
@@ -44,10 +89,26 @@ def _isotonic_noise(s: Summary, units: Floats) -> Floats:
 
 TWO_SAMPLE = IntervalFacts(two_sample=True)
 PAIR_COUNT = IntervalFacts(two_sample=True, attainable=_pairs)
-PARTIAL_AREA = IntervalFacts(attainable=_partial_areas)
-PRECISION_AREA = IntervalFacts(bias=_own_precision, mirrored=False)
-TOP_K = IntervalFacts(depth=_top)
-LARGER_CLASS = IntervalFacts(folds=counts.prevalence)
-LOGARITHMIC = IntervalFacts(typical_error=3.0)  # the log loss of being wrong with a probability of 0.95
+PARTIAL_AREA = IntervalFacts(attainable=_partial_areas, tail=_within_span, smooth=True)
+PRECISION_AREA = IntervalFacts(bias=_own_precision, class_bias=_own_precision_in, precision_like=True, mirrored=False)
+SMOOTH = IntervalFacts(smooth=True)
+PRECISION_TRAPEZOIDS = IntervalFacts(smooth=True, precision_like=True)
+TOP_K = IntervalFacts(depth=_top, smooth=True)
+TOP_K_GAIN = IntervalFacts(depth=_top, smooth=True, precision_like=True)
+AT_SPECIFICITY = IntervalFacts("operating point", tail=_above_specificity)
+AT_FPR = IntervalFacts("operating point", tail=lambda _s, fpr: Tail(0, fpr))
+AT_SENSITIVITY = IntervalFacts("operating point", tail=_below_sensitivity)
+AT_RECALL = IntervalFacts(tail=_below_recall, precision_like=True)
+AT_PRECISION = IntervalFacts(tail=_above_precision, precision_like=True)
+WIDEST_GAP = IntervalFacts("widest gap")
+LARGER_CLASS = IntervalFacts(folds="prevalence")
+MEAN_RECALL = IntervalFacts(mean_of="sensitivity")
+RISES_WITH_JACCARD = IntervalFacts(rises_with=(lambda c: (c.tp, c.fp + c.fn), lambda share: 2 * share / (1 + share)))
+RATIO = IntervalFacts(ratio=True)
+EVENT_COUNT = IntervalFacts("poisson")
+CLASS_MEANS = IntervalFacts("class means", two_sample=True)
+FITTED_INTERCEPT, FITTED_SLOPE = IntervalFacts("logistic intercept"), IntervalFacts("logistic slope")
+LOG_LOSS = IntervalFacts(typical_error=_confident_error)
+RELATIVE_LOG_LOSS = IntervalFacts(typical_error=_relative_confident_error)
 BINNED = IntervalFacts(noise=_binned_noise, terms=(losses.SQUARED_ERROR,))
 ISOTONIC = IntervalFacts(noise=_isotonic_noise)

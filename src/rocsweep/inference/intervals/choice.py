@@ -1,135 +1,233 @@
-"""What `method="auto"` means: the one place where an estimand's interval is chosen."""
+"""What `method="auto"` means: the one place where an estimand's interval is chosen.
 
+Call these under `ignore_float_errors`: an empty class or group gives NaN.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rocsweep.arrays import Floats
-from rocsweep.inference.intervals.profile import ProfileInterval
-from rocsweep.inference.intervals.score import ScoreInterval
+from rocsweep.inference import methods
+from rocsweep.inference.intervals import calibration
+from rocsweep.inference.intervals.cells import FoldedInterval, PropImpInterval, WilsonInterval, cell_units
+from rocsweep.inference.intervals.model import IntervalModel, WaldInterval
+from rocsweep.inference.intervals.roc_points import OrderStatisticInterval, WidestGapInterval, opening_quantile
+from rocsweep.inference.intervals.score import ClassMeanInterval, ScoreInterval
+from rocsweep.inference.intervals.sizes import (
+    class_sizes,
+    design_effect,
+    error_weight,
+    is_binary,
+    is_class_mean,
+    supporting_sizes,
+)
 from rocsweep.inference.variance import Variances
-from rocsweep.metrics.measurement import Estimand
+from rocsweep.metrics.definition import Tail
+from rocsweep.metrics.measurement import Estimand, Recipe
+from rocsweep.metrics.metric import Metric
 from rocsweep.metrics.pool import Pool
-from rocsweep.summaries.sums import WeightSums, ignore_float_errors
+from rocsweep.summaries.sums import ignore_float_errors
 
-# The names of the score intervals, by where the variance comes from.
-DELONG, DELTA, BOOTSTRAP = "delong score", "delta score", "bootstrap score"
 # If the truth is at a kink, as a gap of zero is, the bootstrap sees only this share of the estimate's bias.
 _BIAS_SEEN = 2**0.5 - 1
-_AMPLE_CELL = 1000  # from here up, the replicates of a threshold metric are as good as its profile
+_AMPLE_CELL = 1000  # from here up, the replicates of a threshold metric are as good as its cells
 
 
-def is_binary(estimand: Estimand) -> bool:
-    """Whether it is a value of two classes, rather than one over several."""
-    return not estimand.is_pooled and estimand.recipe.view != "micro"
+def is_analytic(estimand: Estimand) -> bool:
+    """Whether its default interval needs no replicates."""
+    return estimand.need is not None or has_own_model(estimand)
 
 
-def is_profiled(estimand: Estimand) -> bool:
-    return estimand.need == "cells" and is_binary(estimand)
+def has_own_model(estimand: Estimand) -> bool:
+    return estimand.metric.definition.interval.model is not None and is_binary(estimand)
 
 
-def analytic_interval(
-    estimand: Estimand, variances: Variances, variance: Floats | None = None
-) -> ProfileInterval | ScoreInterval | None:
-    """For an estimand with a `need`. None if its variance needs rows that are not there."""
-    if is_profiled(estimand) and not variances.clustered:
-        return _profile(estimand, variances.stratified)
+def prefers_analytic(estimand: Estimand, variances: Variances) -> Any:
+    """By segment, whether its analytic interval is the default even where there are replicates."""
+    if estimand.need != "cells":
+        return has_own_model(estimand)
+    if not is_binary(estimand):
+        return is_class_mean(estimand)
+    cells = estimand.summary.confusion
+    assert cells is not None
+    return variances.clustered | (cells.weights < _AMPLE_CELL * cell_units(cells)).any(axis=0)
+
+
+@ignore_float_errors()
+def analytic_interval(estimand: Estimand, variances: Variances, variance: Floats | None = None) -> IntervalModel | None:
+    """For an estimand that `is_analytic`. None if its variance needs rows that are not there."""
+    model = estimand.metric.definition.interval.model if is_binary(estimand) else None
+    if model in _FROM_CURVE:
+        return _FROM_CURVE[model](estimand, variances)
+    if estimand.need == "cells" and (of_cells := _of_cells(estimand, variances, variance)):
+        return of_cells
     if variance is None and (variance := variances.of(estimand)) is None:
         return None
-    return _clustered(estimand, variances, variance) if is_profiled(estimand) else _score(estimand, variances, variance)
+    if estimand.need == "cells" and is_class_mean(estimand):
+        return _class_mean(estimand, variances, variance)
+    return _FROM_VARIANCE[model](estimand, variances, variance)
 
 
 @ignore_float_errors()
 def resampled_interval(estimand: Estimand, variances: Variances, replicates: Floats) -> ScoreInterval:
     """From replicates by segment and draw. With fewer than two that are defined, there is no interval."""
-    defined = np.isfinite(replicates)
+    defined, facts = np.isfinite(replicates), estimand.metric.definition.interval
     count = defined.sum(axis=1)
     mean = np.where(defined, replicates, 0).sum(axis=1) / count
     variance = (np.where(defined, replicates - mean[:, None], 0) ** 2).sum(axis=1) / np.maximum(count - 1, 0)
     model = _score(estimand, variances, np.where(count > 1, variance, np.nan))
-    model = replace(model, method=BOOTSTRAP, span=np.where(count > 1, model.span, np.nan))
+    model = replace(model, method=methods.BOOTSTRAP, span=np.where(count > 1, model.span, np.nan))
     if estimand.need is not None:
         return model
+    model.opens_at = _opening(estimand, variances)
+    if facts.smooth:
+        return replace(model, bias=mean - estimand.value)
     # It may jump or take a maximum, so that its replicates are neither centred nor normal.
-    bias, noise = (mean - estimand.value) / _BIAS_SEEN, estimand.metric.definition.interval.noise
-    if noise is not None:
+    bias = (mean - estimand.value) / _BIAS_SEEN
+    if facts.noise is not None:
         pool = Pool(estimand.summary.axes.labels if estimand.is_pooled else 1)
-        by_class = noise(estimand.summary, np.tile(model.units, pool.classes), **dict(estimand.metric.parameters))
+        by_class = facts.noise(estimand.summary, np.tile(model.units, pool.classes), **dict(estimand.metric.parameters))
         bias = np.maximum(bias, pool.largest(by_class))
     return replace(model, bias=bias, replicates=np.where(defined, replicates, np.nan))
 
 
-def has_small_cell(estimand: Estimand, variances: Variances) -> Any:
-    """By segment, whether the profile is to be preferred even where there are replicates."""
-    if not is_profiled(estimand):
-        return False
-    cells = _profile(estimand, variances.stratified)
-    return variances.clustered | (cells.weights < _AMPLE_CELL * cells.units).any(axis=0)
-
-
 @ignore_float_errors()
-def _score(estimand: Estimand, variances: Variances, variance: Floats) -> ScoreInterval:
-    definition, parameters, value = estimand.metric.definition, dict(estimand.metric.parameters), estimand.value
-    facts, (units, observations) = definition.interval, _sizes(estimand, variances)
-    bounds: Any = definition.range_for(estimand.is_pooled)
-    if facts.attainable is not None and (is_binary(estimand) or not definition.scales_with_n):
-        bounds = facts.attainable(estimand.summary, **parameters)
-    unbounded = estimand.summary.total[: len(value)] if definition.scales_with_n else facts.typical_error
-    span = np.where(bounds[1] - bounds[0] < np.inf, bounds[1] - bounds[0], unbounded)
-    method = DELONG if estimand.need == "pairs" and is_binary(estimand) else DELTA
-    bias = 0.0 if facts.bias is None else facts.bias(value, observations, **parameters)
-    unit_size = np.maximum(observations / units, 1)
-    return ScoreInterval(value, variance, bounds, method, units, span, unit_size, bias, mirrored=facts.mirrored)
+def delong_interval(estimand: Estimand, variances: Variances) -> WaldInterval | None:
+    """The normal interval on the placements' variance, named for whoever published that variance."""
+    if (variance := variances.of(estimand)) is None:
+        return None
+    method = "obuchowski" if variances.clustered else "delong"
+    method = "wald" if estimand.summary.weighted or not is_binary(estimand) else method
+    variance = np.where(variance > (1e-15 * estimand.value) ** 2, variance, variance * 0)  # rounding leaves a trace
+    return WaldInterval(estimand.value, variance, method, bounds=_bounds(estimand))
 
 
-def _sizes(estimand: Estimand, variances: Variances) -> Floats:
-    """The independent units and the observations that a value rests on: the smallest class that it divides by."""
-    definition, summary = estimand.metric.definition, estimand.summary
-    negatives, positives, everybody = np.array(variances.sizes(summary, estimand.recipe.view)).swapaxes(0, 1)
-    limits = [everybody]
-    limits += [negatives] * ("negatives" in definition.divides_by)
-    limits += [positives] * ("positives" in definition.divides_by)
-    if definition.interval.depth and (depth := definition.interval.depth(**dict(estimand.metric.parameters))):
-        limits.append(np.array([depth * everybody[1] / summary.total] * 2))
-    own = np.maximum(np.min(limits, axis=0), 1)
-    if is_binary(estimand):
-        return np.asarray(own)
-    whole, pool = everybody[:, : len(estimand.value)], Pool(summary.axes.labels)
-    if variances.engine.plan.average == "macro" and definition.divides_by:
-        whole = np.minimum(whole, -pool.largest(-own) * pool.classes)
-    return np.asarray(np.maximum(whole, 1))
-
-
-def _profile(estimand: Estimand, stratified: bool) -> ProfileInterval:
-    summary = estimand.summary
+def _of_cells(estimand: Estimand, variances: Variances, variance: Floats | None) -> IntervalModel | None:
+    """None for a value over several classes that is not a plain proportion."""
+    folded = estimand.metric.definition.interval.folds
+    if folded is not None and is_binary(estimand):
+        share = _of_cells(replace(estimand, metric=Metric(folded)), variances, variance)
+        return share and FoldedInterval(share)
+    summary, alone = estimand.summary, _wilson(estimand, variances)
     assert summary.confusion is not None
-    return ProfileInterval(
-        estimand.metric, summary.spec, summary.confusion.weights, _units(summary.confusion), stratified
-    )
-
-
-@ignore_float_errors()
-def _units(cells: WeightSums) -> Floats:
-    """The weight of a typical observation in each cell. An empty cell takes that of its class, or else of all rows."""
-    if not cells.weighted:
-        return np.ones(cells.counts.shape)
-    sums, squares = cells.weights, cells.squares
-    own, of_class = squares / sums, np.tile((squares[:2] + squares[2:]) / (sums[:2] + sums[2:]), (2, 1))
-    return np.where(own > 0, own, np.where(of_class > 0, of_class, squares.sum(axis=0) / sums.sum(axis=0)))
-
-
-@ignore_float_errors()
-def _clustered(estimand: Estimand, variances: Variances, variance: Floats) -> ProfileInterval:
-    """Each cell counts for fewer observations, by the design effect.
-
-    That is the ratio of the variances where many observations bear on it, and the clusters' size where none do.
-    """
-    alone, (units, observations) = _profile(estimand, variances.stratified), _sizes(estimand, variances)
-    effect = np.maximum(observations / units, 1)
-    effect = np.where(
-        alone.variance > 0, (alone.errors * variance / alone.variance + effect) / (alone.errors + 1), effect
-    )
-    model = replace(alone, units=alone.units * effect, df=np.maximum(units - 1, 1))
-    model.variance = variance
+    if alone is None and not is_binary(estimand):
+        return None
+    model = alone or PropImpInterval(estimand.metric, summary.spec, summary.confusion, variances.stratified)
+    if variances.clustered:
+        variance = variances.of(estimand) if variance is None else variance
+        units, observations = supporting_sizes(estimand, variances)
+        effect = design_effect(variance / model.variance, model.errors, observations / units)
+        model = model.deflated(effect, variances.cluster_df(units))
+        model.variance = variance
     return model
+
+
+def _wilson(estimand: Estimand, variances: Variances) -> WilsonInterval | None:
+    """None unless it is a rising function of one binomial proportion."""
+    summary, definition = estimand.summary, estimand.metric.definition
+    if summary.weighted or variances.stratified or estimand.metric.parameters:
+        return None
+    if estimand.is_pooled:
+        proportion = None if definition.multiclass is None else definition.multiclass.proportion
+        if proportion is None:
+            return None
+        successes, failures = map(Pool(summary.axes.labels), proportion(summary.cells))
+        return WilsonInterval(successes, failures)
+    if definition.proportion is not None:
+        return WilsonInterval(*definition.proportion(summary.cells))
+    if definition.is_count:
+        total = summary.total
+        return WilsonInterval(estimand.value, total - estimand.value, total.__mul__)
+    if definition.interval.rises_with is not None:
+        proportion, of_share = definition.interval.rises_with
+        return WilsonInterval(*proportion(summary.cells), of_share)
+    return None
+
+
+def _bounds(estimand: Estimand) -> tuple[Any, Any]:
+    definition = estimand.metric.definition
+    if definition.interval.attainable is not None and (is_binary(estimand) or not definition.scales_with_n):
+        return definition.interval.attainable(estimand.summary, **dict(estimand.metric.parameters))
+    return definition.range_for(estimand.is_pooled)
+
+
+def _score(estimand: Estimand, variances: Variances, variance: Floats) -> ScoreInterval:
+    facts, value, summary = estimand.metric.definition.interval, estimand.value, estimand.summary
+    (units, observations), bounds = supporting_sizes(estimand, variances), _bounds(estimand)
+    method = methods.PLACEMENT if estimand.need == "pairs" and is_binary(estimand) else methods.DELTA
+    heavier = error_weight(estimand, variances, observations) if summary.weighted and is_binary(estimand) else 1.0
+    span, unit_size = _span(estimand, bounds) * heavier, np.maximum(observations / units, 1)
+    model = ScoreInterval(value, variance, bounds, method, units, span, unit_size, mirrored=facts.mirrored)
+    if facts.class_bias is not None and estimand.is_pooled and (rows := variances.rows) is not None:
+        # The classes' errors average out, but their biases do not.
+        typical = (summary.classes.squares[1] / summary.positives).reshape(summary.axes.labels, -1)
+        biases = np.concatenate([facts.class_bias(rows.ordering(column=k).tally, one) for k, one in enumerate(typical)])
+        weights = np.sign(summary.positives) if estimand.recipe.is_macro else summary.positives
+        model.bias, model.recentred = Pool(summary.axes.labels).mean(biases, weights), True
+    elif facts.bias is not None:
+        model.bias = heavier * facts.bias(value, observations, **dict(estimand.metric.parameters))
+    return model
+
+
+def _span(estimand: Estimand, bounds: tuple[Any, Any]) -> Any:
+    definition, summary, span = estimand.metric.definition, estimand.summary, bounds[1] - bounds[0]
+    if np.ndim(span) or span < np.inf:
+        return span
+    if definition.scales_with_n:
+        return summary.total[: len(estimand.value)]
+    typical, pool = definition.interval.typical_error, Pool(summary.axes.labels if estimand.is_pooled else 1)
+    return 1.0 if typical is None else typical(summary, pool)
+
+
+def _class_mean(estimand: Estimand, variances: Variances, variance: Floats) -> IntervalModel:
+    name = estimand.metric.definition.interval.mean_of
+    by_class = Estimand(Metric(name) if name else estimand.metric, Recipe("classes", ("cells",)), estimand.summary)
+    classes = _of_cells(by_class, variances, None)
+    assert classes is not None
+    return ClassMeanInterval(_score(estimand, variances, variance), classes)
+
+
+def _tail(estimand: Estimand) -> Tail:
+    tail = estimand.metric.definition.interval.tail
+    assert tail is not None
+    return tail(estimand.summary, **dict(estimand.metric.parameters))
+
+
+def _opening(estimand: Estimand, variances: Variances) -> Floats | None:
+    """An average over classes opens where any class does."""
+    if estimand.metric.definition.interval.tail is None:
+        return None
+    sizes = variances.sizes(estimand.summary, estimand.recipe.view).observations
+    quantiles = opening_quantile(_tail(estimand), class_sizes(estimand, variances) if is_binary(estimand) else sizes)
+    return Pool(estimand.summary.axes.labels).largest(quantiles) if estimand.is_pooled else quantiles
+
+
+def _curve_df(estimand: Estimand, variances: Variances) -> Any:
+    return variances.cluster_df(supporting_sizes(estimand, variances)[0])
+
+
+def _operating_point(estimand: Estimand, variances: Variances) -> IntervalModel:
+    sizes, df = class_sizes(estimand, variances), _curve_df(estimand, variances)
+    return OrderStatisticInterval(estimand.value, estimand.summary.curve, _tail(estimand), sizes, df)
+
+
+def _widest_gap(estimand: Estimand, variances: Variances) -> IntervalModel:
+    sizes, df = class_sizes(estimand, variances), _curve_df(estimand, variances)
+    return WidestGapInterval(estimand.value, estimand.summary.curve, sizes, df)
+
+
+_FROM_CURVE: dict[str | None, Callable[[Estimand, Variances], IntervalModel]] = {
+    "operating point": _operating_point,
+    "widest gap": _widest_gap,
+    "logistic intercept": partial(calibration.logistic_interval, free_slope=False),
+    "logistic slope": partial(calibration.logistic_interval, free_slope=True),
+}
+_FROM_VARIANCE: dict[str | None, Callable[[Estimand, Variances, Floats], IntervalModel]] = {
+    None: _score,
+    "poisson": calibration.poisson_interval,
+    "class means": calibration.class_means_interval,
+}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsweep.arrays import Floats, Mask
-from rocsweep.inference.intervals.score import IntervalModel
+from rocsweep.inference.intervals.model import IntervalModel
 from rocsweep.results.estimate import Estimate
 
 
@@ -67,10 +67,11 @@ class Interval(NamedTuple):
         """`shaped` gives an array over the segments the form of the point's value."""
         low, high, error, method, undefined = map(shaped, self._arrays())
         replicates = None
+        lacking = (point.value != point.value) & (high != np.inf)  # a ratio with no value may have a lower end
         if not isinstance(point.value, np.ndarray):
-            low, high, error = (np.nan,) * 3 if point.value != point.value else (low, high, error)
+            low, high, error = (np.nan,) * 3 if lacking else (low, high, error)
             replicates = None if self.replicates is None else self.replicates.ravel()
-        elif (lacking := point.value != point.value).any():
+        elif lacking.any():
             low, high, error = np.where(lacking, np.nan, np.array([low, high, error]))
         found = {"low": low, "high": high, "std_error": error, "method": method, "n_undefined": undefined}
         return replace(point, **found, confidence_level=level, replicates=replicates)

@@ -9,7 +9,7 @@ from rocsweep.data.plan import Plan
 from rocsweep.engines.base import Engine
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.intervals.interval import Interval
-from rocsweep.inference.intervals.score import wilson_shift
+from rocsweep.kernels.intervals import wilson_shift
 from rocsweep.metrics.catalogue import CATALOGUE
 from rocsweep.metrics.measurement import Estimand
 from rocsweep.metrics.metric import Metric

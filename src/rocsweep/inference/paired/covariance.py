@@ -6,7 +6,7 @@ import numpy as np
 
 from rocsweep import threads
 from rocsweep.arrays import Floats, Ints
-from rocsweep.inference.intervals.choice import is_binary
+from rocsweep.inference.intervals.sizes import is_binary
 from rocsweep.inference.variance import Variances
 from rocsweep.metrics.measurement import Estimand
 from rocsweep.summaries.sums import ignore_float_errors, squared_weights

@@ -9,7 +9,7 @@ from scipy.special import ndtr, stdtrit
 
 from rocsweep import threads
 from rocsweep.arrays import Floats, Mask
-from rocsweep.inference.intervals.score import IntervalModel
+from rocsweep.inference.intervals.model import IntervalModel
 from rocsweep.summaries.sums import ignore_float_errors
 
 QUANTILES = np.array([0.1, 0.5, 1, 1.5, 1.96, 2.4, 2.9, 3.5, 4.3, 5.5, 7.5, 11, 17, 30, 100, 1000])

@@ -1,0 +1,36 @@
+"""The name that `.method` gives each method, and a sentence for a paper. docs/methods.md has the formulas."""
+
+WILSON, PROPIMP = "modified wilson", "propimp"
+PLACEMENT, DELTA, BOOTSTRAP, MOVER = "placement score", "delta score", "bootstrap score", "mover score"
+ORDER_STATISTIC, WIDEST_GAP, POISSON, ROBUST_WALD = "order statistic", "widest gap", "scaled poisson", "robust wald"
+CLASS_MEAN = "mean of class intervals"
+
+SENTENCES = {
+    WILSON: "Intervals are Wilson score intervals, with the boundary modification of Brown, Cai and DasGupta (2001).",
+    PROPIMP: "Intervals propagate Poisson limits for the four cells of the confusion matrix through the metric, by "
+    "Newcombe's (2011) method of propagating imprecision.",
+    PLACEMENT: "Intervals for the AUC are rocsweep's score intervals, on the variance of DeLong, DeLong and "
+    "Clarke-Pearson (1988), or of Obuchowski (1997) for clustered data.",
+    DELTA: "Intervals are rocsweep's score intervals, on the delta-method variance.",
+    BOOTSTRAP: "Intervals are rocsweep's score intervals, on the variance of a nonparametric bootstrap.",
+    MOVER: "Intervals join rocsweep's score intervals for the two classes' mean risks, by the method of variance "
+    "estimates recovery (Zou and Donner 2008).",
+    ORDER_STATISTIC: "Intervals join order-statistic limits for the threshold with Wilson limits for the rate at it, "
+    "after Hilgers (1991), by Newcombe's (2011) method of propagating imprecision.",
+    WIDEST_GAP: "Intervals for the Kolmogorov-Smirnov statistic are Newcombe's (1998) hybrid score intervals at the "
+    "best threshold, with the lower limit widened by the Kolmogorov distribution to allow for its selection.",
+    POISSON: "Intervals for the observed-to-expected ratio are exact Poisson limits (Garwood 1936), on a count scaled "
+    "by its estimated dispersion.",
+    ROBUST_WALD: "Intervals are Wald intervals from the logistic recalibration model, on the larger of its "
+    "model-based and sandwich variances.",
+    CLASS_MEAN: "Intervals for averages over classes are the means of the classes' limits, which is conservative.",
+    "wilson": "Intervals are Wilson (1927) score intervals.",
+    "clopper_pearson": "Intervals are exact binomial intervals (Clopper and Pearson 1934).",
+    "delong": "Inference for the AUC uses the normal approximation of DeLong, DeLong and Clarke-Pearson (1988).",
+    "obuchowski": "Inference for the AUC uses Obuchowski's (1997) normal approximation for clustered data.",
+    "wald": "Inference uses the normal approximation, with the delta-method variance.",
+    "bca": "Intervals are bias-corrected and accelerated bootstrap intervals (Efron 1987).",
+    "percentile": "Intervals are bootstrap percentile intervals.",
+    "basic": "Intervals are basic bootstrap intervals.",
+    "normal": "Intervals are normal intervals on the bootstrap standard error.",
+}
