@@ -21,6 +21,7 @@ from tests.support.paths import tuned
 from tests.support.strategies import simulated
 
 ROWS = 30_000
+NEARLY_CUBIC = ("ndcg", "calibration_slope", "calibration_intercept", "spiegelhalter_z")
 OF_THE_TALLY = [metric for metric in EVERY_METRIC if "tally" in metric.needs] + [
     rs.metric("ndcg", k=20_000),
     rs.metric("recall_at_k", k=7777),
@@ -71,7 +72,7 @@ def test_replicates_read_in_spans_equal_whole_ones(name):
     with tuned(SPANNED_ROWS=10**9):
         whole = _replicates(*SAMPLES[name])
     for metric, found, wanted in zip(OF_THE_TALLY, quick, whole, strict=True):
-        tolerance = 1e-7 if metric.name in ("ndcg", "calibration_slope", "calibration_intercept") else 1e-12
+        tolerance = 1e-7 if metric.name in NEARLY_CUBIC else 1e-12
         np.testing.assert_allclose(found, wanted, rtol=tolerance, atol=tolerance, err_msg=str(metric))
 
 

@@ -87,24 +87,10 @@ def _tensor_log_losses(scores: Any, positive: Any, spec: ScoreSpec) -> Any:
     return -values.where(happened, 1 - values).clamp(EPSILON, 1 - EPSILON).log()
 
 
-def _brier_excesses(scores: Array, positive: Mask, spec: ScoreSpec) -> Floats:
-    """The squared error less its mean if the probability is right."""
-    risks = spec.probabilities(scores)
-    return np.asarray((positive - risks) * (1 - 2 * risks))
-
-
-def _brier_variances(scores: Array, _positive: Mask, spec: ScoreSpec) -> Floats:
-    """The variance of the squared error if the probability is right."""
-    risks = spec.probabilities(scores)
-    return (1 - 2 * risks) ** 2 * risks * (1 - risks)
-
-
 SQUARED_ERROR = Term("squared_error", _squared_errors, _tensor_squared_errors)
 ROW_SQUARED_ERROR = RowTerm("row_squared_error", _row_squared_errors, _tensor_row_squared_errors)
 LOG_LOSS = Term("log_loss", _log_losses, _tensor_log_losses)
 PROBABILITY = Term("probability", _probabilities, _tensor_probabilities)
-BRIER_EXCESS = Term("brier_excess", _brier_excesses)
-BRIER_VARIANCE = Term("brier_variance", _brier_variances)
 CERTAIN = Term("certain", _certain, on_device=_certain)
 CERTAIN_AND_WRONG = Term("certain_and_wrong", _certain_and_wrong, on_device=_certain_and_wrong)
 
@@ -125,10 +111,6 @@ def brier(s: Summary) -> Floats:
 
 def scaled_brier(s: Summary) -> Floats:
     return 1 - ratio(brier(s), (s.positives / s.total) * (s.negatives / s.total))
-
-
-def spiegelhalter_z(s: Summary) -> Floats:
-    return ratio(s.sums(BRIER_EXCESS).sum(axis=0), np.sqrt(s.sums(BRIER_VARIANCE).sum(axis=0)))
 
 
 def log_loss(s: Summary) -> Floats:

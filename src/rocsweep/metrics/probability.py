@@ -4,14 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from rocsweep.arrays import Floats, Ints
+from rocsweep.arrays import Floats, Ints, Mask
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.kernels import calibration
 from rocsweep.metrics.calibration_bins import BinRule, Bins, bin_rule, holds_edge
+from rocsweep.metrics.counts import ratio
 from rocsweep.metrics.losses import brier
 from rocsweep.metrics.recalibration import isotonic_runs, logistic_coefficient, pool_violators, weight_units
 from rocsweep.sorting.blocks import SortedScores, TallyBlock
-from rocsweep.sorting.spans import ResampledScores
+from rocsweep.sorting.spans import ResampledScores, Spans
 from rocsweep.sorting.tally import Tally
 from rocsweep.summaries.summary import Summary
 
@@ -50,6 +51,30 @@ def calibration_intercept(s: Summary) -> Floats:
 
 def calibration_slope(s: Summary) -> Floats:
     return logistic_coefficient(s.curve, s.spec, free_slope=True)
+
+
+def _brier_excess(spec: ScoreSpec, block: TallyBlock) -> Floats:
+    """The squared errors less their mean if the probabilities are right, and their variance then."""
+    tally, risks = block.tally, spec.probabilities(block.tally.scores)
+    slopes = 1 - 2 * risks
+    excess = tally.sum(tally.positive, (1 - risks) * slopes) - tally.sum(tally.negative, risks * slopes)
+    return np.array([excess, tally.sum(tally.positive + tally.negative, slopes * slopes * risks * (1 - risks))])
+
+
+def spiegelhalter_z(s: Summary) -> Floats:
+    def formula(spec: ScoreSpec, curve: SortedScores) -> Floats:
+        excess, variance = curve.reduce(partial(_brier_excess, spec))
+        return ratio(excess, np.sqrt(variance))
+
+    def is_wide(spans: Spans) -> Mask:
+        """Too wide for the variance, a quartic, to pass for a cubic."""
+        widths = s.spec.probabilities(spans.top) - s.spec.probabilities(spans.bottom)
+        return np.broadcast_to(widths > 0.01, spans.positive.shape)
+
+    def shortcut(replicates: ResampledScores, _: object) -> Floats:
+        return formula(ScoreSpec("probability"), replicates.averaged(is_wide, s.spec.probabilities, 3))
+
+    return s.curve.measure(partial(formula, s.spec), shortcut)
 
 
 def _isotonic_brier(curve: SortedScores) -> Floats:
