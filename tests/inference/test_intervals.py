@@ -36,7 +36,8 @@ def test_delong_against_all_pairs(path, sample, clustered, higher):
     cluster = np.arange(len(sample.y)) % 4 if clustered else None
     y, s, w, keys = (None if array is None else array[kept] for array in (*sample, cluster))
     assume(0 < y.sum() < len(y) and (keys is None or len(set(keys)) > 1))
-    auc = quietly(rs.delong, *sample[:2], sample_weight=sample.w, cluster=cluster, higher_is_positive=higher)
+    options = {"cluster": cluster, "higher_is_positive": higher, "score_type": "score"}
+    auc = quietly(rs.delong, *sample[:2], sample_weight=sample.w, **options)
     exact = ranking.roc_auc(ranking.rows(y, s, w))
     assert_close([auc.value, auc.std_error**2], [exact if higher else 1 - exact, auc_variance(y, s, w, keys)])
     assert 0 <= auc.low <= auc.value <= auc.high <= 1

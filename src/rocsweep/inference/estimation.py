@@ -99,7 +99,7 @@ def require_area(metric: Metric) -> None:
 
 
 def warn_missing_intervals(estimates: Sequence[Estimate[Any]], or_else: str = "") -> None:
-    if names := [one.metric for one in estimates if (np.isnan(one.low) & ~np.isnan(one.value)).any()]:
+    if names := [one.metric for one in estimates if np.count_nonzero((one.low != one.low) & (one.value == one.value))]:
         warn(
             f"The interval of {', '.join(names)} is undefined, and so NaN, where the value is infinite, the rows are "
             f"all in one cluster, fewer than two replicates have a value, or the method asked for finds no variance in "
@@ -153,17 +153,22 @@ def _intervals(
         found = _by_segment(engine, summaries, drawn, settings, with_replicates)
         measured, drawn = [one for one in measured if one not in drawn], []
     is_alone = variances.design.cluster_counts()[0] < 2 if variances.clustered else np.zeros(1, bool)
-    replicates = resample(engine, drawn, settings) if drawn and not is_alone.all() else {}
+    all_alone = is_alone.all()
+    replicates = resample(engine, drawn, settings) if drawn and not all_alone else {}
 
     @ignore_float_errors()
     def of_measurement(measurement: Measurement) -> dict[Estimand, Interval]:
-        if is_alone.all():
+        if all_alone:
             return {one: Interval.missing(len(one.value), settings.method) for one in measurement.estimands}
         own: dict[Estimand, Interval] = {}
+        if measurement.overall not in replicates:
+            variances.share_influences(*measurement)
         for one in reversed(measurement.estimands):
             interval = _interval(one, replicates.get(one), variances, settings)
             own[one] = interval or _mean_of_classes(measurement, own, engine)
-        return {one: interval.without(np.resize(is_alone, len(one.value))) for one, interval in own.items()}
+        if not variances.clustered:
+            return own
+        return {one: found.without(np.tile(is_alone, len(one.value) // len(is_alone))) for one, found in own.items()}
 
     for own in threads.run(of_measurement, measured, rows=int(summaries["classes"].n.sum())):
         found.update(own)

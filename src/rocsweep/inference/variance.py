@@ -18,7 +18,7 @@ from rocsweep.inference.design import Centring, RowDesign, independent_variance
 from rocsweep.inference.slopes import Slopes, cell_slopes, class_slopes
 from rocsweep.metrics.measurement import Estimand
 from rocsweep.sorting.tally import RankSums
-from rocsweep.summaries.needs import RowTerm, Term
+from rocsweep.summaries.needs import RANKS, RowTerm, Term
 from rocsweep.summaries.ranks import row_influences
 from rocsweep.summaries.summary import Summary
 from rocsweep.summaries.sums import TermSums, WeightSums, ignore_float_errors
@@ -43,6 +43,7 @@ class Variances:
         self.engine, self.stratified = engine, stratified
         self.clustered = isinstance(engine, MemoryEngine) and engine.dataset.clusters is not None
         self._sizes: dict[Summary, SampleSizes] = {}
+        self._known: dict[Estimand, Floats] = {}
         self._known_row_terms: dict[Term, Floats] = {}
 
     @cached_property
@@ -94,10 +95,27 @@ class Variances:
 
     def of(self, estimand: Estimand) -> Floats | None:
         """None if it needs the rows, and there are none."""
+        if estimand in self._known:
+            return self._known[estimand]
         variance = None if self.clustered else self._of_summary(estimand)
         if variance is None and self.rows is not None:
             return self.of_influences(estimand, self.influences(estimand))
         return variance
+
+    def share_influences(self, overall: Estimand, per_class: Estimand | None) -> None:
+        """Where an average of areas and its classes both need the rows, work out their influences once for both."""
+        if per_class is None or overall.need not in RANKS or not overall.is_pooled or self.rows is None:
+            return
+        rows, total, slopes = self.rows, np.zeros(len(self.rows.dataset)), [*map(class_slopes, (overall, per_class))]
+
+        def of_classes() -> Iterator[Floats]:
+            for column in range(overall.summary.axes.labels):
+                values = self._row_values(rows, overall, column)
+                np.add(total, self._scaled(rows, overall, slopes[0], column, values), out=total)
+                yield self._scaled(rows, per_class, slopes[1], column, values)
+
+        self._known[per_class] = self.of_influences(per_class, of_classes())
+        self._known[overall] = self.of_influences(overall, [total])
 
     @ignore_float_errors()
     def _of_summary(self, estimand: Estimand) -> Floats | None:
@@ -129,7 +147,9 @@ class Variances:
         dataset, labels = self.rows.dataset, range(estimand.summary.axes.labels)
         if estimand.need != "cells":
             slopes = class_slopes(estimand)
-            each = (self._of_column(self.rows, estimand, slopes, column) for column in labels)
+            each = (
+                self._scaled(self.rows, estimand, slopes, k, self._row_values(self.rows, estimand, k)) for k in labels
+            )
             if estimand.recipe.view == "micro":
                 return iter([next(each).reshape(-1, len(dataset)).sum(axis=0)])
             return iter([np.asarray(sum(each))]) if estimand.is_pooled else each
@@ -142,25 +162,33 @@ class Variances:
         return (by_cell[:, k].ravel().take(self.design.places(own)) for k, own in enumerate(cells))
 
     @ignore_float_errors()
-    def _of_column(self, rows: MemoryEngine, estimand: Estimand, slopes: Slopes, column: int) -> Floats:
+    def _row_values(self, rows: MemoryEngine, estimand: Estimand, column: int) -> Floats:
+        """Each row's term, or its influence on one column's area."""
         summary, need, view = estimand.summary, estimand.need, estimand.recipe.view
-        own = slice(column * self.design.groups, (column + 1) * self.design.groups)
-        shift, scale = slopes.shift[:, own], slopes.scale[:, own]
         if isinstance(need, RowTerm):
-            values = self._row_terms(rows, need)
-        elif isinstance(need, Term):
+            return self._row_terms(rows, need)
+        if isinstance(need, Term):
             binary = rows.dataset.columns(view)[column]
 
             def of_block(block: slice) -> Floats:
                 positive, scores, _ = binary.block(block)
                 return need.values(scores, positive, summary.spec)
 
-            values = np.concatenate(threads.run_blocks(of_block, len(binary)))
-        else:
-            assert need is not None
-            ranks = RankSums(*(sums[own] for sums in summary.ranks))
-            values = row_influences(need, rows.ordering(view, column), ranks, summary.classes.weights[:, own])
-            if self.design.groups == 1 and scale.all() and (self.centring(estimand).two_sample or not shift.any()):
+            return np.concatenate(threads.run_blocks(of_block, len(binary)))
+        assert need is not None
+        own = slice(column * self.design.groups, (column + 1) * self.design.groups)
+        ranks = RankSums(*(sums[own] for sums in summary.ranks))
+        return row_influences(need, rows.ordering(view, column), ranks, summary.classes.weights[:, own])
+
+    @ignore_float_errors()
+    def _scaled(self, rows: MemoryEngine, estimand: Estimand, slopes: Slopes, column: int, values: Floats) -> Floats:
+        """From `_row_values` to influences on the estimand."""
+        own, view = slice(column * self.design.groups, (column + 1) * self.design.groups), estimand.recipe.view
+        shift, scale = slopes.shift[:, own], slopes.scale[:, own]
+        if estimand.need in RANKS and self.design.groups == 1 and scale.all():
+            # An area's slopes in the class weights are zero but for rounding, unless the classes are weighed by size.
+            rounding = np.abs(shift * estimand.summary.classes.weights[:, own]).max() < 1e-9 * abs(scale[0, 0])
+            if rounding or self.centring(estimand).two_sample:
                 return values if scale[0] == 1 else values * scale[0]
         positive = self._positive(view, column) if view != "micro" else rows.dataset.columns(view)[0].whole().positive
         groups = rows.groups(view)

@@ -40,7 +40,7 @@ class Interval(NamedTuple):
     def _arrays(self) -> list[Any]:
         shape = np.shape(self.low)
         undefined = np.zeros(shape, np.int64) if self.n_undefined is None else self.n_undefined
-        methods = self.method if isinstance(self.method, np.ndarray) else np.full(shape, self.method, object)
+        methods = np.broadcast_to(np.asarray(self.method, object), shape)
         return [*map(np.asarray, self[:3]), methods, undefined]
 
     def with_replicates(self, replicates: Floats) -> "Interval":
@@ -65,13 +65,16 @@ class Interval(NamedTuple):
         self, point: Estimate[Any], level: float, shaped: Callable[[Any], Any] = np.ndarray.item
     ) -> Estimate[Any]:
         """`shaped` gives an array over the segments the form of the point's value."""
-        low, high, error, method, undefined = map(shaped, self._arrays())
-        replicates = None
-        lacking = (point.value != point.value) & (high != np.inf)  # a ratio with no value may have a lower end
+        # A ratio with no value may have a lower end.
         if not isinstance(point.value, np.ndarray):
-            low, high, error = (np.nan,) * 3 if lacking else (low, high, error)
+            low, high, error = (np.asarray(end).item() for end in self[:3])
+            low, high, error = (np.nan,) * 3 if point.value != point.value and high != np.inf else (low, high, error)
+            method = self.method if isinstance(self.method, str) else self.method.item()
+            undefined = 0 if self.n_undefined is None else np.asarray(self.n_undefined).item()
             replicates = None if self.replicates is None else self.replicates.ravel()
-        elif lacking.any():
-            low, high, error = np.where(lacking, np.nan, np.array([low, high, error]))
+        else:
+            (low, high, error, method, undefined), replicates = map(shaped, self._arrays()), None
+            if (lacking := (point.value != point.value) & (high != np.inf)).any():
+                low, high, error = np.where(lacking, np.nan, np.array([low, high, error]))
         found = {"low": low, "high": high, "std_error": error, "method": method, "n_undefined": undefined}
         return replace(point, **found, confidence_level=level, replicates=replicates)
