@@ -25,4 +25,3 @@ Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
-Keys: TypeAlias = Sized  # `Data` that is not None, for overloads that must tell the two apart

@@ -19,6 +19,7 @@ from rocsweep.data.batch import read_batch
 from rocsweep.data.column import plain
 from rocsweep.data.containers import is_dask, read
 from rocsweep.data.labels import encode
+from rocsweep.data.read_options import ReadOptions
 
 Y = np.array([0, 1, 1, 0, 1, 0, 1, 1], bool)
 GUESS = np.array([0, 1, 0, 1, 1, 0, 1, 1], bool)
@@ -144,8 +145,11 @@ def test_long_doubles_are_never_tied(container):
 
 def test_a_batch_refuses_decimals_that_could_tie_with_another():
     with pytest.raises(ValueError, match="different batches"):
-        read_batch([1], CLOSE[:1], allow_empty=True)
-    assert read_batch([1], [Decimal("0.123456789012345")], allow_empty=True).scores.values == 0.123456789012345
+        read_batch([1], CLOSE[:1], ReadOptions(), allow_empty=True)
+    assert (
+        read_batch([1], [Decimal("0.123456789012345")], ReadOptions(), allow_empty=True).scores.values
+        == 0.123456789012345
+    )
 
 
 def test_long_decimals_that_stay_distinct_are_read():

@@ -64,7 +64,8 @@ AT_THRESHOLD = {
     "fnr": lambda a, b, c, d: c / (a + c),
     "f1": lambda a, b, c, d: a / (a + (b + c) / 2),
     "fbeta": lambda a, b, c, d, beta: a / (a + (b + c * Fraction(beta) ** 2) / (1 + Fraction(beta) ** 2)),
-    "kappa": _kappa,
+    "kappa": lambda a, b, c, d, weights=None: _kappa(a, b, c, d),  # two classes have one distance
+    "top_k_accuracy": lambda a, b, c, d, k: (a + d + (k > 1) * (b + c)) / (a + b + c + d),
     "mcc": lambda a, b, c, d: (a * d - b * c) / Fraction(math.sqrt((a + b) * (a + c) * (d + b) * (d + c))),
     "jaccard": lambda a, b, c, d: a / (a + b + c),
     "youden": lambda a, b, c, d: a / (a + c) + d / (b + d) - 1,

@@ -13,7 +13,7 @@ def value(name, y, scores, weights=None, **parameters):
     if name in OF_ALL_CLASSES:
         total = sum(map(Fraction, weights))
         shares = [Fraction(w) / total for w in weights]
-        return OF_ALL_CLASSES[name](list(zip(y, predicted, scores, shares, strict=True)))
+        return OF_ALL_CLASSES[name](list(zip(y, predicted, scores, shares, strict=True)), **parameters)
     if name in OF_TOP_LABEL:
         right = [t == p for t, p in zip(y, predicted, strict=True)]
         return catalogue.value(name, ranking.rows(right, [max(row) for row in scores], weights), **parameters)
@@ -37,6 +37,21 @@ def _chance(rows, first, second):
     return sum(a * b for a, b in zip(_shares(rows, first), _shares(rows, second), strict=True))
 
 
+def _kappa(rows, weights=None):
+    power = [None, "linear", "quadratic"].index(weights)
+    pairs = [(i, j, a * b) for i, a in enumerate(_shares(rows, 0)) for j, b in enumerate(_shares(rows, 1))]
+    seen = sum(w * abs(t - p) ** power for t, p, _, w in rows if t != p)
+    return 1 - seen / sum(w * abs(i - j) ** power for i, j, w in pairs if i != j)
+
+
+def _top_k_accuracy(rows, k):
+    def chance(own, scores):
+        places_left = k - sum(score > own for score in scores)
+        return min(max(Fraction(places_left, scores.count(own)), 0), 1)
+
+    return sum(w * chance(s[t], s) for t, _, s, w in rows)
+
+
 def _balanced_accuracy(rows):
     recalls = [sum(w for t, p, _, w in rows if t == p == k) / size for k, size in enumerate(_shares(rows, 0)) if size]
     return sum(recalls) / len(recalls)
@@ -55,7 +70,8 @@ OF_ALL_CLASSES = {
     "accuracy": _accuracy,
     "baseline_accuracy": lambda rows: max(_shares(rows, 0)),
     "balanced_accuracy": _balanced_accuracy,
-    "kappa": lambda rows: (_accuracy(rows) - _chance(rows, 0, 1)) / (1 - _chance(rows, 0, 1)),
+    "kappa": _kappa,
+    "top_k_accuracy": _top_k_accuracy,
     "mcc": lambda rows: (
         (_accuracy(rows) - _chance(rows, 0, 1)) / math.sqrt((1 - _chance(rows, 0, 0)) * (1 - _chance(rows, 1, 1)))
     ),

@@ -23,6 +23,8 @@ _PARAMETERS = {
     "cost": [{"fp": 1, "fn": 4.5}],
     "classwise_ece": [{}],
     "ece": [{}, {"bins": 3, "strategy": "quantile"}, {"bins": (0, 0.25, 0.3, 1)}],
+    "top_k_accuracy": [{"k": 1}, {"k": 2}],
+    "kappa": [{}, {"weights": "linear"}, {"weights": "quadratic"}],
 }
 
 EVERY_METRIC = [

@@ -5,14 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rocsweep.api.inputs import ByModel, Keys, Scores, Table, for_each_part, open_models
 from rocsweep.api.thresholds import columns_of
 from rocsweep.arrays import Array, Data, Floats
 from rocsweep.data import options
 from rocsweep.data.batch import Missing
-from rocsweep.data.dataset import read_datasets, require_binary
+from rocsweep.data.dataset import require_binary
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.score_spec import ScoreSpec, ScoreType
+from rocsweep.data.shapes import Task
+from rocsweep.engines.memory import MemoryEngine
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, require_threshold_metrics
 from rocsweep.metrics.selection import DEFAULT_COLUMNS
 from rocsweep.results.thresholds import OperatingPoint
@@ -50,19 +52,23 @@ class _Best(NamedTuple):
 
 def best_threshold(
     y_true: Data,
-    y_score: Data,
+    y_score: Scores,
     metric: MetricLike = "youden",
     *,
     at_least: Limits = None,
     at_most: Limits = None,
+    by: Keys | None = None,
+    data: Table | None = None,
+    task: Task | None = None,
+    ignore_label: PosLabel = None,
     pos_label: PosLabel = None,
-    higher_is_positive: bool = True,
+    higher_is_positive: ByModel[bool] = True,
     sample_weight: Data | None = None,
     counts: Data | None = None,
     missing: Missing = "raise",
-    score_type: ScoreType = "auto",
+    score_type: ByModel[ScoreType] = "auto",
     labels: Data | None = None,
-) -> OperatingPoint:
+) -> Any:
     """The observed score that, as a threshold, is best for `metric` within the limits on other metrics.
 
     Flagging nobody is a candidate too, as `inf`. Among equally good thresholds the one that flags fewest wins.
@@ -71,14 +77,13 @@ def best_threshold(
     >>> point.threshold, point["tp"]
     (0.6, 2)
     """
-    how = ReadOptions.checked(
-        pos_label=pos_label,
-        higher_is_positive=higher_is_positive,
-        missing=missing,
-        score_type=score_type,
-        labels=labels,
+    return for_each_part(
+        open_models(locals()), "best_threshold", lambda rows: _of_rows(rows, metric, at_least, at_most)
     )
-    (dataset,) = read_datasets(y_true, {"y_score": y_score}, how, sample_weight=sample_weight, counts=counts)
+
+
+def _of_rows(engine: MemoryEngine, metric: MetricLike, at_least: Limits, at_most: Limits) -> OperatingPoint:
+    dataset = engine.dataset
     rows, spec, goal = require_binary(dataset, "best_threshold").rows, dataset.spec, as_metric(metric)
     limits = [*_read_limits("at_least", at_least, 1), *_read_limits("at_most", at_most, -1)]
     named = [goal, *(limit.metric for limit in limits)]

@@ -2,12 +2,14 @@
 
 from typing import Any, TypedDict, Unpack, overload
 
+from rocsweep.api.inputs import ByModel, Keys, Scores, Table, open_models
 from rocsweep.arrays import Data, Floats
 from rocsweep.data.batch import Missing
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.read_options import Average, ReadOptions
+from rocsweep.data.read_options import Average, Undefined
 from rocsweep.data.score_spec import ScoreType
-from rocsweep.engines.selection import open_engine
+from rocsweep.data.shapes import Task
+from rocsweep.engines.base import Engine
 from rocsweep.inference.custom import MetricFunction, bootstrap_function, require_scores_as_given
 from rocsweep.inference.estimation import estimate
 from rocsweep.inference.settings import Method, Seed, read_settings
@@ -25,13 +27,17 @@ class _Options(TypedDict, total=False):
     method: Method
     stratified: bool
     cluster: Data | None
-    threshold: float | None
+    threshold: ByModel[float] | None
+    data: Table | None
+    task: Task | None
+    ignore_label: PosLabel
+    undefined: Undefined
     pos_label: PosLabel
-    higher_is_positive: bool
+    higher_is_positive: ByModel[bool]
     sample_weight: Data | None
     counts: Data | None
     missing: Missing
-    score_type: ScoreType
+    score_type: ByModel[ScoreType]
     labels: Data | None
     average: Average
     rng: Seed
@@ -44,11 +50,11 @@ def bootstrap(
 ) -> Estimate[float]: ...
 @overload
 def bootstrap(
-    y_true: Data, y_score: Data, metric: AnyMetric = "roc_auc", *, by: Data, **options: Unpack[_Options]
+    y_true: Data, y_score: Data, metric: AnyMetric = "roc_auc", *, by: Keys, **options: Unpack[_Options]
 ) -> Estimate[Floats]: ...
 def bootstrap(
     y_true: Data,
-    y_score: Data,
+    y_score: Scores,
     metric: AnyMetric = "roc_auc",
     *,
     n_resamples: int = 2000,
@@ -56,14 +62,18 @@ def bootstrap(
     method: Method = "auto",
     stratified: bool = False,
     cluster: Data | None = None,
-    by: Data | None = None,
-    threshold: float | None = None,
+    by: Keys | None = None,
+    threshold: ByModel[float] | None = None,
+    data: Table | None = None,
+    task: Task | None = None,
+    ignore_label: PosLabel = None,
+    undefined: Undefined = "nan",
     pos_label: PosLabel = None,
-    higher_is_positive: bool = True,
+    higher_is_positive: ByModel[bool] = True,
     sample_weight: Data | None = None,
     counts: Data | None = None,
     missing: Missing = "raise",
-    score_type: ScoreType = "auto",
+    score_type: ByModel[ScoreType] = "auto",
     labels: Data | None = None,
     average: Average = "macro",
     rng: Seed = None,
@@ -84,22 +94,17 @@ def bootstrap(
     (0.75, True, (2000,))
     """
     settings = read_settings(confidence_level, method, n_resamples, stratified, rng, progress)
-    how = ReadOptions.checked(
-        threshold=threshold,
-        pos_label=pos_label,
-        higher_is_positive=higher_is_positive,
-        missing=missing,
-        score_type=score_type,
-        labels=labels,
-        average=average,
-    )
-    engine = open_engine(y_true, y_score, how, cluster=cluster, by=by, sample_weight=sample_weight, counts=counts)
-    if callable(metric):
-        require_scores_as_given(higher_is_positive, threshold)
-        return bootstrap_function(engine.require_rows("A metric that is a function").dataset, metric, settings)
-    chosen = choose_metrics(as_metric(metric), engine.plan)
-    if chosen[0].needs != {"cells"}:
-        engine.require_rows("bootstrap")
-    found = estimate(engine, chosen, settings, with_replicates=True, per_class=False)
-    warn_undefined(found.measured)
-    return found.estimates[0][0]
+    models = open_models(locals())
+
+    def of_model(engine: Engine) -> Estimate[Any]:
+        if callable(metric):
+            require_scores_as_given(higher_is_positive is True, threshold)
+            return bootstrap_function(engine.require_rows("A metric that is a function").dataset, metric, settings)
+        chosen = choose_metrics(as_metric(metric), engine.plan)
+        if chosen[0].needs != {"cells"}:
+            engine.require_rows("bootstrap")
+        found = estimate(engine, chosen, settings, with_replicates=True, per_class=False)
+        warn_undefined(found.measured)
+        return found.estimates[0][0]
+
+    return models.estimate(of_model)

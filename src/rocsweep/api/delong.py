@@ -4,13 +4,14 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from rocsweep.api.inputs import ByModel, Scores, Table, open_models
 from rocsweep.arrays import Data
 from rocsweep.data import options
 from rocsweep.data.batch import Missing
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.score_spec import ScoreType
-from rocsweep.engines.selection import open_engine
+from rocsweep.data.shapes import Task
+from rocsweep.engines.base import Engine
 from rocsweep.inference.estimation import estimate
 from rocsweep.inference.settings import Settings
 from rocsweep.metrics.measurement import warn_undefined
@@ -24,17 +25,20 @@ ONE_UNIT = "a class has only one observation or lies in one cluster"
 
 def delong(
     y_true: Data,
-    y_score: Data,
+    y_score: Scores,
     *,
     confidence_level: float = 0.95,
     interval: Shape = "auto",
     cluster: Data | None = None,
+    data: Table | None = None,
+    task: Task | None = None,
+    ignore_label: PosLabel = None,
     pos_label: PosLabel = None,
-    higher_is_positive: bool = True,
+    higher_is_positive: ByModel[bool] = True,
     sample_weight: Data | None = None,
     counts: Data | None = None,
     missing: Missing = "raise",
-    score_type: ScoreType = "auto",
+    score_type: ByModel[ScoreType] = "auto",
 ) -> Estimate[float]:
     """The AUC with DeLong's standard error, or Obuchowski's if the rows come in clusters.
 
@@ -47,10 +51,10 @@ def delong(
     """
     level = options.confidence_level(confidence_level)
     options.one_of("interval", interval, get_args(Shape))
-    how = ReadOptions.checked(
-        pos_label=pos_label, higher_is_positive=higher_is_positive, missing=missing, score_type=score_type
-    )
-    engine = open_engine(y_true, y_score, how, cluster=cluster, sample_weight=sample_weight, counts=counts)
+    return open_models(locals()).estimate(lambda engine: _auc(engine, level, interval))
+
+
+def _auc(engine: Engine, level: float, interval: Shape) -> Estimate[float]:
     engine.plan.require_binary("delong")
     found = estimate(
         engine, choose_metrics(ROC_AUC, engine.plan), Settings(level, "delong" if interval == "wald" else "auto")

@@ -1,27 +1,33 @@
 """`evaluate`: every metric from at most one sort."""
 
+from collections.abc import Mapping
 from typing import Any, TypedDict, Unpack, overload
 
-from rocsweep.api.reporting import make_report
+from rocsweep.api.inputs import ByModel, Keys, Scores, Table, open_models
+from rocsweep.api.reporting import report_of_models
 from rocsweep.arrays import Data, Floats
 from rocsweep.data.batch import Missing
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.read_options import Average, ReadOptions
+from rocsweep.data.read_options import Average, Undefined
 from rocsweep.data.score_spec import ScoreType
-from rocsweep.engines.selection import open_engine
+from rocsweep.data.shapes import Task
 from rocsweep.inference.settings import Method, Seed, settings_if_wanted
 from rocsweep.metrics.selection import MetricsLike
 from rocsweep.results.report import Report
 
 
 class _Options(TypedDict, total=False):
-    threshold: float | None
+    threshold: ByModel[float] | None
+    data: Table | None
+    task: Task | None
+    ignore_label: PosLabel
+    undefined: Undefined
     pos_label: PosLabel
-    higher_is_positive: bool
+    higher_is_positive: ByModel[bool]
     sample_weight: Data | None
     counts: Data | None
     missing: Missing
-    score_type: ScoreType
+    score_type: ByModel[ScoreType]
     labels: Data | None
     average: Average
     confidence_level: float | None
@@ -34,26 +40,39 @@ class _Options(TypedDict, total=False):
 
 
 @overload
+def evaluate(  # type: ignore[overload-overlap]
+    y_true: Data,
+    y_score: Mapping[Any, Data],
+    metrics: MetricsLike = None,
+    *,
+    by: Keys | None = None,
+    **options: Unpack[_Options],
+) -> Report[Floats]: ...
+@overload
 def evaluate(
     y_true: Data, y_score: Data, metrics: MetricsLike = None, *, by: None = None, **options: Unpack[_Options]
 ) -> Report[float]: ...
 @overload
 def evaluate(
-    y_true: Data, y_score: Data, metrics: MetricsLike = None, *, by: Data, **options: Unpack[_Options]
+    y_true: Data, y_score: Data, metrics: MetricsLike = None, *, by: Keys, **options: Unpack[_Options]
 ) -> Report[Floats]: ...
 def evaluate(
     y_true: Data,
-    y_score: Data,
+    y_score: Scores,
     metrics: MetricsLike = None,
     *,
-    threshold: float | None = None,
+    threshold: ByModel[float] | None = None,
+    data: Table | None = None,
+    task: Task | None = None,
+    ignore_label: PosLabel = None,
+    undefined: Undefined = "nan",
     pos_label: PosLabel = None,
-    higher_is_positive: bool = True,
+    higher_is_positive: ByModel[bool] = True,
     sample_weight: Data | None = None,
     counts: Data | None = None,
-    by: Data | None = None,
+    by: Keys | None = None,
     missing: Missing = "raise",
-    score_type: ScoreType = "auto",
+    score_type: ByModel[ScoreType] = "auto",
     labels: Data | None = None,
     average: Average = "macro",
     confidence_level: float | None = None,
@@ -76,14 +95,4 @@ def evaluate(
     (0.75, 1.0, 1)
     """
     settings = settings_if_wanted(confidence_level, method, n_resamples, stratified, rng, progress)
-    how = ReadOptions.checked(
-        threshold=threshold,
-        pos_label=pos_label,
-        higher_is_positive=higher_is_positive,
-        missing=missing,
-        score_type=score_type,
-        labels=labels,
-        average=average,
-    )
-    engine = open_engine(y_true, y_score, how, sample_weight=sample_weight, counts=counts, by=by, cluster=cluster)
-    return make_report(engine, metrics, settings)
+    return report_of_models(open_models(locals()), metrics, settings)

@@ -4,14 +4,16 @@ from typing import get_args
 
 import numpy as np
 
+from rocsweep.api.inputs import Table, open_models
 from rocsweep.arrays import Data
 from rocsweep.data import options
 from rocsweep.data.batch import Missing
 from rocsweep.data.containers import read
+from rocsweep.data.keys import named_keys
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.score_spec import ScoreType
-from rocsweep.engines.selection import home_of, open_engine
+from rocsweep.data.shapes import Task
+from rocsweep.engines.selection import home_of
 from rocsweep.inference.estimation import estimate
 from rocsweep.metrics.selection import ROC_AUC, choose_metrics
 from rocsweep.results.means import GroupWeighting, group_weights, weighted_mean
@@ -24,6 +26,9 @@ def group_auc_score(
     groups: Data,
     *,
     weighting: GroupWeighting = "size",
+    data: Table | None = None,
+    task: Task | None = None,
+    ignore_label: PosLabel = None,
     pos_label: PosLabel = None,
     higher_is_positive: bool = True,
     sample_weight: Data | None = None,
@@ -37,17 +42,12 @@ def group_auc_score(
     0.75
     """
     options.one_of("weighting", weighting, get_args(GroupWeighting))
-    how = ReadOptions.checked(
-        score_type=score_type, pos_label=pos_label, higher_is_positive=higher_is_positive, missing=missing
+    by = (
+        groups
+        if data is not None or home_of(groups) or named_keys(groups)
+        else read(groups, "groups", allow_missing=True)
     )
-    engine = open_engine(
-        y_true,
-        y_score,
-        how,
-        by=groups if home_of(groups) else read(groups, "groups", allow_missing=missing == "drop"),
-        sample_weight=sample_weight,
-        counts=counts,
-    )
+    engine = open_models(locals()).only("group_auc_score")
     engine.plan.require_binary("group_auc_score")
     aucs = estimate(engine, choose_metrics(ROC_AUC, engine.plan)).measured[0].overall
     if np.isnan(aucs.value).all():

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from rocsweep.api.inputs import Models, require_same_classes
 from rocsweep.arrays import Array
 from rocsweep.engines.base import Engine
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.estimation import estimate
 from rocsweep.inference.settings import Settings
 from rocsweep.metrics.measurement import Measurement, warn_undefined
+from rocsweep.metrics.metric import as_metrics
+from rocsweep.metrics.pool import Pool
 from rocsweep.metrics.selection import MetricsLike, choose_metrics
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.results.means import group_weights
@@ -34,21 +37,39 @@ def make_report(
     cells = sum(one.definition.is_cell for one in chosen)
     return Report(
         {metric: found[0] for metric, found in by_metric.items()},
-        int(summary.n[: 1 if plan.groups is None else len(plan.groups)].sum()),
+        int(Pool(summary.axes.labels).largest(summary.n).sum()),
         plan.spec.score_type,
-        None if several else plan.spec.threshold,
+        None if plan.is_multiclass else plan.spec.threshold,
         plan.spec.higher_is_positive,
         tuple(sorted(label, key=str)) if isinstance(label, frozenset) else label,
         engine.dropped,
         plan.groups,
         None if plan.classes is None else plan.classes.copy(),
         plan.average if several else None,
-        _confusion(summary, plan.classes) if cells >= (1 if several else 4) else None,
+        _confusion(summary, plan.classes) if cells >= (1 if several else 4) and not plan.multilabel else None,
         tuple(dict.fromkeys(_notes(measured, summary))),
         {metric: found[1] for metric, found in by_metric.items() if len(found) > 1} or None,
         {} if plan.groups is None else group_weights(summary),
         isinstance(engine, MemoryEngine) and engine.dataset.clusters_span_groups,
+        engine.ignored,
+        plan.schema.key_names,
+        plan.multilabel,
     )
+
+
+def report_of_models(models: Models, metrics: MetricsLike, settings: Settings | None) -> Report[Any]:
+    """With no metrics named, it has the default ones that every model supports."""
+    if models.names is None:
+        return make_report(models.engines[0], metrics, settings)
+    each = (
+        [choose_metrics(metrics, engine.plan) for engine in models.engines]
+        if metrics is None
+        else [as_metrics(metrics)]
+    )
+    if not (chosen := [one for one in each[0] if all(one in own for own in each)]):
+        raise ValueError("The models have no metric in common: some hold predictions, and others have no threshold.")
+    require_same_classes(models.engines)
+    return Report.of_models(models.names, [make_report(engine, chosen, settings) for engine in models.engines])
 
 
 def _confusion(summary: Summary, classes: Array | None) -> ConfusionMatrix | None:
@@ -67,6 +88,6 @@ def _notes(measured: Sequence[Measurement], summary: Summary) -> Iterator[str]:
         if (
             note
             and all(term in summary.terms for term in note.terms)
-            and (text := note.text(one.overall.value, summary))
+            and (text := note.text(one.overall.value, summary, one.overall.plan.is_multiclass))
         ):
             yield text

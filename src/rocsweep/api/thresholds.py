@@ -1,15 +1,18 @@
 """Threshold metrics at every threshold, from one sweep."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
+from rocsweep.api.inputs import ByModel, Keys, Scores, Table, for_each_part, open_models
 from rocsweep.arrays import Array, Data
 from rocsweep.data.batch import Missing
-from rocsweep.data.dataset import read_datasets, require_binary
+from rocsweep.data.dataset import require_binary
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.score_spec import ScoreSpec, ScoreType, read_thresholds
+from rocsweep.data.shapes import Task
+from rocsweep.engines.memory import MemoryEngine
 from rocsweep.metrics.metric import Metric, MetricLike, as_metrics, require_threshold_metrics
 from rocsweep.metrics.selection import DEFAULT_COLUMNS
 from rocsweep.results.display import read_only
@@ -22,32 +25,35 @@ from rocsweep.undefined import warn
 
 def threshold_table(
     y_true: Data,
-    y_score: Data,
+    y_score: Scores,
     metrics: MetricLike | Iterable[MetricLike] | None = None,
     *,
     thresholds: Data | float | None = None,
+    by: Keys | None = None,
+    data: Table | None = None,
+    task: Task | None = None,
+    ignore_label: PosLabel = None,
     pos_label: PosLabel = None,
-    higher_is_positive: bool = True,
+    higher_is_positive: ByModel[bool] = True,
     sample_weight: Data | None = None,
     counts: Data | None = None,
     missing: Missing = "raise",
-    score_type: ScoreType = "auto",
+    score_type: ByModel[ScoreType] = "auto",
     labels: Data | None = None,
-) -> ThresholdTable:
+) -> Any:
     """Threshold metrics at the `thresholds` given, in their order, or at each distinct score from the strictest.
 
     >>> table = threshold_table([0, 1, 0, 1], [0.1, 0.4, 0.4, 0.8], ["recall", "fp"])
     >>> table.thresholds, table["recall"], table["fp"]
     (array([0.8, 0.4, 0.1]), array([0.5, 1. , 1. ]), array([0, 1, 2]))
     """
-    how = ReadOptions.checked(
-        pos_label=pos_label,
-        higher_is_positive=higher_is_positive,
-        missing=missing,
-        score_type=score_type,
-        labels=labels,
-    )
-    (dataset,) = read_datasets(y_true, {"y_score": y_score}, how, sample_weight=sample_weight, counts=counts)
+    return for_each_part(open_models(locals()), "threshold_table", lambda rows: _of_rows(rows, metrics, thresholds))
+
+
+def _of_rows(
+    engine: MemoryEngine, metrics: MetricLike | Iterable[MetricLike] | None, thresholds: Data | float | None
+) -> ThresholdTable:
+    dataset = engine.dataset
     rows, spec = require_binary(dataset, "threshold_table").rows, dataset.spec
     chosen = DEFAULT_COLUMNS if metrics is None else as_metrics(metrics)
     require_threshold_metrics(chosen, spec)

@@ -2,30 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from rocsweep.arrays import Array, Data
-from rocsweep.cached import cached_property
+from rocsweep import threads
+from rocsweep.arrays import Array, Data, Mask
 from rocsweep.data.column import Column, require_same_length, require_vector
 from rocsweep.data.containers import read
-from rocsweep.data.labels import ARGMAX_ADVICE, Encoded, encode
+from rocsweep.data.keys import KeyColumn, read_keys
 from rocsweep.data.numbers import SMALLEST_NORMAL, read_weights, refuse_rounded, refuse_subnormal_totals
+from rocsweep.data.read_options import Missing as Missing
+from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.rows import UNWEIGHTED, Weighting, read_weighting
-
-Missing = Literal["raise", "drop"]
-
-
-@dataclass(frozen=True, eq=False)
-class Keys:
-    """A column of labels or keys, which is encoded at most once however many models share it."""
-
-    column: Column
-
-    @cached_property
-    def encoded(self) -> Encoded:
-        return encode(self.column)
+from rocsweep.data.shapes import Layout, as_rows, require_task
+from rocsweep.data.targets import require_one_type
+from rocsweep.kernels.rows import compress
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +27,17 @@ class Batch:
     The columns may be the caller's own memory. NaN among the scores is left for the pass that reads them.
     """
 
-    truth: Keys
+    truth: KeyColumn
     scores: Column
     weighting: Weighting = UNWEIGHTED
-    by: Keys | None = None
-    cluster: Keys | None = None
+    by: KeyColumn | None = None
+    cluster: KeyColumn | None = None
     dropped: int = 0  # the rows left out for their missing values
-    with_weightless: Keys | None = None  # the truth with the rows of no weight, whose classes still have columns
+    with_weightless: KeyColumn | None = None  # more of the truth: classes that have columns though no row counts
+    ignored: int = 0  # the rows left out for their label
+    layout: Layout | None = None  # if a task was given
+    positions: Array | None = None  # of multilabel data: the rows of one position have the same number
+    clusters_are_samples: bool = False
     scores_with_weightless: Column | None = None  # likewise, for the classes that a counter lists
 
     def __len__(self) -> int:
@@ -52,64 +48,123 @@ class Batch:
         return len(self) if self.weighting.counts is None else int(self.weighting.counts.sum())
 
 
-def read_batch(y_true: Data, y_score: Data, *, name: str = "y_score", **arguments: Any) -> Batch:
+def read_batch(y_true: Data, y_score: Data, options: ReadOptions, *, name: str = "y_score", **keys: Any) -> Batch:
     """`read_batches` for one model."""
-    return read_batches(y_true, {name: y_score}, **arguments)[0]
+    return read_batches(y_true, {name: y_score}, options, **keys)[0]
 
 
 def read_batches(
-    y_true: Data,
-    models: Mapping[str, Data],
-    *,
-    sample_weight: Data | None = None,
-    counts: Data | None = None,
-    by: Data | None = None,
-    cluster: Data | None = None,
-    missing: Missing = "raise",
-    allow_empty: bool = False,
+    y_true: Data, models: Mapping[str, Data], options: ReadOptions, *, allow_empty: bool = False, **keys: Data | None
 ) -> list[Batch]:
-    """One batch for each model's scores, which are keyed by their name in messages. All keep the same rows."""
-    optional = {"sample_weight": sample_weight, "counts": counts, "by": by, "cluster": cluster}
-    given = {"y_true": y_true, **models, **{name: data for name, data in optional.items() if data is not None}}
-    columns = {name: read(data, name, allow_missing=missing == "drop") for name, data in given.items()}
-    require_same_length(*columns.values(), allow_empty=allow_empty)
+    """One batch for each model's scores, which are keyed by their name in messages. All keep the same rows.
+
+    `keys` are `sample_weight`, `counts`, `by` and `cluster`.
+    """
+    rows, every_class = _read_rows(y_true, models, {n: data for n, data in keys.items() if data is not None}, options)
+    require_same_length(*rows.columns.values(), allow_empty=allow_empty)
     if allow_empty:  # other batches may follow
-        refuse_rounded(columns.values())
-    rows = len(columns["y_true"])
-    if missing == "drop":
-        columns = _without_missing(columns, allow_empty)
-    truth = require_vector(columns["y_true"], ARGMAX_ADVICE)
+        refuse_rounded(rows.columns.values())
+    ignored = rows.leave_out(_is_ignored(rows.columns["y_true"], options.ignore_label)) if options.ignore_label else 0
+    if ignored and not allow_empty and not len(rows.columns["y_true"]):
+        raise ValueError(f"No row is left, since all {ignored:,} have a label in ignore_label.")
+    dropped = _drop_missing(rows, allow_empty) if options.missing == "drop" else 0
+    columns = rows.columns
+    for column in columns.values():
+        read(column, column.name)  # refuses what its container marks as missing
+    truth = columns["y_true"]
     weighting = read_weighting(truth, columns.get("sample_weight"), columns.get("counts"), allow_empty=allow_empty)
-    with_weightless, every_row = None, {}
+    every_row: dict[str, Column] = {}
     lightest = 1 if weighting.total_weights is None else weighting.total_weights.min(initial=1)
     if lightest == 0 and weighting.total_weights is not None:
         for column in columns.values():
             column.refuse_missing()
-        kept, with_weightless, every_row = np.flatnonzero(weighting.total_weights), Keys(truth), columns
-        columns, weighting = _taken(columns, kept), weighting.take(kept)
+        every_row = columns
+        rows.leave_out(weighting.total_weights == 0)
+        columns, weighting = rows.columns, weighting.take(np.flatnonzero(weighting.total_weights))
+        every_class = every_class or truth
     if lightest < SMALLEST_NORMAL and weighting.total_weights is not None:
         refuse_subnormal_totals(weighting.total_weights, columns["y_true"], columns.get("by"))
-    groups, clusters = (Keys(columns[name]) if name in columns else None for name in ("by", "cluster"))
-    labels, dropped = Keys(columns["y_true"]), rows - len(truth)
+    groups, clusters = (KeyColumn(columns[name]) if name in columns else None for name in ("by", "cluster"))
+    shared = weighting, groups, clusters, dropped, None if every_class is None else KeyColumn(every_class), ignored
+    positions = columns["position"].values if "position" in columns else None
+    labels, implied = KeyColumn(columns["y_true"]), clusters is not None and keys.get("cluster") is None
     return [
-        Batch(labels, columns[name], weighting, groups, clusters, dropped, with_weightless, every_row.get(name))
-        for name in models
+        Batch(labels, columns[name], *shared, rows.layout, positions, implied, every_row.get(name)) for name in models
     ]
 
 
-def _taken(columns: dict[str, Column], rows: Array) -> dict[str, Column]:
-    return {name: column.take(rows) for name, column in columns.items()}
+@dataclass
+class _AlignedColumns:
+    columns: dict[str, Column]
+    layout: Layout | None = None
+
+    def leave_out(self, unwanted: Mask) -> int:
+        """It returns how many rows went."""
+        if not (count := int(np.count_nonzero(unwanted))):
+            return 0
+        kept = ~unwanted
+        self.columns = {name: _compressed(column, kept) for name, column in self.columns.items()}
+        if self.layout is not None and (starts := self.layout.label_starts) is not None:
+            sizes = [np.count_nonzero(part) for part in np.split(kept, starts[1:-1])]
+            self.layout = self.layout._replace(label_starts=np.cumsum([0, *sizes]))
+        return count
 
 
-def _without_missing(columns: dict[str, Column], allow_empty: bool) -> dict[str, Column]:
+def _read_rows(
+    y_true: Data, models: Mapping[str, Data], keys: Mapping[str, Data], options: ReadOptions
+) -> tuple[_AlignedColumns, Column | None]:
+    if options.task is None:
+        if type(y_true) is not np.ndarray or y_true.ndim != 1:
+            require_task(y_true)
+        given = {"y_true": y_true, **models, **keys}
+        columns = {n: read_keys(d, n) if n == "by" else read(d, n, allow_missing=True) for n, d in given.items()}
+        require_vector(columns["y_true"], "Pass task= to say what its columns are.")
+        return _AlignedColumns(columns), None
+    hard = options.score_type == "label"
+    columns, layout, every_class = as_rows(options.task, y_true, models, keys, options.labels, hard)
+    if layout.positions > 1 and options.with_intervals and "cluster" not in columns:
+        columns["cluster"] = Column("cluster", layout.sample_numbers())  # a sample's positions vary together
+    if layout.labels is not None and (options.with_intervals or options.average == "samples"):
+        columns["position"] = Column("position", layout.position_numbers())
+    return _AlignedColumns(columns, layout), every_class
+
+
+def _is_ignored(truth: Column, labels: frozenset[Any]) -> Mask:
+    known = truth.values[:1] if truth.categories is None else truth.categories[:1]
+    for label in labels:
+        require_one_type(known.tolist(), [label], ("y_true", "ignore_label"))
+    if truth.categories is not None:
+        marks = np.array([label in labels for label in truth.categories.tolist()])[truth.values]
+    else:
+        marks = np.zeros(len(truth), bool)
+        for label in labels:
+            threads.run_blocks(lambda b: np.logical_or(marks[b], truth.values[b] == label, out=marks[b]), len(truth))  # noqa: B023
+    return marks if truth.missing is None else marks & ~truth.missing
+
+
+def _compressed(column: Column, kept: Mask) -> Column:
+    if column.values.ndim > 1:
+        return column.take(np.flatnonzero(kept))
+    blocks = threads.run_blocks(lambda block: (block, int(np.count_nonzero(kept[block]))), len(kept))
+    ends = np.cumsum([size for _, size in blocks]).tolist()
+    values = np.empty(ends[-1], column.values.dtype)
+
+    def copy(i: int) -> None:
+        block, size = blocks[i]
+        compress(column.values[block], kept[block], values[ends[i] - size : ends[i]])
+
+    threads.run(copy, range(len(blocks)), rows=len(kept))
+    return replace(column, values=values, missing=None if column.missing is None else column.missing[kept])
+
+
+def _drop_missing(rows: _AlignedColumns, allow_empty: bool) -> int:
+    columns = rows.columns
     missing = np.logical_or.reduce([column.missing_rows() for column in columns.values()])
-    if not missing.any():
-        return columns
     if missing.all() and not allow_empty:
         names = [name for name, column in columns.items() if column.missing_rows().any()]
         raise ValueError(f"No row is left after dropping those with missing values in {' or '.join(names)}.")
-    for column in (columns[name] for name in ("sample_weight", "counts") if name in columns):
+    for column in (columns[name] for name in ("sample_weight", "counts") if name in columns and missing.any()):
         # Checked before rows are dropped, so that an error gives the caller's row number.
         filled = replace(column, values=np.where(missing, 0, require_vector(column).values), missing=None)
         read_weights(filled, column.name, allow_empty=True)
-    return _taken(columns, np.flatnonzero(~missing))
+    return rows.leave_out(missing)

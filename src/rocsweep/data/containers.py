@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,28 @@ def _library_of_type(kind: type) -> str:
     return next((package for package in packages if package in (*_READERS, "scipy")), "")
 
 
+@dataclass(frozen=True)
+class Frame:
+    """Columns that are read as one matrix."""
+
+    columns: dict[Any, Any]
+
+
+def columns_of(data: Any) -> dict[Any, Any] | None:
+    """A table's columns by name, or None if `data` is no table."""
+    library = library_of(data)
+    if library == "pandas" and data.ndim == 2:
+        return dict(data.items())
+    if library == "polars" and hasattr(type(data), "get_columns"):
+        return dict(zip(data.columns, data.get_columns(), strict=True))
+    if library == "pyarrow" and hasattr(data, "column_names"):
+        return dict(zip(data.column_names, data.columns, strict=True))
+    return data.columns if isinstance(data, Frame) else None
+
+
 def _read_other(data: Any, name: str) -> Column:
+    if isinstance(data, Frame):
+        return _read_frame(list(data.columns.values()), list(data.columns), name)
     if library_of(data) == "scipy":
         raise TypeError(f"{name} must be dense here, but is a sparse {type(data).__name__}. Use .toarray().")
     if is_dask(data):
@@ -50,9 +71,10 @@ def _read_other(data: Any, name: str) -> Column:
     if hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
         return read_numpy(np.from_dlpack(data), name)
     if isinstance(data, str | bytes | Mapping | Set) or not (hasattr(data, "__array__") or hasattr(data, "__len__")):
+        hint = " To name a column, pass its table as data=." if isinstance(data, str) else ""
         raise TypeError(
             f"{name} must be a list, array, series or tensor with a value for each row, "
-            f"but is of type {type(data).__name__}."
+            f"but is of type {type(data).__name__}.{hint}"
         )
     if not isinstance(data, Sequence) or isinstance(data, range):
         return read_numpy(np.asanyarray(data), name)

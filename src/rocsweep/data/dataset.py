@@ -1,29 +1,40 @@
 """Checked rows with their plan applied. To a metric, every task is one or more binary columns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from rocsweep.arrays import Array, Data, Floats, Mask
+from rocsweep import threads
+from rocsweep.arrays import Array, Data, Floats, Ints, Mask
 from rocsweep.cached import cached_property
-from rocsweep.data.batch import Batch, Keys, read_batches
+from rocsweep.data.batch import Batch, read_batches
 from rocsweep.data.column import Column
 from rocsweep.data.factorize import factorize_numbers, look_up
+from rocsweep.data.keys import KeyColumn
 from rocsweep.data.labels import Encoded, read_binary_labels
-from rocsweep.data.matrix import log_odds_against_rest, split_columns
+from rocsweep.data.matrix import log_odds_against_rest, row_blocks, split_columns
 from rocsweep.data.numbers import read_numbers
 from rocsweep.data.plan import Plan, resolve
 from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.rows import Rows, Weighting, marked_rows, rows_of
 from rocsweep.data.schema import LabelSet, Schema, converted, stored_dtype
 from rocsweep.data.score_spec import ScoreSpec, dtype_name
+from rocsweep.kernels.rows import true_class_ranks
 
-# The binary columns of several classes: each class against the rest, all of those pooled for a micro average, or
-# whether the predicted class is right, scored by its own score. Two classes have only the first.
-View = Literal["classes", "micro", "top_label"]
+
+class SampleView(NamedTuple):
+    """A column of multilabel data whose scores are one metric's values over the labels of each row."""
+
+    metric: Hashable
+
+
+# The binary columns of several classes: each class against the rest; all of those pooled for a micro average; whether
+# the predicted class is right, scored by its own score; or the true class's rank. Two classes have only the first.
+View: TypeAlias = Literal["classes", "micro", "top_label", "true_rank"] | SampleView
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,6 +46,8 @@ class Dataset(ABC):
     groups: Encoded | None = None
     clusters: Encoded | None = None
     dropped: int = 0
+    ignored: int = 0
+    counts_repeat_clusters: bool = False  # `counts` is the same within a cluster, and says how many there are of it
 
     @staticmethod
     def of(batch: Batch, plan: Plan) -> "Dataset":
@@ -43,12 +56,22 @@ class Dataset(ABC):
         if batch.by is not None and plan.groups is not None:
             groups = Encoded(_codes_among(batch.by, plan.groups), plan.groups)
         shared: dict[str, Any] = {"plan": plan, "weighting": batch.weighting, "groups": groups}
-        shared |= {"clusters": batch.cluster and batch.cluster.encoded, "dropped": batch.dropped}
-        if plan.classes is None:
+        shared |= {
+            "clusters": batch.cluster and batch.cluster.encoded,
+            "dropped": batch.dropped,
+            "ignored": batch.ignored,
+        }
+        if (layout := batch.layout) is not None and layout.counts_by_sample:
+            shared["counts_repeat_clusters"] = batch.cluster is None or batch.clusters_are_samples
+        if plan.classes is None or plan.multilabel:
             labels = read_binary_labels(batch.truth.column, plan.pos_label)
-            return BinaryDataset(rows=rows_of(labels, _binary_scores(batch, plan), batch.weighting), **shared)
+            rows = rows_of(labels, _binary_scores(batch, plan), batch.weighting)
+            if layout is None or layout.label_starts is None:
+                return BinaryDataset(rows=rows, **shared)
+            members = [slice(*ends) for ends in pairwise(layout.label_starts.tolist())]
+            return MultilabelDataset(rows=rows, label_rows=members, positions=batch.positions, **shared)
         if plan.schema.width == 1:
-            scores = Column(batch.scores.name, _codes_among(Keys(batch.scores), plan.classes))
+            scores = Column(batch.scores.name, _codes_among(KeyColumn(batch.scores), plan.classes))
         else:
             scores = _numbers(batch.scores, plan)
         return MulticlassDataset(truth=_codes_among(batch.truth, plan.classes), scores=scores, **shared)
@@ -62,7 +85,37 @@ class Dataset(ABC):
 
     @abstractmethod
     def columns(self, view: View = "classes") -> list[Rows]:
-        """A column of the micro view holds the rows once for each class, end to end."""
+        """The engine makes that of a `SampleView`, since it takes a metric."""
+
+    @property
+    def classes(self) -> Array:
+        """Or labels, if there are several."""
+        assert self.plan.classes is not None
+        return self.plan.classes
+
+    def members(self, view: View, column: int) -> slice | Ints:
+        """Which of the rows a column holds, in its order."""
+        return slice(None)
+
+    def groups_of(self, view: View, column: int) -> Encoded | None:
+        return self.groups and Encoded(self.groups.codes[self.members(view, column)], self.groups.classes)
+
+    def column(self, column: int) -> "BinaryDataset":
+        """One class or label on its own. It keeps the numbers of the groups."""
+        rows, members = self.columns()[column], self.members("classes", column)
+        keys = {"groups": self.groups_of("classes", column), "clusters": _take_keys(self.clusters, members)}
+        repeat = self.counts_repeat_clusters
+        return BinaryDataset(plan=self.plan, rows=rows, weighting=rows.weighting, counts_repeat_clusters=repeat, **keys)  # type: ignore[arg-type]
+
+    def as_sampled(self) -> Self:
+        """With clusters wherever rows of different columns vary together."""
+        return self
+
+    def each_group(self) -> Iterator[Self]:
+        assert self.groups is not None
+        codes, whole = self.groups.codes, self.ungrouped()
+        ends = np.cumsum(np.bincount(codes.astype(np.intp)))
+        return map(whole.take, np.split(np.argsort(codes, kind="stable"), ends[:-1]))
 
     @abstractmethod
     def class_codes(self) -> Array:
@@ -101,10 +154,7 @@ class Dataset(ABC):
     @cached_property
     def observations(self) -> Floats:
         """In each group, or in the one whole."""
-        counts = self.weighting.counts
-        if self.groups is None:
-            return np.array([len(self) if counts is None else counts.sum()], np.float64)
-        return np.asarray(np.bincount(self.groups.codes.astype(np.intp, copy=False), counts, self.group_count), float)
+        return _observations(len(self), self.weighting.counts, self.groups)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -143,11 +193,6 @@ class MulticlassDataset(Dataset):
     def __len__(self) -> int:
         return len(self.truth)
 
-    @property
-    def classes(self) -> Array:
-        assert self.plan.classes is not None
-        return self.plan.classes
-
     def class_codes(self) -> Array:
         return self.truth
 
@@ -180,7 +225,23 @@ class MulticlassDataset(Dataset):
         return Column(self.scores.name, log_odds_against_rest(self.scores.values))
 
     def columns(self, view: View = "classes") -> list[Rows]:
-        return self._classes if view == "classes" else [self._micro if view == "micro" else self._top_label]
+        if view == "classes":
+            return self._classes
+        return [self._micro if view == "micro" else self._top_label if view == "top_label" else self._true_rank]
+
+    def members(self, view: View, column: int) -> slice | Ints:
+        return np.tile(np.arange(len(self)), len(self._averaged)) if view == "micro" else slice(None)
+
+    @property
+    def _averaged(self) -> Ints:
+        return np.arange(len(self.classes)) if self.plan.averaged is None else np.flatnonzero(self.plan.averaged)
+
+    @cached_property
+    def _true_rank(self) -> Rows:
+        matrix, ranks, higher = self.scores.values, np.empty(len(self), np.int64), self.spec.higher_is_positive
+        blocks = row_blocks(matrix)
+        threads.run(lambda b: true_class_ranks(matrix[b], self.truth[b], higher, ranks[b]), blocks, rows=matrix.size)
+        return marked_rows(np.ones(len(self), bool), Column("y_score", ranks), self.weighting)
 
     @cached_property
     def _classes(self) -> list[Rows]:
@@ -189,9 +250,9 @@ class MulticlassDataset(Dataset):
 
     @cached_property
     def _micro(self) -> Rows:
-        positive = np.concatenate([self.is_positive(k) for k in range(len(self.classes))])
-        scores = replace(self.against_rest, values=self.against_rest.values.ravel(order="F"))
-        return marked_rows(positive, scores, self.weighting.take(np.tile(np.arange(len(self)), len(self.classes))))
+        positive = np.concatenate([self.is_positive(k) for k in self._averaged])
+        scores = replace(self.against_rest, values=self.against_rest.values.T[self._averaged].ravel())
+        return marked_rows(positive, scores, self.weighting.take(self.members("micro", 0)))
 
     @cached_property
     def _top_label(self) -> Rows:
@@ -199,10 +260,98 @@ class MulticlassDataset(Dataset):
         return marked_rows(self.predicted == self.truth, scores, self.weighting)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MultilabelDataset(Dataset):
+    """Its rows are the cells, so that each label can lack some, and each cell have a weight or a key of its own."""
+
+    rows: Rows
+    label_rows: Sequence[slice | Ints]
+    positions: Array | None  # the cells of one row of the input have the same number
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def members(self, view: View, column: int) -> slice | Ints:
+        if isinstance(view, SampleView):
+            return self.first_cells
+        return self.label_rows[column] if view == "classes" else slice(None)
+
+    @cached_property
+    def by_position(self) -> Encoded:
+        assert self.positions is not None
+        return Encoded(*factorize_numbers(self.positions))
+
+    @cached_property
+    def first_cells(self) -> Ints:
+        """One cell of each position. It stands for them all in an average over the positions."""
+        codes, cells = self.by_position.codes, np.empty(len(self.by_position.classes), np.int64)
+        cells[codes] = np.arange(len(self))
+        keys = {"sample_weight or counts": self.weighting.total_weights, "by": self.groups and self.groups.codes}
+        for name, values in keys.items():
+            if values is not None and (values[cells][codes] != values).any():
+                raise ValueError(f'With average="samples", {name} must be the same for all the labels of a row.')
+        return cells
+
+    def columns(self, view: View = "classes") -> list[Rows]:
+        return self._labels if view == "classes" else [self.rows]
+
+    @cached_property
+    def positive(self) -> Mask:
+        return self.rows.whole().positive
+
+    @cached_property
+    def _labels(self) -> list[Rows]:
+        source, positive = self.rows.source, self.positive
+        return [marked_rows(positive[own], source.take(own), self.weighting.take(own)) for own in self.label_rows]  # type: ignore[arg-type]
+
+    def as_sampled(self) -> Self:
+        return self if self.clusters is not None else replace(self, clusters=self.by_position)
+
+    def class_codes(self) -> Array:
+        return self.positive.view(np.uint8)
+
+    def is_positive(self, column: int) -> Mask:
+        return self.positive[self.label_rows[column]]
+
+    def is_predicted_positive(self, column: int) -> Mask:
+        return self.spec.flagged(self._labels[column].scores)
+
+    def _with_rows(self, rows: Array, weighting: Weighting) -> Self:
+        labels = self._label_codes[rows]
+        members = np.split(
+            np.argsort(labels, kind="stable"), np.bincount(labels, None, len(self.classes)).cumsum()[:-1]
+        )
+        taken = marked_rows(self.positive[rows], self.rows.source.take(rows), weighting)
+        positions = None if self.positions is None else self.positions[rows]
+        return replace(self, rows=taken, weighting=weighting, label_rows=members, positions=positions)
+
+    @cached_property
+    def _label_codes(self) -> Array:
+        codes = np.empty(len(self), np.int32)
+        for label, own in enumerate(self.label_rows):
+            codes[own] = label
+        return codes
+
+
 def read_datasets(y_true: Data, models: Mapping[str, Data], options: ReadOptions, **keys: Any) -> list[Dataset]:
     """One for each model, from data in memory. `keys` are the weights, counts, groups and clusters."""
-    batches = read_batches(y_true, models, missing=options.missing, **keys)
-    return [Dataset.of(one, resolve(Schema.of(one, options), options, one.scores.name)) for one in batches]
+    batches = read_batches(y_true, models, options, **keys)
+    return [dataset_of(batch, options) for batch in batches]
+
+
+def dataset_of(batch: Batch, options: ReadOptions) -> Dataset:
+    """For a batch that is all the data."""
+    return Dataset.of(batch, resolve(Schema.of(batch, options), options, batch.scores.name))
+
+
+def observations_of(rows: Rows, groups: Encoded | None) -> Floats:
+    return _observations(len(rows), rows.weighting.counts, groups)
+
+
+def _observations(rows: int, counts: Floats | None, groups: Encoded | None) -> Floats:
+    if groups is None:
+        return np.array([rows if counts is None else counts.sum()], np.float64)
+    return np.asarray(np.bincount(groups.codes.astype(np.intp, copy=False), counts, len(groups.classes)), float)
 
 
 def require_binary(dataset: Dataset, function: str) -> BinaryDataset:
@@ -211,7 +360,7 @@ def require_binary(dataset: Dataset, function: str) -> BinaryDataset:
     return dataset
 
 
-def _codes_among(keys: Keys, classes: Array) -> Array:
+def _codes_among(keys: KeyColumn, classes: Array) -> Array:
     codes, own = keys.encoded
     if own is classes:
         return codes
@@ -233,7 +382,7 @@ def _numbers(scores: Column, plan: Plan) -> Column:
 
 def _binary_scores(batch: Batch, plan: Plan) -> Column:
     if plan.positive_predictions is not None:
-        codes, predictions = Keys(batch.scores).encoded
+        codes, predictions = KeyColumn(batch.scores).encoded
         marks = np.array([label in plan.positive_predictions for label in predictions.tolist()])
         return Column(batch.scores.name, look_up(marks, codes))
     scores, chosen = _numbers(batch.scores, plan), plan.positive_column
@@ -245,7 +394,7 @@ def _binary_scores(batch: Batch, plan: Plan) -> Column:
         return Column(scores.name, scores.values[:, chosen].astype(np.float64) - scores.values[:, 1 - chosen])
 
 
-def _take_keys(keys: Encoded | None, rows: Array) -> Encoded | None:
+def _take_keys(keys: Encoded | None, rows: Array | slice) -> Encoded | None:
     if keys is None:
         return None
     codes, present = factorize_numbers(keys.codes[rows])

@@ -14,7 +14,9 @@ from rocsweep.kernels import checks
 
 PosLabel: TypeAlias = Hashable | Collection[Hashable] | None
 
-VOID_ADVICE = "If a label, such as 255 or -100, marks rows to ignore, remove those rows first."
+VOID_ADVICE = (
+    "If a label, such as 255 or -100, marks rows to ignore, remove those rows, or pass it to evaluate as ignore_label."
+)
 SOFT_ADVICE = "If they are soft labels, give each row once for each class, with its share as the sample_weight."
 ARGMAX_ADVICE = (
     "Pass one label for each row. For scores or one-hot rows that is classes[matrix.argmax(axis=1)], where "

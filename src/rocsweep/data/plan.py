@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rocsweep.arrays import Array, Mask
+from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.data.classes import column_classes
 from rocsweep.data.column import listed
 from rocsweep.data.containers import read
@@ -25,6 +25,14 @@ class Plan:
     classes: Array | None = None  # if there are several: in the order of the columns
     positive_column: int | None = None  # of two
     positive_predictions: frozenset[Any] | None = None  # where predictions name classes: the positive ones
+    multilabel: bool = False  # `classes` are labels, each a problem of two classes
+    averaged: Mask | None = None  # the classes that count in an average, unless all do
+    skip_undefined: bool = False  # in an average
+    labels_given: bool = False
+
+    @property
+    def is_multiclass(self) -> bool:
+        return self.classes is not None and not self.multilabel
 
     @property
     def groups(self) -> Array | None:
@@ -35,6 +43,20 @@ class Plan:
 
     def ungrouped(self) -> "Plan":
         return replace(self, schema=replace(self.schema, groups=None))
+
+    def class_positions(self, subject: str) -> Floats:
+        """Where the classes lie on a scale: by their declared order, else their values, else that of `labels`."""
+        assert self.classes is not None
+        if (order := self.schema.classes.order) is not None:
+            return LabelSet(order).places_of(self.classes).astype(np.float64)
+        if self.classes.dtype.kind in "biuf":
+            return self.classes.astype(np.float64)
+        if not self.labels_given:
+            raise ValueError(
+                f"{subject} needs the order of the classes, but {listed(self.classes)} has none. Give it with "
+                "labels=, or pass y_true as an ordered categorical."
+            )
+        return np.arange(len(self.classes), dtype=np.float64)
 
     def require_binary(self, function: str) -> None:
         if self.classes is not None:
@@ -49,9 +71,12 @@ Resolver = Callable[[Schema, ReadOptions], Plan]
 
 def resolve(schema: Schema, options: ReadOptions, name: str = "y_score") -> Plan:
     """Where the data can be read in two ways, this asks. `name` is that of the scores in messages."""
+    if schema.label_names is not None:
+        plan = resolve(replace(schema, label_names=None), replace(options, labels=None, task="binary"), name)
+        return replace(plan, schema=schema, classes=schema.label_names, multilabel=True)
     score_type = _score_type(schema, options.score_type)
     spec = make_spec(score_type, options.higher_is_positive, options.threshold, schema.dtype)
-    plan = Plan(spec, schema, options.pos_label, options.average)
+    plan = Plan(spec, schema, options.pos_label, options.average, skip_undefined=options.undefined == "skip")
     if schema.width > 1:
         return _of_matrix(plan, options, name)
     if schema.predictions is not None and score_type == "label":
@@ -68,8 +93,14 @@ def resolve(schema: Schema, options: ReadOptions, name: str = "y_score") -> Plan
 
 def columns_if_known(schema: Schema, options: ReadOptions, *, complete: bool, name: str = "y_score") -> Array | None:
     """The class of each column of a matrix. Unless the schema is `complete`, None while more classes may settle it."""
+    present = schema.classes.values
+    if options.ignore_label and options.labels is None and schema.classes.order is None:
+        # An ignored label has a column if it is the number of one that no other class can have.
+        numbers = set(range(schema.width))
+        if set(present.tolist()) | (options.ignore_label & numbers) == numbers:
+            present = np.arange(schema.width)
     return column_classes(
-        schema.classes.values,
+        present,
         schema.width,
         headers=schema.headers,
         labels=options.labels,
@@ -149,7 +180,13 @@ def _of_several(plan: Plan, classes: Array, options: ReadOptions) -> Plan:
                 f"{name} is for two classes, but there are {len(classes)}, and the highest score is the "
                 "prediction. Leave it out, or pass one class's column with pos_label={that class}."
             )
-    return replace(plan.at_threshold(0.5), classes=classes)  # which says only that there are decisions
+    if options.task == "binary":
+        raise ValueError(f'task="binary" is for two classes, but there are {listed(classes)}. Pass task="multiclass".')
+    averaged = (
+        np.array([label not in options.ignore_label for label in classes.tolist()]) if options.ignore_label else None
+    )
+    plan = replace(plan, classes=classes, averaged=averaged, labels_given=options.labels is not None)
+    return plan.at_threshold(0.5)  # which says only that there are decisions
 
 
 def _of_predictions(plan: Plan, predictions: LabelSet, options: ReadOptions, name: str) -> Plan:

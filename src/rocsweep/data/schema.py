@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsweep.arrays import Array, Ints
-from rocsweep.data.batch import Batch, Keys
+from rocsweep.data.batch import Batch
 from rocsweep.data.column import Column, listed
+from rocsweep.data.keys import KeyColumn
 from rocsweep.data.labels import read_binary_labels
 from rocsweep.data.matrix import rows_sum_to_one
 from rocsweep.data.numbers import read_numbers
@@ -23,8 +24,9 @@ class LabelSet(NamedTuple):
     order: Array | None = None
 
     @classmethod
-    def of(cls, keys: Keys) -> "LabelSet":
-        return cls(keys.encoded.classes, keys.column.categories if keys.column.ordered else None)
+    def of(cls, keys: KeyColumn) -> "LabelSet":
+        is_crossed = len(keys.column.headers or ()) > 1  # then its order is that of this batch's own keys
+        return cls(keys.encoded.classes, keys.column.categories if keys.column.ordered and not is_crossed else None)
 
     def merge(self, other: "LabelSet", names: tuple[str, str]) -> "LabelSet":
         order = other.order if self.order is None else self.order
@@ -58,10 +60,23 @@ class Schema:
     headers: tuple[object, ...] | None = None
     predictions: LabelSet | None = None  # the distinct scores, if they may be predicted classes
     groups: LabelSet | None = None
+    key_names: tuple[object, ...] | None = None  # of `by`, if they were given
+    label_names: Array | None = None  # of multilabel data
+    has_positions: bool = False  # a sample has several rows, beyond one for each label
 
     @classmethod
     def of(cls, batch: Batch, options: ReadOptions) -> "Schema":
         """It raises what can be seen to be wrong in this batch alone, while its rows are at hand to be named."""
+        schema, layout = cls._of_rows(batch, options), batch.layout
+        if layout is None and (batch.by is None or batch.by.column.headers is None):
+            return schema
+        schema = replace(schema, key_names=None if batch.by is None else batch.by.column.headers)
+        return (
+            schema if layout is None else replace(schema, label_names=layout.labels, has_positions=layout.positions > 1)
+        )
+
+    @classmethod
+    def _of_rows(cls, batch: Batch, options: ReadOptions) -> "Schema":
         scores, groups = batch.scores, None if batch.by is None else LabelSet.of(batch.by)
         is_vector = scores.values.ndim == 1
         if not len(batch) and (is_vector or batch.with_weightless is None):
@@ -69,7 +84,7 @@ class Schema:
         is_text = scores.categories is not None and not scores.ordered
         if is_vector and (options.score_type == "label" or is_text):
             dtype = "int64" if scores.categories is not None else dtype_name(scores)
-            return cls(1, LabelSet.of(batch.truth), dtype, predictions=LabelSet.of(Keys(scores)), groups=groups)
+            return cls(1, LabelSet.of(batch.truth), dtype, predictions=LabelSet.of(KeyColumn(scores)), groups=groups)
         numbers = read_numbers(scores, scores.name)
         dtype, has_say = dtype_name(numbers), options.score_type in ("auto", "probability")
         within_unit = has_say and not numbers.ordered and not outside_unit(numbers.values)
@@ -85,7 +100,7 @@ class Schema:
             return cls(width, classes, dtype, within_unit, normalized, numbers.ordered, scores.headers, None, groups)
         zeros_and_ones = within_unit and "float" not in dtype and options.pos_label is not None
         if numbers.ordered or (options.score_type == "auto" and zeros_and_ones):
-            classes, predictions = LabelSet.of(batch.truth), LabelSet.of(Keys(scores))
+            classes, predictions = LabelSet.of(batch.truth), LabelSet.of(KeyColumn(scores))
         else:
             classes, predictions = _two_classes(batch.truth.column, options), None
         return cls(1, classes, dtype, within_unit, True, numbers.ordered, None, predictions, groups)
@@ -93,6 +108,15 @@ class Schema:
     def merge(self, other: "Schema") -> "Schema":
         """`resolve` finds what is wrong only with both together, such as a third label."""
         groups = _merged(self.groups, other.groups, "by")
+        for name, mine, theirs in (
+            ("labels", self.label_names, other.label_names),
+            ("keys", self.key_names, other.key_names),
+        ):
+            if mine is not None and theirs is not None and list(mine) != list(theirs):
+                raise ValueError(
+                    f"Every batch must have the same {name}, in one order, but one has {listed(np.array(theirs))} "
+                    f"where the earlier ones had {listed(np.array(mine))}."
+                )
         if not self.width or not other.width:
             return replace(self if self.width else other, groups=groups)
         if self.width != other.width:
@@ -117,6 +141,9 @@ class Schema:
             self.headers or other.headers,
             _merged(self.predictions, other.predictions, "y_score"),
             groups,
+            self.key_names or other.key_names,
+            self.label_names,
+            self.has_positions or other.has_positions,
         )
 
 

@@ -29,6 +29,7 @@ class Engine(ABC):
 
     plan: Plan
     dropped: int = 0  # the rows left out for their missing values
+    ignored: int = 0  # and for their labels
 
     @abstractmethod
     def summarize(self, query: Query) -> dict[View, Summary]:

@@ -1,21 +1,23 @@
 """The engine for rows in memory. The others call it on each batch or partition."""
 
 from dataclasses import replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
 from rocsweep import threads
 from rocsweep.arrays import Floats
-from rocsweep.data.dataset import Dataset, MulticlassDataset, View
-from rocsweep.data.labels import Encoded
+from rocsweep.data.column import Column
+from rocsweep.data.dataset import Dataset, MulticlassDataset, MultilabelDataset, SampleView, View, observations_of
 from rocsweep.data.matrix import row_blocks
+from rocsweep.data.rows import UNWEIGHTED, Rows, marked_rows
 from rocsweep.engines.base import Engine, Query
 from rocsweep.kernels.influence import count_pairs
+from rocsweep.metrics.metric import Metric
 from rocsweep.sorting.ordering import Ordering
 from rocsweep.sorting.tally import RankSums
 from rocsweep.summaries.confusion_entries import ConfusionEntries
-from rocsweep.summaries.gather import summarize_groups, summarize_rows, summarize_tally
+from rocsweep.summaries.gather import summarize_groups, summarize_rows, summarize_tally, summarize_weighted_tally
 from rocsweep.summaries.needs import ORDERED, Needs, RowTerm, Term, terms_among
 from rocsweep.summaries.summary import Summary
 from rocsweep.summaries.sums import TermSums, WeightSums, added_at, squared_weights
@@ -25,33 +27,46 @@ from rocsweep.summaries.weighted_tally import WeightedTally
 class MemoryEngine(Engine):
     def __init__(self, dataset: Dataset) -> None:
         self.dataset, self.plan, self.dropped = dataset, dataset.plan, dataset.dropped
+        self.ignored = dataset.ignored
+        self._sample_columns: dict[SampleView, Rows] = {}
         self._orderings: dict[tuple[View, int], Ordering] = {}
 
     def rows(self) -> Self:
         return self
 
-    def repeats(self, view: View) -> int:
-        """How often a column of this view holds each row."""
-        return len(self.plan.classes) if view == "micro" and self.plan.classes is not None else 1
+    def columns(self, view: View = "classes") -> list[Rows]:
+        if not isinstance(view, SampleView):
+            return self.dataset.columns(view)
+        if view not in self._sample_columns:
+            self._sample_columns[view] = self._by_sample(cast(Metric, view.metric))
+        return [self._sample_columns[view]]
 
-    def groups(self, view: View) -> Encoded | None:
-        groups, repeats = self.dataset.groups, self.repeats(view)
-        return groups if groups is None or repeats == 1 else Encoded(np.tile(groups.codes, repeats), groups.classes)
+    def _by_sample(self, metric: Metric) -> Rows:
+        """A row for each position, which is positive if the metric has a value there."""
+        dataset = self.dataset
+        assert isinstance(dataset, MultilabelDataset)
+        cells = replace(dataset.rows, weighting=UNWEIGHTED)
+        values = metric.of(summarize_groups(cells, dataset.spec, metric.needs, dataset.by_position))
+        scores = Column("y_score", np.where(np.isnan(values), 0.0, values))
+        return marked_rows(~np.isnan(values), scores, dataset.weighting.take(dataset.first_cells))
 
     def ordering(self, view: View = "classes", column: int = 0) -> Ordering:
         """Sorted once."""
         if (view, column) not in self._orderings:
-            rows, higher = self.dataset.columns(view)[column], self.plan.spec.higher_is_positive
-            self._orderings[view, column] = Ordering.of(rows, higher, self.groups(view))
+            rows, higher = self.columns(view)[column], self.plan.spec.higher_is_positive
+            self._orderings[view, column] = Ordering.of(rows, higher, self.dataset.groups_of(view, column))
         return self._orderings[view, column]
 
     def tally(self, view: View = "classes") -> WeightedTally:
         """For merging with those of other rows."""
-        columns, groups = self.dataset.columns(view), self.groups(view)
-        size = len(self.dataset) * len(columns)
-        return WeightedTally.concatenate(
-            threads.run(lambda rows: WeightedTally.of_rows(rows, groups), columns, rows=size)
-        )
+        dataset, columns = self.dataset, self.columns(view)
+
+        def visit(k: int) -> WeightedTally:
+            if not len(columns[k]):
+                return WeightedTally.empty(dataset.group_count, columns[k].scores.dtype)
+            return WeightedTally.of_rows(columns[k], dataset.groups_of(view, k))
+
+        return WeightedTally.concatenate(threads.run(visit, range(len(columns)), rows=sum(map(len, columns))))
 
     def row_terms(self, term: Term) -> Floats:
         """The values of a `RowTerm`."""
@@ -69,26 +84,31 @@ class MemoryEngine(Engine):
 
     def _summarize(self, view: View, needs: Needs, query: Query) -> Summary:
         dataset, axes = self.dataset, self.axes(view)
-        if self.plan.schema.width > 1 or self.plan.classes is None:
+        if view in ("classes", "micro", "top_label") and (self.plan.schema.width > 1 or not self.plan.is_multiclass):
             needs |= query.extras
         if view == "classes" and isinstance(dataset, MulticlassDataset):
             summary = self._of_classes(dataset, needs, query)
         else:
-            summary = replace(self._of_column(view, 0, needs, query), axes=axes)
+            summary = self._of_columns(view, needs, query)
         if dataset.weighting.weights is None or summary.classes.weighted:
             return summary
-        return replace(summary, observations=np.tile(dataset.observations * self.repeats(view), axes.labels))
+        if not isinstance(dataset, MultilabelDataset) and view != "micro":
+            return replace(summary, observations=np.tile(dataset.observations, axes.labels))
+        each = [observations_of(rows, dataset.groups_of(view, k)) for k, rows in enumerate(self.columns(view))]
+        return replace(summary, observations=np.concatenate(each))
+
+    def _of_columns(self, view: View, needs: Needs, query: Query) -> Summary:
+        columns = self.columns(view)  # made once, before the threads ask for them
+        size = len(self.dataset) * (len(columns) if self.plan.is_multiclass else 1)
+        parts = threads.run(lambda k: self._of_column(view, k, needs, query), range(len(columns)), rows=size)
+        return Summary.concatenate(parts, self.axes(view))
 
     def _of_classes(self, dataset: MulticlassDataset, needs: Needs, query: Query) -> Summary:
         axes, count = self.axes("classes"), len(dataset.classes)
         by_row = [term for term in terms_among(needs) if isinstance(term, RowTerm)]
         by_column, summary = needs - {"cells", *by_row}, None
         if by_column:
-            dataset.columns()  # made once, before the threads ask for them
-            parts = threads.run(
-                lambda k: self._of_column("classes", k, by_column, query), range(count), rows=len(dataset) * count
-            )
-            summary = Summary.concatenate(parts, axes)
+            summary = self._of_columns("classes", by_column, query)
         if "cells" in needs or summary is None:
             codes, groups = dataset.groups and dataset.groups.codes, dataset.group_count
             matrix = ConfusionEntries.of_rows(count, groups, dataset.truth, dataset.predicted, codes, dataset.weighting)
@@ -108,7 +128,10 @@ class MemoryEngine(Engine):
         return sums.map(lambda cells: cells.reshape(2, size))
 
     def _of_column(self, view: View, column: int, needs: Needs, query: Query) -> Summary:
-        rows, groups, spec = self.dataset.columns(view)[column], self.groups(view), self.plan.spec
+        rows, groups, spec = self.columns(view)[column], self.dataset.groups_of(view, column), self.plan.spec
+        if not len(rows):  # a label that is missing throughout
+            nothing = WeightedTally.empty(self.dataset.group_count, rows.scores.dtype)
+            return replace(summarize_weighted_tally(nothing, spec, needs, query.with_moments), tally=None)
 
         def gather(wanted: Needs) -> Summary:
             if groups is None:
@@ -117,15 +140,18 @@ class MemoryEngine(Engine):
 
         if not (query.keep_order and needs & ORDERED):
             return gather(needs)
-        ordered = self._of_ordering(self.ordering(view, column), needs & ORDERED)
+        # Variances come from the rows where weights or clusters are involved.
+        with_moments = query.with_moments and rows.weighting.weights is None and self.dataset.clusters is None
+        ordered = self._of_ordering(self.ordering(view, column), needs & ORDERED, with_moments)
         if needs <= ORDERED and rows.weighting.weights is None:
             return ordered
-        return replace(gather(needs - ORDERED), ranks=ordered.ranks, curve=ordered.curve)
+        return replace(
+            gather(needs - ORDERED), ranks=ordered.ranks, rank_influences=ordered.rank_influences, curve=ordered.curve
+        )
 
-    def _of_ordering(self, order: Ordering, needs: Needs) -> Summary:
-        """With no moments: whoever keeps the order takes the variances from the rows."""
+    def _of_ordering(self, order: Ordering, needs: Needs, with_moments: bool) -> Summary:
         if needs != {"pairs"} or order.weights is not None or len(order.starts) > 2 or len(order.rows) >= 1 << 31:
-            return summarize_tally(order.tally, self.plan.spec, needs)
+            return summarize_tally(order.tally, self.plan.spec, needs, with_moments)
         count, twice = count_pairs(order.scores, order.positive)  # the plain AUC is spared the tally
         found = np.array([[len(order.rows) - count], [count], [twice / 2], [np.nan]])
         return Summary(self.plan.spec, WeightSums(found[:2]), ranks=RankSums(found[2], found[0] * found[1], found[3]))

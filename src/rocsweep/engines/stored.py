@@ -29,7 +29,10 @@ class StoredEngine(Engine):
 
     def _held(self, view: View) -> Summary:
         if view == "micro" and view not in self.summaries:
-            return self.summaries["classes"].pooled(LABEL)
+            classes, averaged = self.summaries["classes"], self.plan.averaged
+            return classes.pooled(LABEL) if averaged is None else classes.regrouped(LABEL, averaged - 1, None)
+        if view not in self.summaries:
+            raise ValueError(f"These metrics need the rows themselves, {self.why_no_rows()}")
         return self.summaries[view]
 
     def _completed(self, held: Summary, needs: Needs, query: Query) -> Summary:

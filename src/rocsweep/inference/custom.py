@@ -55,7 +55,8 @@ class CustomMetric:
 def _arrays(dataset: Dataset) -> tuple[Array, Array]:
     if isinstance(dataset, BinaryDataset):
         return dataset.positive.astype(np.int64), dataset.rows.source.values
-    assert isinstance(dataset, MulticlassDataset)
+    if not isinstance(dataset, MulticlassDataset):
+        raise ValueError('A metric that is a function cannot take task="multilabel". Name a metric, or pass one label.')
     scores = dataset.scores.values
     return dataset.classes[dataset.truth], scores if scores.ndim == 2 else dataset.classes[scores]
 
@@ -69,7 +70,7 @@ def resampling_method(method: str) -> Method:
     return cast(Method, method) if method in BOOTSTRAP_METHODS else "percentile"
 
 
-def require_scores_as_given(higher_is_positive: bool, threshold: float | None) -> None:
+def require_scores_as_given(higher_is_positive: bool, threshold: object) -> None:
     if not higher_is_positive or threshold is not None:
         given = f"threshold={threshold!r}" if higher_is_positive else "higher_is_positive=False"
         raise ValueError(

@@ -63,6 +63,7 @@ class RowDesign:
             sums = self._by_cluster(
                 (influence - centres.ravel()[places]) * weights, codes if centring.two_sample else None
             )
+            sums /= np.sqrt(self._repeats)
             corrections = centring.correction(self.cluster_counts(codes if centring.two_sample else None))
             squares = self._by_group(sums**2)
             if centring.two_sample:  # Obuchowski's: the classes' covariance is corrected by all the clusters
@@ -95,6 +96,15 @@ class RowDesign:
         )
         return codes.astype(np.int64), present // len(keys)
 
+    @cached_property
+    def _repeats(self) -> Floats | float:
+        """How many clusters each stands for."""
+        if not self.dataset.counts_repeat_clusters:
+            return 1.0
+        repeats = np.empty(len(self._clusters[1]))
+        repeats[self._clusters[0]] = self.dataset.weighting.counts
+        return repeats
+
     def _by_cluster(self, values: Floats | None, positive: Mask | None) -> Floats:
         """The sums in each cluster: one row of them, or with `positive` three."""
         codes, size = self._clusters[0], len(self._clusters[1])
@@ -108,18 +118,23 @@ class RowDesign:
 
     def cluster_counts(self, positive: Mask | None = None) -> Floats:
         """The clusters in each group."""
-        return self._by_group(self._by_cluster(None, positive) > 0)
+        return self._by_group((self._by_cluster(None, positive) > 0) * self._repeats)
 
     def effective_clusters(self, positive: Mask) -> Floats:
         """As many clusters of equal weight would be as precise (Kish)."""
         weights = self._by_cluster(self.weights, positive)
         return WeightSums.of(
-            *self._by_group(np.vstack([weights, weights, weights**2])).reshape(3, 3, -1)
+            *self._by_group(np.vstack([weights, weights, weights**2 / self._repeats])).reshape(3, 3, -1)
         ).effective_size
 
 
 def require_clusters(dataset: Dataset) -> None:
     if dataset.clusters is not None and len(dataset.clusters.classes) < 2:
+        if dataset.plan.schema.has_positions:
+            raise ValueError(
+                "An interval needs at least two samples or clusters, since the elements of one vary together, but "
+                "there is one. Pass cluster= to name its independent parts, or flatten it if its elements are."
+            )
         raise ValueError(
             "cluster must name at least two clusters, since the uncertainty comes from how they differ, "
             "but every row is in the same one. Leave cluster out if the rows are independent."

@@ -83,6 +83,12 @@ def query_for_intervals(query: Query, engine: Engine, metrics: Sequence[Metric],
 def _require_fit(engine: Engine, metrics: Sequence[Metric], settings: Settings) -> None:
     if isinstance(engine, MemoryEngine):
         require_clusters(engine.dataset)
+    elif engine.plan.schema.has_positions:
+        engine.require_rows("An interval over samples of several elements, which vary together,")
+    if engine.plan.multilabel and settings.stratified:
+        raise ValueError(
+            "stratified=True takes the size of each class as given, but a row has several labels. Leave it out."
+        )
     for metric in metrics:
         if settings.method in proportions.METHODS:
             proportions.require_proportion(metric, engine.plan, settings.method)
@@ -128,14 +134,25 @@ def _estimate(
             return values.item()
         return np.moveaxis(values.reshape(shape), 0, -1) if by_label else values.reshape(shape)
 
-    point = Estimate.point(shaped(value), shaped(sizes[: len(value)]), str(estimand.metric))
+    point = Estimate.point(
+        shaped(value),
+        shaped(sizes if by_label else Pool(len(sizes) // len(value)).largest(sizes)),
+        str(estimand.metric),
+    )
     if df is not None and not shape:
         point = replace(point, df=df)
     if (bounds := estimand.bounds()) is not None:
         point = replace(point, bounds=(shaped(bounds[0]), shaped(bounds[1])))
         if interval is not None:
             interval = interval.widened(bounds[0] - value, bounds[1] - value, estimand.metric.definition.range)
-    return point if interval is None or level is None else interval.around(point, level, shaped)
+    found = point if interval is None or level is None else interval.around(point, level, shaped)
+    if estimand.plan.skip_undefined and (skipped := estimand.undefined_parts()) is not None and skipped.any():
+        return replace(found, n_undefined=shaped(skipped.astype(np.int64)), undefined_unit=_unit_of(estimand))
+    return found
+
+
+def _unit_of(estimand: Estimand) -> str:
+    return "samples" if estimand.plan.average == "samples" else "labels" if estimand.plan.multilabel else "classes"
 
 
 def _intervals(
@@ -203,11 +220,12 @@ def _interval(
 def _mean_of_classes(measurement: Measurement, known: dict[Estimand, Interval], engine: Engine) -> Interval:
     """For a macro average with no rows at hand. The classes' errors are taken to move together: the worst case."""
     overall, per_class = measurement
-    if not overall.recipe.is_macro or per_class not in known:
+    if not overall.recipe.is_macro or per_class is None or per_class not in known:
         which = f" with average={engine.plan.average!r}" * (overall.metric.definition.multiclass is None)
         raise ValueError(f"An interval for {overall.metric}{which} needs the rows themselves, {engine.why_no_rows()}")
     pool = Pool(overall.summary.axes.labels)
-    low, high, error = (pool(values) / pool.classes for values in known[per_class][:3])
+    counted = ~np.isnan(per_class.value) * 1.0  # otherwise the average is NaN, or skips the class
+    low, high, error = (pool.mean(values, counted) for values in known[per_class][:3])
     return Interval(low, high, error, CLASS_MEAN)
 
 

@@ -55,9 +55,23 @@ class Variances:
         assert self.rows is not None
         return RowDesign(self.rows.dataset)
 
+    def _design_of(self, view: View, column: int) -> RowDesign:
+        """Each label of multilabel data has rows of its own."""
+        is_own = self.engine.plan.multilabel and view == "classes"
+        return RowDesign(self.design.dataset.column(column)) if is_own else self.design
+
     def _positive(self, view: View, column: int) -> Mask:
-        dataset = self.design.dataset
-        return dataset.is_positive(column) if view != "top_label" else dataset.columns(view)[0].whole().positive
+        assert self.rows is not None
+        return (
+            self.rows.dataset.is_positive(column) if view == "classes" else self.rows.columns(view)[0].whole().positive
+        )
+
+    def _effective_clusters(self, view: View, column: int) -> Floats:
+        design = self._design_of(view, column)
+        is_binary = view in ("classes", "top_label")  # of the other views, only the size of all the rows is read
+        return design.effective_clusters(
+            self._positive(view, column) if is_binary else np.ones(len(design.dataset), bool)
+        )
 
     def sizes(self, summary: Summary, view: View = "classes") -> SampleSizes:
         if summary not in self._sizes:
@@ -68,7 +82,7 @@ class Variances:
                 units = observations = observations / len(self.engine.plan.classes)
             if self.clustered:
                 columns = range(summary.axes.labels)
-                units = np.hstack([self.design.effective_clusters(self._positive(view, k)) for k in columns])
+                units = np.hstack([self._effective_clusters(view, k) for k in columns])
             self._sizes[summary] = SampleSizes(units, observations)
         return self._sizes[summary]
 
@@ -85,8 +99,9 @@ class Variances:
             strata = summary.classes.map(lambda cells: cells[:, k * groups : (k + 1) * groups])  # noqa: B023
             ranks.append(order.tally.rank_sums(precision=False))
             influence = row_influences("pairs", order, ranks[-1], strata.weights)
-            variances.append(self.design.variance(influence, positive, strata, Centring(two_sample=True)))
-            moments.append(self.design.moments(influence, positive, strata))
+            design = self._design_of(view, k)
+            variances.append(design.variance(influence, positive, strata, Centring(two_sample=True)))
+            moments.append(design.moments(influence, positive, strata))
         return RankSums(*np.concatenate(ranks, axis=1)), np.concatenate(variances), TermSums.concatenate(moments)
 
     def centring(self, estimand: Estimand) -> Centring:
@@ -120,6 +135,8 @@ class Variances:
     @ignore_float_errors()
     def _of_summary(self, estimand: Estimand) -> Floats | None:
         summary, need, centring = estimand.summary, estimand.need, self.centring(estimand)
+        if estimand.is_pooled and estimand.plan.multilabel and estimand.recipe.view == "classes":
+            return None  # the covariance of the labels is in the rows
         if need == "cells" and estimand.is_pooled and summary.matrix is not None:
             (segments, truth, predicted), sums = summary.matrix.coordinates(), summary.matrix.sums
             values, size = _of_decisions(estimand, truth, predicted, segments), summary.axes.size
@@ -145,21 +162,28 @@ class Variances:
         """The slope of the value in each row's weight, up to a constant: one array for each label that it keeps."""
         assert self.rows is not None
         dataset, labels = self.rows.dataset, range(estimand.summary.axes.labels)
+        view = estimand.recipe.view
         if estimand.need != "cells":
             slopes = class_slopes(estimand)
-            each = (
+            each: Iterator[Floats] = (
                 self._scaled(self.rows, estimand, slopes, k, self._row_values(self.rows, estimand, k)) for k in labels
             )
-            if estimand.recipe.view == "micro":
-                return iter([next(each).reshape(-1, len(dataset)).sum(axis=0)])
-            return iter([np.asarray(sum(each))]) if estimand.is_pooled else each
-        groups = 0 if dataset.groups is None else dataset.groups.codes.astype(np.intp)
-        if estimand.is_pooled:
-            assert isinstance(dataset, MulticlassDataset)
+        elif estimand.is_pooled and isinstance(dataset, MulticlassDataset):
+            groups = 0 if dataset.groups is None else dataset.groups.codes.astype(np.intp)
             return iter([_of_decisions(estimand, dataset.truth, dataset.predicted, groups)])
-        by_cell = cell_slopes(estimand).reshape(4, len(labels), -1)
-        cells = (cell_numbers(dataset.is_predicted_positive(k), dataset.is_positive(k)) for k in labels)
-        return (by_cell[:, k].ravel().take(self.design.places(own)) for k, own in enumerate(cells))
+        else:
+            by_cell = cell_slopes(estimand).reshape(4, len(labels), -1)
+            cells = (cell_numbers(dataset.is_predicted_positive(k), dataset.is_positive(k)) for k in labels)
+            each = (by_cell[:, k].ravel().take(self._design_of(view, k).places(own)) for k, own in enumerate(cells))
+        if not estimand.is_pooled and view != "micro":
+            return each
+        total = np.zeros(len(dataset))
+        for column, influence in enumerate(each):
+            if isinstance(members := dataset.members(view, column), slice):
+                total[members] += influence
+            else:
+                total += np.bincount(members, influence, len(dataset))
+        return iter([total])
 
     @ignore_float_errors()
     def _row_values(self, rows: MemoryEngine, estimand: Estimand, column: int) -> Floats:
@@ -168,7 +192,7 @@ class Variances:
         if isinstance(need, RowTerm):
             return self._row_terms(rows, need)
         if isinstance(need, Term):
-            binary = rows.dataset.columns(view)[column]
+            binary = rows.columns(view)[column]
 
             def of_block(block: slice) -> Floats:
                 positive, scores, _ = binary.block(block)
@@ -190,8 +214,8 @@ class Variances:
             rounding = np.abs(shift * estimand.summary.classes.weights[:, own]).max() < 1e-9 * abs(scale[0, 0])
             if rounding or self.centring(estimand).two_sample:
                 return values if scale[0] == 1 else values * scale[0]
-        positive = self._positive(view, column) if view != "micro" else rows.dataset.columns(view)[0].whole().positive
-        groups = rows.groups(view)
+        positive = self._positive(view, column)
+        groups = rows.dataset.groups_of(view, column)
         places = (
             positive.view(np.uint8) if groups is None else positive * len(groups.classes) + groups.codes.astype(np.intp)
         )
@@ -213,14 +237,14 @@ class Variances:
         )
         if estimand.is_pooled or view == "micro":
             dataset = self.design.dataset
-            assert isinstance(dataset, MulticlassDataset)
-            strata = WeightSums.zeros((len(dataset.classes), groups))
-            strata = strata.with_rows(self.design.places(dataset.truth), dataset.weighting)
-            return self.design.variance(next(iter(influences)), dataset.truth, strata, centring)
+            design = RowDesign(dataset.as_sampled()) if dataset.plan.multilabel else self.design
+            codes, count = dataset.class_codes(), len(dataset.classes) if dataset.plan.is_multiclass else 2
+            strata = WeightSums.zeros((count, groups)).with_rows(design.places(codes), dataset.weighting)
+            return design.variance(next(iter(influences)), codes, strata, centring)
         found = []
         for k, influence in enumerate(influences):
             strata = summary.classes.map(lambda cells: cells[:, k * groups : (k + 1) * groups])  # noqa: B023
-            found.append(self.design.variance(influence, self._positive(view, k), strata, centring))
+            found.append(self._design_of(view, k).variance(influence, self._positive(view, k), strata, centring))
         return np.concatenate(found)
 
 
@@ -230,7 +254,9 @@ def _true_classes(summary: Summary) -> WeightSums:
 
 
 def _of_decisions(estimand: Estimand, truth: Array, predicted: Array, segments: Array | int) -> Floats:
-    """A row is a true negative for every class but its own and the one predicted."""
+    if estimand.recipe.influence is not None:
+        return estimand.recipe.influence(estimand.summary, truth, predicted, segments)
+    # A row is a true negative for every class but its own and the one predicted.
     tp, fp, fn, tn = cell_slopes(estimand).reshape(4, estimand.summary.axes.labels, -1)
     right, missed, claimed = (tp - tn)[truth, segments], (fn - tn)[truth, segments], (fp - tn)[predicted, segments]
     return np.asarray(np.where(truth == predicted, right, missed + claimed))

@@ -6,7 +6,18 @@ from operator import attrgetter
 from typing import Any
 
 from rocsweep.data import options
-from rocsweep.metrics import calibration_bins, counts, interval_facts, losses, multiclass, notes, probability, ranking
+from rocsweep.metrics import (
+    calibration_bins,
+    counts,
+    interval_facts,
+    losses,
+    multiclass,
+    notes,
+    ordinal,
+    probability,
+    ranking,
+    sample_means,
+)
 from rocsweep.metrics.definition import MetricDef as D
 from rocsweep.metrics.definition import Multiclass
 
@@ -118,6 +129,10 @@ CATALOGUE = (
     D("accuracy", "threshold", counts.accuracy, UNIT, "higher", "The share classified correctly.",
       proportion=lambda c: (c.tp + c.tn, c.fp + c.fn),
       multiclass=_whole(multiclass.accuracy, proportion=lambda c: (c.tp, c.fn)), symmetric=True, mcnemar=(0, 1)),
+    D("top_k_accuracy", "threshold", sample_means.top_k_of_two, UNIT, "higher",
+      "The share whose true class is among the k highest scores, with ties averaged.",
+      checks={"k": options.whole_number}, multiclass=Multiclass(specialized=sample_means.top_k_of_several),
+      symmetric=True, one_class_a_row=True),
     D("baseline_accuracy", "threshold", counts.baseline_accuracy, UNIT, "neither",
       "The accuracy of always guessing the larger class.",
       multiclass=_whole(multiclass.baseline_accuracy), symmetric=True, interval=interval_facts.LARGER_CLASS),
@@ -147,9 +162,10 @@ CATALOGUE = (
     D("fbeta", "threshold", counts.fbeta, UNIT, "higher",
       "The harmonic mean of precision and recall, with recall counting beta times as much.",
       checks={"beta": partial(options.number, low=0)}, divides_by=("positives", "flagged"), zero_division=True),
-    D("kappa", "threshold", counts.kappa, SIGNED, "higher",
-      "Agreement beyond chance, as a share of the most possible (Cohen).",
-      divides_by=BOTH, multiclass=_whole(counts.kappa), symmetric=True),
+    D("kappa", "threshold", ordinal.kappa_of_two, SIGNED, "higher",
+      "Agreement beyond chance, as a share of the most possible (Cohen); weights is linear or quadratic in distance.",
+      checks={"weights": partial(options.one_of, choices=ordinal.POWERS)},
+      divides_by=BOTH, multiclass=Multiclass(specialized=ordinal.kappa_of_several), symmetric=True),
     D("mcc", "threshold", counts.mcc, SIGNED, "higher",
       "The correlation between the truth and the prediction (Matthews).",
       divides_by=(*BOTH, "flagged", "unflagged"), multiclass=_whole(counts.mcc), symmetric=True, zero_division=True),

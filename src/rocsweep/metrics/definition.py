@@ -27,6 +27,10 @@ class Multiclass:
     view: View = "classes"
     per_class: bool = True  # each class against the rest has a value too
     proportion: Proportion | None = None  # each class's part of one
+    # For a formula that reads the whole matrix, and so has no slopes in each class's cells: a row's influence, from
+    # the summary and the row's true class, predicted class and segment.
+    influence: Callable[..., Floats] | None = None
+    specialized: Callable[..., "Multiclass"] | None = None  # of the plan and parameters, if all this depends on them
 
 
 class Tail(NamedTuple):
@@ -64,7 +68,7 @@ class IntervalFacts:
 class Note:
     """What a report should say beside the metric."""
 
-    text: Callable[[Floats, Summary], str | None]  # of the values, and the summary of the classes
+    text: Callable[[Floats, Summary, bool], str | None]  # of the values, the classes' summary, and if it is multiclass
     terms: tuple[Term, ...] = ()  # it is left out where these cannot be gathered
 
 
@@ -92,6 +96,7 @@ class MetricDef:
     scales_with_n: bool = False  # it grows with the sample, as a count does
     is_count: bool = False  # it is whole, unless there are weights
     is_cell: bool = False  # it is a cell of the confusion matrix
+    one_class_a_row: bool = False  # it has no meaning for multilabel data
     uses_risk: bool = False  # its formula also takes the odds of the threshold
     proportion: Proportion | None = None  # if it is a plain one
     mcnemar: tuple[int, ...] = ()  # the classes of which it is the share that is right, or wrong

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rocsweep.arrays import Floats
 from rocsweep.cached import cached_property
 from rocsweep.data.column import plain
-from rocsweep.data.dataset import View
+from rocsweep.data.dataset import SampleView, View
 from rocsweep.data.plan import Plan
 from rocsweep.metrics.metric import Metric
 from rocsweep.metrics.pool import Pool
+from rocsweep.metrics.sample_means import SAMPLE_VALUE, mean_of_samples
 from rocsweep.summaries.axes import LABEL
 from rocsweep.summaries.needs import Need, Needs
 from rocsweep.summaries.summary import Summary
@@ -29,6 +31,8 @@ class Recipe(NamedTuple):
     needs: tuple[Need, ...]
     pooled: Callable[[Summary, Pool], Floats] | None = None  # if it joins the classes
     is_macro: bool = False  # it is the plain mean of the classes' values
+    is_average: bool = False  # it is some mean of them
+    influence: Callable[..., Floats] | None = None  # as in `Multiclass`
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,7 @@ class Estimand:
     metric: Metric
     recipe: Recipe
     summary: Summary
+    plan: Plan
 
     @property
     def is_pooled(self) -> bool:
@@ -58,6 +63,24 @@ class Estimand:
             return self.metric.of(summary)
         with ignore_float_errors():
             return self.recipe.pooled(summary, pool or Pool(summary.axes.labels))
+
+    @cached_property
+    def by_class(self) -> "Estimand":
+        """The values that an average is taken over."""
+        return replace(self, recipe=Recipe(self.recipe.view, self.recipe.needs))
+
+    def undefined_parts(self) -> Floats | None:
+        """For an average: by segment, the classes or the samples that have no value."""
+        if isinstance(self.recipe.view, SampleView):
+            return np.asarray(self.summary.classes.counts[0], np.float64)
+        return Pool(self.summary.axes.labels)(self.by_class.undefined()) if self.recipe.is_average else None
+
+    def undefined(self) -> Any:
+        """Where there should be a value, and is none."""
+        missing, averaged = np.isnan(self.value), self.plan.averaged
+        if averaged is None or self.is_pooled or LABEL not in self.summary.axes.keys:
+            return missing
+        return missing & averaged.repeat(len(missing) // len(averaged))
 
     def bounds(self) -> tuple[Floats, Floats] | None:
         """What the exact value is certain to lie between, where the scores may have been coarsened."""
@@ -86,19 +109,32 @@ def recipes(metric: Metric, plan: Plan, per_class: bool = True) -> list[Recipe]:
     own, whole = Recipe("classes", definition.needs), definition.multiclass
     if plan.classes is None:
         return [own]
-    if whole is not None:
-        formula = whole.formula
-        pooled = None if formula is None else lambda s, pool: formula(s, pool, **parameters)
-        overall, per_class = Recipe(whole.view, whole.needs or own.needs, pooled), per_class and whole.per_class
-    elif plan.average == "macro":
-        overall = own._replace(pooled=lambda s, pool: pool(metric.of(s)) / pool.classes, is_macro=True)
-    elif plan.average == "weighted":
-        overall = own._replace(pooled=lambda s, pool: pool.mean(metric.of(s), s.positives))
-    elif definition.kind == "threshold":
-        overall = own._replace(pooled=lambda s, pool: metric.of_cells(s.cells.map(pool), s.spec, np.nan))
-    else:
-        overall = own._replace(view="micro")
-    return [overall, own] if per_class else [overall]
+    if whole is None or plan.multilabel:
+        return [_average(metric, plan, own), own][: 1 + per_class]
+    if whole.specialized is not None:
+        whole = whole.specialized(plan, **parameters)
+    pooled = whole.formula and partial(whole.formula, **parameters)
+    overall = Recipe(whole.view, whole.needs or own.needs, pooled, influence=whole.influence)
+    return [overall, own] if per_class and whole.per_class else [overall]
+
+
+def _average(metric: Metric, plan: Plan, own: Recipe) -> Recipe:
+    def counted(s: Summary) -> Any:
+        return 1.0 if plan.averaged is None else plan.averaged.repeat(s.axes.size // s.axes.labels)
+
+    def mean(s: Summary, pool: Pool) -> Floats:
+        values = metric.of(s)
+        weights = (s.positives if plan.average == "weighted" else np.ones(values.shape)) * counted(s)
+        return pool.mean(values, np.where(np.isnan(values), 0.0, weights) if plan.skip_undefined else weights)
+
+    def of_pooled_cells(s: Summary, pool: Pool) -> Floats:
+        return metric.of_cells(s.cells.map(lambda cells: pool(cells * counted(s))), s.spec, s.spec.threshold)
+
+    if plan.average == "samples":
+        return Recipe(SampleView(metric), (SAMPLE_VALUE,), partial(mean_of_samples, SAMPLE_VALUE, plan.skip_undefined))
+    if plan.average != "micro":
+        return own._replace(pooled=mean, is_macro=plan.average == "macro", is_average=True)
+    return own._replace(pooled=of_pooled_cells) if own.needs == ("cells",) else own._replace(view="micro")
 
 
 def needs_by_view(metrics: Iterable[Metric], plan: Plan, per_class: bool = True) -> dict[View, Needs]:
@@ -113,7 +149,9 @@ def needs_by_view(metrics: Iterable[Metric], plan: Plan, per_class: bool = True)
 def measure(metrics: Iterable[Metric], plan: Plan, summaries: Summaries, per_class: bool = True) -> list[Measurement]:
     """Each metric on `summaries`, which answer `needs_by_view`."""
     return [
-        Measurement(*(Estimand(metric, recipe, summaries[recipe.view]) for recipe in recipes(metric, plan, per_class)))
+        Measurement(
+            *(Estimand(metric, recipe, summaries[recipe.view], plan) for recipe in recipes(metric, plan, per_class))
+        )
         for metric in metrics
     ]
 
@@ -121,11 +159,24 @@ def measure(metrics: Iterable[Metric], plan: Plan, summaries: Summaries, per_cla
 def warn_undefined(measured: Sequence[Measurement]) -> None:
     """One warning for every value that is NaN, with the count that was zero."""
     names_by_reason: dict[str, list[str]] = {}
+    can_skip = False
     for one in measured:
-        part = one.estimands[-1]
-        if part.is_pooled and one.metric.definition.multiclass is None and np.isnan(part.value).any():
-            part = Estimand(one.metric, part.recipe._replace(pooled=None), part.summary)  # some class is to blame
-        if not (undefined := np.isnan(part.value)).any():
+        overall, parts = one.overall, one.overall.undefined_parts()
+        is_spoilt = parts is not None and bool((np.isnan(overall.value) & (parts > 0)).any())
+        can_skip |= is_spoilt and not overall.plan.skip_undefined
+        if isinstance(overall.recipe.view, SampleView) and parts is not None and is_spoilt:
+            names_by_reason.setdefault(f"because {parts.sum():,.0f} samples have no value", []).append(str(one.metric))
+            continue
+        if overall.plan.skip_undefined and not np.isnan(overall.value).any():
+            continue
+        part = (
+            overall.by_class
+            if is_spoilt
+            else one.per_class
+            if one.per_class and one.per_class.undefined().any()
+            else overall
+        )
+        if not (undefined := part.undefined()).any():
             continue
         axes, segment = part.summary.axes, int(undefined.argmax())
         reason = f"because {one.metric.why_undefined(part.summary, segment)}"
@@ -143,4 +194,5 @@ def warn_undefined(measured: Sequence[Measurement]) -> None:
         names_by_reason.setdefault(reason, []).append(str(one.metric))
     if names_by_reason:
         causes = "; ".join(f"{', '.join(names)} {reason}" for reason, names in names_by_reason.items())
-        warn(f"Undefined, and so NaN: {causes}.")
+        advice = ' Pass undefined="skip" to average over the rest.' * can_skip
+        warn(f"Undefined, and so NaN: {causes}.{advice}")

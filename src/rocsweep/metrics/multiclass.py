@@ -15,8 +15,8 @@ from rocsweep.summaries.summary import Summary
 def of_cells(formula: Callable[..., Floats]) -> Callable[..., Floats]:
     """Lift a formula of the classes' confusion counts and a pool to one of a summary."""
 
-    def of_summary(s: Summary, pool: Pool, **parameters: Any) -> Floats:
-        return formula(s.cells, pool, **parameters)
+    def of_summary(s: Summary, pool: Pool, **_: Any) -> Floats:
+        return formula(s.cells, pool)
 
     return of_summary
 

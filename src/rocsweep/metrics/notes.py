@@ -8,16 +8,16 @@ from rocsweep.metrics.definition import Note
 from rocsweep.summaries.summary import Summary
 
 
-def _reversed_scores(aucs: Floats, s: Summary) -> str | None:
-    defined = np.flatnonzero(~np.isnan(aucs))  # with several classes, these are also the first class's segments
-    if not len(defined):
+def _reversed_scores(aucs: Floats, s: Summary, multiclass: bool) -> str | None:
+    if not (defined := ~np.isnan(aucs)).any():
         return None
-    sizes, share = s.n[defined], s.positives[defined].sum() / s.total[defined].sum()
+    n, positives, total = (sums.reshape(-1, len(aucs))[:, defined] for sums in (s.n, s.positives, s.total))
+    sizes, share = n.max(axis=0), positives.sum() / total.sum()  # an average has a segment for each class
     auc, chance_error = np.average(aucs[defined], weights=sizes), max(12 * sizes.sum() * share * (1 - share), 1) ** -0.5
     if auc >= 0.5 - min(3 * chance_error, 0.2):
         return None
     fix = f"If they describe the other class, pass higher_is_positive={not s.spec.higher_is_positive}."
-    if s.axes.labels > 1:
+    if multiclass:
         fix = "Check the order of the columns, which labels= sets."
     return f"The AUC of {auc:.3f} is clearly under 0.5, so the scores rank the negatives first. {fix}"
 
@@ -28,15 +28,15 @@ def _amount(weight: float, s: Summary, noun: str) -> str:
     return f"1 {noun} was" if weight == 1 else f"{weight:,.0f} {noun}s were"
 
 
-def _certain_and_wrong(_values: Floats, s: Summary) -> str | None:
+def _certain_and_wrong(_values: Floats, s: Summary, multiclass: bool) -> str | None:
     sums = s.sums(losses.CERTAIN_AND_WRONG)
-    if not (weight := float(sums[1].sum() if s.axes.labels > 1 else sums.sum())):
+    if not (weight := float(sums[1].sum() if multiclass else sums.sum())):
         return None
     cost = "an infinite log loss" if s.spec.score_type == "logit" else "a log loss of 36.04, that of 2^-52"
     return f"{_amount(weight, s, 'observation')} certain and wrong. A probability of 0 for the true class has {cost}."
 
 
-def _left_out(_values: Floats, s: Summary) -> str | None:
+def _left_out(_values: Floats, s: Summary, _multiclass: bool) -> str | None:
     if not (weight := float(s.sums(losses.CERTAIN).sum())):
         return None
     return (
@@ -45,7 +45,7 @@ def _left_out(_values: Floats, s: Summary) -> str | None:
     )
 
 
-def _weights_as_counts(_values: Floats, s: Summary) -> str | None:
+def _weights_as_counts(_values: Floats, s: Summary, _multiclass: bool) -> str | None:
     if not s.weighted:
         return None
     return (

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocsweep.arrays import Floats
+from rocsweep.arrays import Array, Floats
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Pool:
     def __call__(self, values: Floats) -> Floats:
         return self._by_class(values).sum(axis=-2)  # type: ignore[no-any-return]
 
-    def largest(self, values: Floats) -> Floats:
+    def largest(self, values: Array) -> Array:
         return self._by_class(values).max(axis=-2)  # type: ignore[no-any-return]
 
     def mean(self, values: Floats, weights: Floats) -> Floats:
@@ -37,7 +37,7 @@ class OneClassAtATime(Pool):
     def __call__(self, values: Floats) -> Floats:
         return np.tile(super().__call__(values[0]), self.classes) + (values - values[0])  # type: ignore[no-any-return]
 
-    def largest(self, values: Floats) -> Floats:
+    def largest(self, values: Array) -> Array:
         first = self._by_class(values[0]).argmax(axis=0)
         return self(values * (np.arange(self.classes)[:, None] == first).ravel())
 

@@ -25,7 +25,10 @@ def choose_metrics(metrics: MetricsLike, plan: Plan) -> list[Metric]:
     """The metrics asked for, checked against the scores; or else the default ones that the scores support."""
     if metrics is not None:
         chosen = as_metrics(metrics)
-        require_support(chosen, plan.spec, multiclass=plan.classes is not None)
+        require_support(chosen, plan.spec, multiclass=plan.is_multiclass)
+        for one in chosen if plan.multilabel else ():
+            if one.definition.one_class_a_row:
+                raise ValueError(f"{one} is for rows with one true class. For several labels, use recall_at_k.")
         return chosen
     if plan.spec.caveat == "ambiguous":  # leaving out the metrics that depend on the reading would hide the question
         plan.spec.require("The default report", "order")

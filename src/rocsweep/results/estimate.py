@@ -1,7 +1,7 @@
 """One metric's value, and how sure it is."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -32,8 +32,9 @@ class Estimate(Result, Generic[Value]):
     metric: str = ""
     confidence_level: float | None = None
     replicates: Floats | None = None  # NaN where undefined
-    bounds: tuple[float, float] | None = None  # certain to hold the exact value, when a stream was coarsened
+    bounds: tuple[Any, Any] | None = None  # certain to hold the exact value, when a stream was coarsened
     df: float | None = None  # the degrees of freedom of one `std_error`, if it rests on clusters or groups
+    undefined_unit: str = "replicates"  # what `n_undefined` counts: with undefined="skip", parts of an average
 
     @staticmethod
     def point(value: Any, n: Any, metric: str = "") -> "Estimate[Any]":
@@ -50,12 +51,22 @@ class Estimate(Result, Generic[Value]):
             name: np.array([getattr(part, name) for part in parts], object if name == "method" else None)
             for name in _BY_SEGMENT
         }
-        return Estimate(**arrays, metric=parts[0].metric, confidence_level=parts[0].confidence_level)
+        if all(part.bounds is not None for part in parts):
+            arrays["bounds"] = tuple(np.array([part.bounds for part in parts]).swapaxes(0, 1))
+        units = {part.undefined_unit for part in parts} - {"replicates"} or {"replicates"}
+        return Estimate(
+            **arrays, metric=parts[0].metric, confidence_level=parts[0].confidence_level, undefined_unit=min(units)
+        )
 
     def map(self, function: Callable[[Array], Any]) -> "Estimate[Any]":
         """With `function` applied to each field that is an array by group or class."""
         arrays = {name: function(getattr(self, name)) for name in _BY_SEGMENT}
-        return Estimate(**arrays, metric=self.metric, confidence_level=self.confidence_level)
+        bounds = self.bounds and (function(self.bounds[0]), function(self.bounds[1]))
+        return replace(self, **arrays, bounds=bounds, replicates=None, df=None)
+
+    def at(self, index: Any) -> "Estimate[Any]":
+        """At an index of its arrays, with plain numbers if no axis is left."""
+        return self.map(lambda array: array[index].item() if isinstance(array[index], np.generic) else array[index])
 
     def __float__(self) -> float:
         return float(self.value)  # type: ignore[arg-type]
@@ -76,10 +87,10 @@ class Estimate(Result, Generic[Value]):
 
     def remarks(self) -> list[str]:
         remarks = []
-        if self.bounds is not None and self.bounds[0] < self.bounds[1]:
+        if self.bounds is not None and not isinstance(self.value, np.ndarray) and self.bounds[0] < self.bounds[1]:
             remarks.append(f"The exact {self.metric} lies between {self.bounds[0]:.7f} and {self.bounds[1]:.7f}.")
         if undefined := int(np.sum(self.n_undefined)):
-            remarks.append(f"{self.metric} was undefined in {undefined:,} replicates, which are left out.")
+            remarks.append(f"{self.metric} was undefined in {undefined:,} {self.undefined_unit}, which are left out.")
         return remarks
 
     def sections(self) -> list[str | Table]:

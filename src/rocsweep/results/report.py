@@ -1,13 +1,14 @@
 """Many metrics of one model."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from rocsweep.arrays import Array, Floats
-from rocsweep.data.column import plain
+from rocsweep.data.column import listed, plain
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.results.display import MAX_COLUMNS, MAX_ROWS, Result, Table, abridged, cell, counted, key
@@ -17,6 +18,8 @@ from rocsweep.results.means import GroupWeighting, mean_over_groups, weights_for
 Entry = TypeVar("Entry")
 
 _READ_AS = {"probability": "probabilities", "logit": "logits", "score": "plain scores", "label": "hard predictions"}
+_COLUMNS = ("model", "label", "metric", "value", "low", "high", "std_error", "method", "n", "bounds")
+_MAX_NAME = 230  # MLflow allows 250 characters
 
 
 class ByMetric(Mapping[MetricLike, Entry]):
@@ -57,13 +60,71 @@ class Report(Result, ByMetric[Estimate[Value]]):
     class_entries: dict[Metric, Estimate[Floats]] | None = None
     group_weights: dict[str, Floats] = field(default_factory=dict)  # by the name of the weighting
     clusters_span_groups: bool = False
+    ignored: int = 0  # elements left out for their label
+    key_names: tuple[Any, ...] | None = None  # of `by`, if they were given
+    multilabel: bool = False
+    models: Any = None  # the names, if there are several
+    by_model: tuple["Report[Any]", ...] = ()
+
+    @staticmethod
+    def of_models(names: Array, reports: Sequence["Report[Any]"]) -> "Report[Any]":
+        """Each estimate gains a first axis. A setting on which the models differ becomes a dict by their names."""
+
+        def stacked(entries: Sequence[Any]) -> Any:
+            return entries[0] and {metric: Estimate.stack([own[metric] for own in entries]) for metric in entries[0]}
+
+        def setting(name: str) -> Any:
+            values = [getattr(report, name) for report in reports]
+            return values[0] if all(value == values[0] for value in values) else dict(zip(names, values, strict=True))
+
+        return replace(
+            reports[0],
+            entries=stacked([report.entries for report in reports]),
+            class_entries=stacked([report.class_entries for report in reports]),
+            **{name: setting(name) for name in ("score_type", "threshold", "higher_is_positive")},
+            confusion=None,
+            notes=tuple(f"{key(name)}: {note}" for name, one in zip(names, reports, strict=True) for note in one.notes),
+            models=names,
+            by_model=tuple(reports),
+        )
+
+    def select(self, *, model: Any = None, group: Any = None) -> "Report[Any]":
+        """The report of one model, one group, or both.
+
+        Parameters
+        ----------
+        model : hashable, optional
+            One of `models`.
+        group : hashable, optional
+            One of `groups`: a tuple if several keys are crossed.
+
+        Returns
+        -------
+        Report
+            Its arrays lack the axes that were chosen from.
+        """
+        if model is not None:
+            return self.by_model[_place(model, self.models, "model")].select(group=group)
+        if group is None:
+            return self
+        index = _place(group, self.groups, "group")
+        if self.models is not None:
+            return Report.of_models(self.models, [report.select(group=group) for report in self.by_model])
+
+        def at_group(entries: Any) -> Any:
+            return entries and {metric: estimate.at(index) for metric, estimate in entries.items()}
+
+        entries = at_group(self.entries)
+        n = int(np.max(next(iter(entries.values())).n))
+        rest: dict[str, Any] = {"groups": None, "key_names": None, "group_weights": {}, "notes": ()}
+        return replace(self, entries=entries, class_entries=at_group(self.class_entries), n=n, **rest)
 
     @property
     def per_class(self) -> "Report[Floats]":
         """Each class against the rest. Its arrays run over `labels`, after `groups` if there are any."""
         if self.class_entries is None:
-            raise AttributeError("per_class needs a multiclass report, from a y_score with three columns or more.")
-        same: Any = self
+            raise AttributeError("per_class needs a report of several classes or labels.")
+        same: Any = replace(self, by_model=tuple(report.per_class for report in self.by_model))
         return replace(same, entries=self.class_entries, class_entries=None, average=None, confusion=None)  # type: ignore[no-any-return]
 
     def mean(self, weighting: GroupWeighting = "size", *, confidence_level: float | None = None) -> "Report[Any]":
@@ -74,7 +135,11 @@ class Report(Result, ByMetric[Estimate[Value]]):
         """
         if self.groups is None:
             raise ValueError("mean averages over groups, but this report has none. Pass by= to evaluate.")
-        multiclass = self.labels is not None
+        if self.models is not None:
+            return Report.of_models(
+                self.models, [one.mean(weighting, confidence_level=confidence_level) for one in self.by_model]
+            )
+        multiclass = self.labels is not None and not self.multilabel
         weights = weights_for_mean(self.group_weights, weighting, multiclass, self.clusters_span_groups)
 
         def means(entries: Mapping[Metric, Estimate[Any]]) -> dict[Metric, Estimate[Any]]:
@@ -87,21 +152,61 @@ class Report(Result, ByMetric[Estimate[Value]]):
         )
 
     def _axes(self) -> dict[str, Array]:
-        """The keys of each entry of the arrays, flattened."""
-        axes = {} if self.groups is None else {"group": self.groups}
-        if self.labels is not None and self.average is None:
-            axes["label"] = self.labels
-        return dict(zip(axes, (grid.ravel() for grid in np.meshgrid(*axes.values(), indexing="ij")), strict=True))
+        """The keys of each entry of the arrays, flattened. Crossed keys get a column each."""
+        labels = self.labels if self.average is None else None
+        axes = {
+            name: keys
+            for name, keys in {"model": self.models, "group": self.groups, "label": labels}.items()
+            if keys is not None
+        }
+        columns = {}
+        for name, grid in zip(axes, np.meshgrid(*axes.values(), indexing="ij"), strict=True):
+            if name != "group" or self.key_names is None:
+                columns[name] = grid.ravel()
+                continue
+            for i, title in enumerate(map(str, self.key_names)):
+                values = (
+                    grid.ravel() if len(self.key_names) == 1 else np.fromiter((keys[i] for keys in grid.flat), object)
+                )
+                columns[f"by_{title}" if title in _COLUMNS else title] = values
+        return columns
 
     def to_dict(self) -> dict[str, list[Any]]:
-        """Plain columns with a row for each metric, and each group or class, ready for a data frame."""
-        axes = self._axes()
+        """Plain columns with a row for each metric, and each model, group or class, ready for a data frame."""
+        axes, bounded = self._axes(), any(estimate.bounds is not None for estimate in self.entries.values())
         columns: dict[str, list[Any]] = {name: [] for name in axes}
         for estimate in self.entries.values():
+            size = np.size(estimate.value)  # type: ignore[arg-type]
             for name, values in (axes | estimate.to_dict()).items():
-                flat = np.broadcast_to(np.ravel(values), np.size(estimate.value))  # type: ignore[arg-type]
+                flat = np.broadcast_to(np.ravel(values), size)
                 columns.setdefault(name, []).extend(plain(flat.astype(float) if name == "value" else flat))
+            if bounded:
+                bounds: Any = estimate.bounds or (estimate.value,) * 2
+                ends = (np.ravel(end).astype(float).tolist() for end in bounds)
+                columns.setdefault("bounds", []).extend(zip(*ends, strict=True))
         return columns
+
+    def flat(self) -> dict[str, float]:
+        """Every figure as a float, under a name that MLflow and TensorBoard accept.
+
+        A name is the metric's, then any model, keys and class after slashes, as in `roc_auc/new/JP`. The ends of an
+        interval add `/low` and `/high`. Other characters than letters, digits, `_`, `-` and `.` become `_`, and a
+        name that would then repeat gets a number.
+        """
+        found: dict[str, float] = {}
+        axes = [[_safe(one) for one in plain(keys)] for keys in self._axes().values()]
+        for estimate in self.entries.values():
+            ends = {"": estimate.value} | (
+                {} if estimate.confidence_level is None else {"/low": estimate.low, "/high": estimate.high}
+            )
+            figures = {end: np.ravel(values).astype(float).tolist() for end, values in ends.items()}  # type: ignore[call-overload]
+            for i, keys in enumerate(zip(*axes, strict=True) if axes else [()]):
+                stem = name = "/".join([_safe(estimate.metric), *keys])[:_MAX_NAME]
+                number = 1
+                while any(name + end in found for end in figures):
+                    name = f"{stem}_{(number := number + 1)}"
+                found |= {name + end: values[i] for end, values in figures.items()}
+        return found
 
     def description(self) -> str:
         """How the data was read."""
@@ -110,21 +215,31 @@ class Report(Result, ByMetric[Estimate[Value]]):
             parts[0] += f" in {counted(len(self.groups), 'group')}"
         if self.dropped:
             parts[0] += f", after dropping {counted(self.dropped, 'row')} with missing values"
+        if self.ignored:
+            parts[0] += f", ignoring {counted(self.ignored, 'element')}"
+        if self.models is not None:
+            parts.append(counted(len(self.models), "model"))
         if self.labels is not None:
-            shown = f"{self.average} average" if self.average else "each against the rest"
-            parts.append(f"{len(self.labels):,} classes, {shown}")
+            shown = (
+                f"{self.average} average"
+                if self.average
+                else "each on its own"
+                if self.multilabel
+                else "each against the rest"
+            )
+            parts.append(f"{len(self.labels):,} {'labels' if self.multilabel else 'classes'}, {shown}")
         elif self.pos_label is not None:
             parts.append(f"Positive class: {key(self.pos_label)}")
-        parts.append(f"Scores read as {_READ_AS[self.score_type]}")
-        if self.threshold is not None and (self.score_type, self.threshold, self.higher_is_positive) != (
-            "label",
-            0.5,
-            True,
-        ):
-            parts[-1] += f", flagged when score {'>=' if self.higher_is_positive else '<='} {key(self.threshold)}"
-        elif not self.higher_is_positive:
-            parts[-1] += ", lower meaning more positive"
-        return ". ".join(parts) + "."
+        if any(isinstance(setting, dict) for setting in (self.score_type, self.threshold, self.higher_is_positive)):
+            each = (f"{key(name)}: {one._reading()}" for name, one in zip(self.models, self.by_model, strict=True))
+            return ". ".join([*parts, *each]) + "."
+        return ". ".join([*parts, self._reading()]) + "."
+
+    def _reading(self) -> str:
+        text, sign = f"Scores read as {_READ_AS[self.score_type]}", ">=" if self.higher_is_positive else "<="
+        if self.threshold is not None and (self.score_type, self.threshold, sign) != ("label", 0.5, ">="):
+            return f"{text}, flagged when score {sign} {key(self.threshold)}"
+        return text if self.higher_is_positive else f"{text}, lower meaning more positive"
 
     def sections(self) -> list[str | Table]:
         shown = {
@@ -161,6 +276,19 @@ class Report(Result, ByMetric[Estimate[Value]]):
                 for i in abridged(len(sizes), MAX_ROWS)
             ]
             yield Table(header, rows)
+
+
+def _place(wanted: Any, keys: Array | None, name: str) -> int:
+    if keys is None:
+        raise ValueError(f"This report has no {name}s to select from.")
+    known = plain(keys)
+    if wanted not in known:
+        raise KeyError(f"There is no {name} {wanted!r}. This report has {listed(keys)}.")
+    return known.index(wanted)
+
+
+def _safe(text: Any) -> str:
+    return re.sub(r"[^\w.-]+", "_", str(text)).strip("_.") or "_"
 
 
 def _entry_text(estimate: Estimate[Any], i: int) -> str:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsweep.arrays import Array, Data, Ints
-from rocsweep.data.batch import Batch, Keys, Missing, read_batch
+from rocsweep.data.batch import Batch, Missing, read_batch
 from rocsweep.data.column import KERNEL_DTYPES, Column, listed, require_vector
 from rocsweep.data.containers import is_dask
+from rocsweep.data.keys import KeyColumn
 from rocsweep.data.labels import read_binary_labels
 from rocsweep.data.numbers import read_numbers
 from rocsweep.data.plan import positives_among
@@ -56,9 +57,8 @@ def read_update(given: tuple[Any, ...], name: str, missing: Missing) -> Batch:
             )
         given = importlib.import_module(home).compact(*given)
     y_true, y_score, weights, counts = given
-    return read_batch(
-        y_true, y_score, name=name, sample_weight=weights, counts=counts, missing=missing, allow_empty=True
-    )
+    options = ReadOptions(missing=missing)
+    return read_batch(y_true, y_score, options, name=name, sample_weight=weights, counts=counts, allow_empty=True)
 
 
 def checked_vector(batch: Batch, options: ReadOptions) -> tuple[Batch, Schema]:
@@ -74,7 +74,7 @@ def checked_vector(batch: Batch, options: ReadOptions) -> tuple[Batch, Schema]:
             "Count other predicted labels with ConfusionCounter."
         )
     positive = read_binary_labels(batch.truth.column, options.pos_label).mask(slice(None))
-    marked = Batch(Keys(Column("y_true", positive)), scores, batch.weighting, dropped=batch.dropped)
+    marked = Batch(KeyColumn(Column("y_true", positive)), scores, batch.weighting, dropped=batch.dropped)
     return marked, Schema.of(batch, options)
 
 

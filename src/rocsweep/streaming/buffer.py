@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rocsweep.arrays import Array, Ints, Mask
-from rocsweep.data.batch import Batch, Keys
+from rocsweep.data.batch import Batch
 from rocsweep.data.column import Column
+from rocsweep.data.keys import KeyColumn
 from rocsweep.kernels.streams import append_rows
 
 _CHECKED: Ints = np.array([0, 1, 1, 0])  # what to expect of a mask of labels, and of scores that have been checked
@@ -49,7 +50,7 @@ class RowBuffer:
 
     def batch(self) -> Batch:
         filled = self.filled
-        return Batch(Keys(Column("y_true", self.positive[:filled])), Column("y_score", self.scores[:filled]))
+        return Batch(KeyColumn(Column("y_true", self.positive[:filled])), Column("y_score", self.scores[:filled]))
 
     def hardly_repeats(self) -> bool:
         """Whether so few of the scores are equal that storing each once would save little."""

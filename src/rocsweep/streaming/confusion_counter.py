@@ -7,10 +7,11 @@ import numpy as np
 
 from rocsweep.api.reporting import make_report
 from rocsweep.arrays import Array, Data, Ints
-from rocsweep.data.batch import Batch, Keys, Missing
+from rocsweep.data.batch import Batch, Missing
 from rocsweep.data.column import listed
 from rocsweep.data.containers import read
 from rocsweep.data.factorize import look_up
+from rocsweep.data.keys import KeyColumn
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.plan import Plan, positives_among, resolve
 from rocsweep.data.read_options import Average, ReadOptions
@@ -47,7 +48,7 @@ class _PairCounts:
             if abs(first) + len(values) < FARTHEST and (values == np.arange(first, first + len(values))).all():
                 self.low = first
 
-    def codes(self, keys: Keys) -> Ints:
+    def codes(self, keys: KeyColumn) -> Ints:
         codes, labels = keys.encoded
         return look_up(np.array([self.places[label] for label in labels.tolist()], np.int64), codes)
 
@@ -92,7 +93,7 @@ class ConfusionCounter(Accumulator[_PairCounts]):
 
     def _empty(self) -> _PairCounts:
         labels = self._options.labels
-        classes = LabelSet() if labels is None else LabelSet.of(Keys(read(labels, "labels")))
+        classes = LabelSet() if labels is None else LabelSet.of(KeyColumn(read(labels, "labels")))
         require_few_enough(len(classes.values))
         return _PairCounts(classes, CountTable.of(WeightSums.zeros(2 * classes.values.shape)))
 
@@ -142,9 +143,9 @@ class ConfusionCounter(Accumulator[_PairCounts]):
         return classes
 
     def _with_batch(self, batch: Batch) -> _PairCounts:
-        state, predicted = self._state, Keys(batch.scores)
+        state, predicted = self._state, KeyColumn(batch.scores)
         every = batch.scores_with_weightless
-        both = batch.with_weightless or batch.truth, predicted if every is None else Keys(every)
+        both = batch.with_weightless or batch.truth, predicted if every is None else KeyColumn(every)
         classes, known = state.classes, state.places.keys()
         if not len(both[0].column):
             return replace(state, table=state.table.with_batch(batch, np.empty(0, np.int64), in_place=True))

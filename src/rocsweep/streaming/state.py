@@ -8,10 +8,11 @@ import numpy as np
 from rocsweep import tuning
 from rocsweep.arrays import Array
 from rocsweep.cached import cached_property
-from rocsweep.data.batch import Batch, Keys, read_batch
+from rocsweep.data.batch import Batch, read_batch
 from rocsweep.data.column import Column
 from rocsweep.data.containers import read
 from rocsweep.data.dataset import BinaryDataset, Dataset
+from rocsweep.data.keys import KeyColumn
 from rocsweep.data.plan import Plan, resolve
 from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.rows import Weighting, marked_rows
@@ -150,7 +151,7 @@ class AccumulatorState:
         truth = Column("y_true", truth.values.copy(), None if truth.categories is None else truth.categories.copy())
         scores = converted(batch.scores.values, stored_dtype(self.schema.dtype)).copy()
         weighting = Weighting(*(None if values is None else values.copy() for values in batch.weighting))
-        return Batch(Keys(truth), Column("y_score", scores), weighting)
+        return Batch(KeyColumn(truth), Column("y_score", scores), weighting)
 
     def _flushed(self) -> "AccumulatorState":
         if not self.waiting or self._is_unnamed:
@@ -163,7 +164,7 @@ class AccumulatorState:
         store = self.store or Store.empty(self.plan)
         for start in range(0, len(batch), step):
             rows: Any = slice(start, start + step)
-            piece = Batch(Keys(batch.truth.column.take(rows)), batch.scores.take(rows), batch.weighting.take(rows))
+            piece = Batch(KeyColumn(batch.truth.column.take(rows)), batch.scores.take(rows), batch.weighting.take(rows))
             store = store.merge(store.of_more_rows(engine_of(piece, self.plan)), self.plan, self._budget)
         return replace(self, store=store)
 
@@ -190,7 +191,7 @@ class AccumulatorState:
             store = (state.store or Store.empty(state.plan)).merge(theirs, state.plan, state._budget)
             state = replace(state, store=store)
         if contents["waiting"]:
-            rows = read_batch(**contents["waiting"])
+            rows = read_batch(options=ReadOptions(), **contents["waiting"])
             state = state.expecting(replace(Schema.of(rows, self.options), dtype=schema.dtype))._with_waiting(rows)
         return state._flushed() if state.waiting_bytes > state._may_wait else state  # the store may have grown
 
@@ -236,4 +237,4 @@ def _joined(batches: tuple[Batch, ...]) -> Batch:
 
     truth = read(np.concatenate([batch.truth.column.decoded() for batch in batches]), "y_true")
     scores = Column("y_score", np.concatenate([batch.scores.values for batch in batches]))
-    return Batch(Keys(truth), scores, Weighting(*map(weights, range(3))))
+    return Batch(KeyColumn(truth), scores, Weighting(*map(weights, range(3))))

@@ -134,7 +134,7 @@ class Store:
     def saved(self) -> Saved:
         """By view, its axes and its parts."""
         summary = self.summary
-        views: Saved = {view: {"axes": {}, "tally": saved.saved(self.tally(view))} for view in self.tallies}
+        views: Saved = {str(view): {"axes": {}, "tally": saved.saved(self.tally(view))} for view in self.tallies}
         parts = {name: saved.saved(getattr(summary, name)) for name in ("classes", "confusion", "matrix")}
         parts["terms"] = {term.name: saved.saved(sums) for term, sums in summary.terms.items()}
         parts |= {"axes": dict(summary.axes.keys), "sketches": [*map(saved.saved, self.sketches)]}

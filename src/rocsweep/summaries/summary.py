@@ -99,10 +99,11 @@ class Summary:
             return first if axes is None else replace(first, axes=axes)
 
         def joined(join: Callable[[Any], Any], part_of: Callable[[Summary], Any]) -> Any:
-            return None if part_of(first) is None else join([part_of(part) for part in parts])
+            return None if any(part_of(part) is None for part in parts) else join([part_of(part) for part in parts])
 
         def joined_terms(terms_of: Callable[[Summary], Mapping[Any, TermSums]]) -> dict[Any, TermSums]:
-            return {key: TermSums.concatenate([terms_of(part)[key] for part in parts]) for key in terms_of(first)}
+            shared = [key for key in terms_of(first) if all(key in terms_of(part) for part in parts)]
+            return {key: TermSums.concatenate([terms_of(part)[key] for part in parts]) for key in shared}
 
         def joined_ranks(ranks: Sequence[RankSums]) -> RankSums:
             return RankSums(*map(np.concatenate, zip(*ranks, strict=True)))

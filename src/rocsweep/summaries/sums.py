@@ -127,7 +127,8 @@ class TermSums(NamedTuple):
         total = np.array(sums.class_sums(values, positive, weights)[::-1])[:, None]
         if not with_moments:
             return cls(total)
-        found, centres = np.empty((3, 2)), (values[positive.argmin()], values[positive.argmax()])
+        found = np.empty((3, 2))
+        centres = (float(values[positive.argmin()]), float(values[positive.argmax()])) if len(values) else (0.0, 0.0)
         moments.class_moments(values, positive, squared_weights(weighting), centres, found)
         with ignore_float_errors():
             gaps = np.where(found[0] > 0, found[1] / found[0], 0.0)

@@ -50,8 +50,8 @@ class Reader(NamedTuple):
     def batches(self, given: Mapping[str, Data]) -> list[Batch]:
         """One for each model."""
         keys = {name: data for name, data in given.items() if name != "y_true" and name not in self.models}
-        missing, models = next(iter(self.models.values())).missing, {name: given[name] for name in self.models}
-        return read_batches(given["y_true"], models, missing=missing, allow_empty=True, **keys)
+        options, models = next(iter(self.models.values())), {name: given[name] for name in self.models}
+        return read_batches(given["y_true"], models, options, allow_empty=True, **keys)
 
     def columns(self, batches: Sequence[Batch]) -> Columns:
         """The rows that count, as arguments again."""

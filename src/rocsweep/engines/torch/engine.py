@@ -34,6 +34,7 @@ def open_engine(y_true: Data, y_score: Any, options: ReadOptions, resolver: Reso
     """None leaves it to the host, whose errors name the rows at fault."""
     with contextlib.suppress(*TO_HOST, ValueError, TypeError):
         require(all(data is None for name, data in keys.items() if name not in ("sample_weight", "counts")))
+        require(options.task is None and not options.ignore_label)
         truth, scores = read_tensor(y_true, y_score), read_tensor(y_score, y_score, matrix=True)
         weighting = read_weighting(y_score, keys.get("sample_weight"), keys.get("counts"))
         labels = _distinct_labels(comparable(truth))
@@ -90,7 +91,7 @@ class TorchEngine(Engine):
 
     @cached_property
     def _on_host(self) -> MemoryEngine:
-        return MemoryEngine(Dataset.of(read_batch(**self.given), self.plan))
+        return MemoryEngine(Dataset.of(read_batch(options=ReadOptions(), **self.given), self.plan))
 
     def rows(self) -> MemoryEngine:
         return self._on_host

@@ -185,7 +185,7 @@ def _span(estimand: Estimand, bounds: tuple[Any, Any]) -> Any:
 
 def _class_mean(estimand: Estimand, variances: Variances, variance: Floats) -> IntervalModel:
     name = estimand.metric.definition.interval.mean_of
-    by_class = Estimand(Metric(name) if name else estimand.metric, Recipe("classes", ("cells",)), estimand.summary)
+    by_class = replace(estimand, metric=Metric(name) if name else estimand.metric, recipe=Recipe("classes", ("cells",)))
     classes = _of_cells(by_class, variances, None)
     assert classes is not None
     return ClassMeanInterval(_score(estimand, variances, variance), classes)

@@ -27,7 +27,7 @@ def require_proportion(metric: Metric, plan: Plan, method: str) -> None:
             f"method={method!r} is for plain proportions ({names}), but {metric} is not one. "
             'Ask for those metrics only, or pass method="auto".'
         )
-    if plan.classes is not None and not (definition.multiclass and definition.multiclass.proportion):
+    if plan.multilabel or (plan.is_multiclass and not (definition.multiclass and definition.multiclass.proportion)):
         raise ValueError(
             f"method={method!r} is for plain proportions, but {metric} is averaged over classes here. "
             'Pass method="auto".'

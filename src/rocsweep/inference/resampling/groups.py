@@ -25,11 +25,8 @@ def _each(count: int, settings: Settings) -> Iterator[tuple[int, Settings]]:
 
 
 def each_group(dataset: Dataset, settings: Settings) -> Iterator[tuple[Dataset, Settings]]:
-    assert dataset.groups is not None
-    codes, whole = dataset.groups.codes, dataset.ungrouped()
-    ends = np.cumsum(np.bincount(codes.astype(np.intp)))
-    rows = np.split(np.argsort(codes, kind="stable"), ends[:-1])
-    return ((whole.take(rows[number]), own) for number, own in _each(len(rows), settings))
+    groups = dataset.each_group()
+    return ((next(groups), own) for _, own in _each(dataset.group_count, settings))
 
 
 def each_segment(

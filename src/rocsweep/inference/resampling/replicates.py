@@ -21,8 +21,13 @@ class Replicates(NamedTuple):
     acceleration: Floats  # BCa's, by segment; zero for other methods
 
 
+def _is_counted(measurement: Measurement) -> bool:
+    """Whether the confusion counts hold all that its replicates depend on."""
+    return measurement.overall.need == "cells" and not measurement.overall.plan.multilabel
+
+
 def _needs_only_cells(measured: Sequence[Measurement]) -> bool:
-    return all(one.overall.need == "cells" for one in measured)
+    return all(_is_counted(one) for one in measured)
 
 
 def rows_to_resample(engine: Engine, measured: Sequence[Measurement]) -> MemoryEngine | None:
@@ -41,7 +46,7 @@ def resample(engine: Engine, measured: Sequence[Measurement], settings: Settings
         and not _needs_only_cells(measured)
     ):
         return _of_rows(synthetic.of_tally(engine.plan, measured[0].overall.summary), measured, settings)
-    counted, found = [one for one in measured if one.overall.need == "cells"], {}
+    counted, found = [one for one in measured if _is_counted(one)], {}
     if counted:
         found = _of_rows(synthetic.of_cells(engine.plan, counted[0].overall.summary), counted, settings)
     separable = [part for one in measured if one not in counted for part in one.estimands if not part.is_pooled]

@@ -36,9 +36,9 @@ class ReweightedView:
         dataset = rows.dataset
         self.spec, self.stop, self.labels = dataset.spec, stop, dataset.plan.classes if view == "classes" else None
         self.by_row = [term for term in terms_among(needs) if isinstance(term, RowTerm)]
-        self.has_matrix = self.labels is not None and "cells" in needs
+        self.has_matrix = self.labels is not None and dataset.plan.is_multiclass and "cells" in needs
         by_column = needs - {*self.by_row} - ({"cells"} if self.has_matrix else set())
-        count = len(dataset.columns(view)) if by_column else 0
+        count = len(rows.columns(view)) if by_column else 0
         self.columns = [ReweightedColumn(rows, view, k, by_column, units, stop) for k in range(count)]
         entries = sum(len(column.units) for column in self.columns if column.has_whole_tallies)
         self.max_lanes = max(_MAX_TALLY_ENTRIES // entries, 1) if entries else LANES if "tally" in needs else None
@@ -83,10 +83,11 @@ class ReweightedColumn:
             order = engine.ordering(view, column)
             rows, scores, positive = order.rows, order.scores, order.positive
         else:
-            positive, scores, _ = engine.dataset.columns(view)[column].whole()
+            positive, scores, _ = engine.columns(view)[column].whole()
             rows = np.arange(len(scores))
-        if engine.repeats(view) > 1:
-            rows = rows % len(engine.dataset)
+        members = engine.dataset.members(view, column)
+        if not isinstance(members, slice) or members.start:
+            rows = rows.astype(np.int64) + members.start if isinstance(members, slice) else members[rows]
         places, self.units = units.of_rows(rows)
         self.scores, self.positive = scores[places], positive[places]
         self.row_weights = None if units.row_weights is None else units.row_weights[rows[places]]

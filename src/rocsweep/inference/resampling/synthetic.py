@@ -33,7 +33,7 @@ def collapsed(rows: MemoryEngine, measured: Sequence[Measurement]) -> MemoryEngi
 
 
 def of_cells(plan: Plan, summary: Summary) -> MemoryEngine:
-    if plan.classes is not None:
+    if plan.is_multiclass:
         assert summary.matrix is not None
         (cells, weighting), (_, truth, predicted) = _rows(summary.matrix.sums), summary.matrix.coordinates()
         scores = Column("y_score", predicted[cells])
@@ -47,7 +47,9 @@ def of_cells(plan: Plan, summary: Summary) -> MemoryEngine:
 def of_tally(plan: Plan, summary: Summary) -> MemoryEngine:
     """For one segment, as a problem of two classes."""
     assert summary.tally is not None
-    return of_table(replace(plan, spec=summary.spec, classes=None), summary.tally.scores, summary.tally.sums)
+    return of_table(
+        replace(plan, spec=summary.spec, classes=None, multilabel=False), summary.tally.scores, summary.tally.sums
+    )
 
 
 def of_table(plan: Plan, scores: Array, table: WeightSums) -> MemoryEngine:

@@ -1,6 +1,6 @@
 """What the bootstrap draws: rows, clusters, or the observations that `counts` stand for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -65,7 +65,13 @@ class Units:
 
 def units_of(dataset: Dataset, stratified: bool) -> Units:
     """For a dataset with no groups."""
+    dataset = dataset.as_sampled()
     weights, counts, row_weights = dataset.weighting
+    if dataset.clusters is not None and dataset.counts_repeat_clusters and counts is not None:
+        units = _cluster_units(dataset, dataset.clusters.codes, len(dataset.clusters.classes), weights, stratified)
+        repeats = np.empty(units.size, np.int64)
+        repeats[dataset.clusters.codes] = counts
+        return replace(units, counts=repeats, poisson=False)
     if dataset.clusters is not None:
         return _cluster_units(dataset, dataset.clusters.codes, len(dataset.clusters.classes), row_weights, stratified)
     strata = dataset.class_codes() if stratified else None

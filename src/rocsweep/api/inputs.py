@@ -1,0 +1,130 @@
+"""From the arguments that the public functions share to an engine for each model."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+from rocsweep.arrays import Array, Data
+from rocsweep.data.column import plain
+from rocsweep.data.dataset import BinaryDataset, MultilabelDataset
+from rocsweep.data.read_options import ReadOptions
+from rocsweep.data.tables import with_columns
+from rocsweep.engines.base import Engine
+from rocsweep.engines.memory import MemoryEngine
+from rocsweep.engines.selection import open_engines
+from rocsweep.results.estimate import Estimate
+
+Result = TypeVar("Result")
+
+# A mapping is `Sized`, so these differ from `Data` only in what they tell the reader.
+Scores: TypeAlias = Data | Mapping[Any, Data]  # one model's, or several by name
+Keys: TypeAlias = Data | Mapping[Any, Data]  # one column, or several to cross
+Table: TypeAlias = object  # anything with named columns
+ByModel: TypeAlias = Result | Mapping[Any, Result]
+
+KEYS = "sample_weight", "counts", "by", "cluster"
+_BY_MODEL = "threshold", "score_type", "higher_is_positive"
+_OPTIONS = (*_BY_MODEL, "pos_label", "labels", "missing", "average", "task", "ignore_label", "undefined")
+
+
+class Models(NamedTuple):
+    """Models of the same rows."""
+
+    names: Array | None  # None for one that was given on its own
+    engines: list[Engine]
+
+    def only(self, function: str) -> Engine:
+        if self.names is not None:
+            raise TypeError(f"{function} takes one model's scores. For several, use evaluate.")
+        return self.engines[0]
+
+    def estimate(self, of_model: Callable[[Engine], Estimate[Any]]) -> Estimate[Any]:
+        """With a first axis over the models, if they are named."""
+        require_same_classes(self.engines)
+        found = [of_model(engine) for engine in self.engines]
+        if self.names is None:
+            return found[0]
+        drawn = [one.replicates for one in found if one.replicates is not None]
+        return replace(Estimate.stack(found), replicates=np.array(drawn) if len(drawn) == len(found) else None)
+
+
+def open_models(arguments: Mapping[str, Any], scores: tuple[str, ...] = ("y_score",)) -> Models:
+    """`arguments` are a public function's own, by name, as `locals()` gives them.
+
+    `scores` are those that hold predictions. If there is one, it may be a mapping of models.
+    """
+    given = {name: arguments[name] for name in ("y_true", *scores, *KEYS) if arguments.get(name) is not None}
+    chosen = {name: arguments[name] for name in _OPTIONS if name in arguments}
+    chosen["with_intervals"] = arguments.get("confidence_level") is not None
+    if arguments.get("data") is not None:
+        given = with_columns(arguments["data"], given, chosen.get("task") in ("multiclass", "multilabel"))
+    models, names = {name: given.get(name) for name in scores}, None
+    if len(scores) == 1 and isinstance(named := models[scores[0]], Mapping):
+        if not named:
+            raise ValueError(f"{scores[0]} must name at least one model, but is an empty mapping.")
+        models, names = {f"{scores[0]}[{name!r}]": one for name, one in named.items()}, list(named)
+    options = _options_by_model(chosen, names or (list(scores) if len(scores) > 1 else []))
+    engines = open_engines(given.get("y_true"), models, options, **{name: given.get(name) for name in KEYS})
+    return Models(None if names is None else np.fromiter(names, object, len(names)), engines)
+
+
+def _options_by_model(chosen: dict[str, Any], names: list[Any]) -> list[ReadOptions]:
+    mappings = {name: chosen.pop(name) for name in _BY_MODEL if isinstance(chosen.get(name), Mapping)}
+    if not mappings:
+        return [ReadOptions.checked(**chosen)] * max(len(names), 1)
+    for option, values in mappings.items():
+        if unknown := [name for name in values if name not in names]:
+            raise ValueError(f"{option} names the model {unknown[0]!r}, but the models are {names or 'not named'}.")
+    return [
+        ReadOptions.checked(**chosen, **{option: values[name] for option, values in mappings.items() if name in values})
+        for name in names or [None]
+    ]
+
+
+def require_same_classes(engines: Sequence[Engine]) -> None:
+    first, *others = ("two classes" if one.plan.classes is None else one.plan.classes.tolist() for one in engines)
+    for other in others:
+        if other != first:
+            raise ValueError(
+                f"The models must predict the same classes in the same order, but predict {first} and {other}. "
+                "Name the classes with labels=."
+            )
+
+
+def binary_parts(
+    models: Models, function: str, *, classes: bool = False
+) -> Iterator[tuple[tuple[Any, ...], MemoryEngine]]:
+    """Each model, group and label as a problem of two classes, with its keys in that order.
+
+    With `classes`, each of several classes is taken against the rest. They have no threshold then, since the
+    highest score is the prediction.
+    """
+    for i, engine in enumerate(models.engines):
+        rows = engine.require_rows(function)
+        dataset, model = rows.dataset, () if models.names is None else (models.names[i],)
+        if not classes and not isinstance(dataset, MultilabelDataset):
+            dataset.plan.require_binary(function)
+        if dataset.groups is None and isinstance(dataset, BinaryDataset):
+            yield model, rows
+            continue
+        keys = [()] if dataset.groups is None else [(key,) for key in plain(dataset.groups.classes)]
+        for group, part in zip(keys, [dataset] if dataset.groups is None else dataset.each_group(), strict=True):
+            if isinstance(part, BinaryDataset):
+                yield (*model, *group), MemoryEngine(part)
+                continue
+            plan = replace(
+                part.plan if part.plan.multilabel else part.plan.at_threshold(None), classes=None, multilabel=False
+            )
+            for k, label in enumerate(plain(part.classes)):
+                if len((column := part.column(k)).rows) and (part.plan.averaged is None or part.plan.averaged[k]):
+                    yield (*model, *group, label), MemoryEngine(replace(column, plan=plan))
+
+
+def for_each_part(
+    models: Models, function: str, result_of: Callable[[MemoryEngine], Result]
+) -> Result | dict[Any, Result]:
+    """One result; or a dict of them by model, group or label, with tuples as keys if there are several of those."""
+    results = {keys: result_of(engine) for keys, engine in binary_parts(models, function)}
+    return results[()] if () in results else {keys if len(keys) > 1 else keys[0]: one for keys, one in results.items()}
