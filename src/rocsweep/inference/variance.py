@@ -126,7 +126,7 @@ class Variances:
         def of_classes() -> Iterator[Floats]:
             for column in range(overall.summary.axes.labels):
                 values = self._row_values(rows, overall, column)
-                np.add(total, self._scaled(rows, overall, slopes[0], column, values), out=total)
+                self._add(total, "classes", column, self._scaled(rows, overall, slopes[0], column, values))
                 yield self._scaled(rows, per_class, slopes[1], column, values)
 
         self._known[per_class] = self.of_influences(per_class, of_classes())
@@ -179,11 +179,15 @@ class Variances:
             return each
         total = np.zeros(len(dataset))
         for column, influence in enumerate(each):
-            if isinstance(members := dataset.members(view, column), slice):
-                total[members] += influence
-            else:
-                total += np.bincount(members, influence, len(dataset))
+            self._add(total, view, column, influence)
         return iter([total])
+
+    def _add(self, total: Floats, view: View, column: int, influence: Floats) -> None:
+        """Add a column's influences to those of the rows that it was made from."""
+        if isinstance(members := self.design.dataset.members(view, column), slice):
+            total[members] += influence
+        else:
+            total += np.bincount(members, influence, len(total))
 
     @ignore_float_errors()
     def _row_values(self, rows: MemoryEngine, estimand: Estimand, column: int) -> Floats:
