@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import rapidstats
 from MLstatkit import Delong_test
-from scipy import stats
+from scipy import special, stats
 from sklearn import metrics as sklearn
 
 import rocsweep as rs
@@ -84,6 +84,25 @@ def _two_models():
     return y, s, _second_model(s)
 
 
+def _with_intervals(name, arguments, metrics=None):
+    def report(**level):
+        return lambda y, s, by=None: partial(rs.evaluate, y, s, metrics, by=by, **level)
+
+    peers = {"our report without": report()}
+    return Workload(name, arguments, report(confidence_level=0.95), peers, at_most=4, tolerance=None)
+
+
+def _many_groups():
+    return *data.probabilities(10**6), np.random.default_rng(4).integers(0, 20_000, 10**6)
+
+
+def _many_classes():
+    rng = np.random.default_rng(5)
+    y, logits = rng.integers(0, 1000, 50_000), rng.standard_normal((50_000, 1000), np.float32)
+    logits[np.arange(len(y)), y] += 3
+    return y, special.softmax(logits, axis=1)
+
+
 def _predictions():
     y, s = data.probabilities(10**7)
     return y, (s >= 0.5).astype(np.int64)
@@ -136,6 +155,18 @@ WORKLOADS = [
         _second_model,
         lambda *arrays: partial(rs.compare, *arrays, method="permutation", n_resamples=REPLICATES, rng=0),
         4,
+    ),
+    _with_intervals("Default report with intervals, 200 rows", partial(data.probabilities, 200)),
+    _with_intervals("Default report with intervals, 20,000 groups", _many_groups),
+    _with_intervals("AUC with intervals, 20,000 groups", _many_groups, metrics="roc_auc"),
+    _with_intervals("Default report with intervals, 50,000 rows of 1,000 classes", _many_classes),
+    Workload(
+        "DeLong's interval, 10^7 rows",
+        partial(data.probabilities, 10**7),
+        lambda y, s: partial(rs.delong, y, s),
+        {"our roc_auc_score": lambda y, s: partial(rs.roc_auc_score, y, s)},
+        at_most=2.5,
+        answer=float,
     ),
     Workload(
         "Paired DeLong test, 10^6 rows",

@@ -62,9 +62,9 @@ def _of_kinds(name, about, kinds, samples, **options):
 
 
 STUDIES = [
-    _of_kinds("ranking", "AUC, average precision, KS and their like", ["ranking"], 500),
-    _of_kinds("operating-points", "and the top of the list", ["operating point", "top of the list"], 500),
+    _of_kinds("ranking", "AUC, average precision, KS and their like", ["ranking"], 1000),
+    _of_kinds("operating-points", "and the top of the list", ["operating point", "top of the list"], 800),
     _of_kinds("threshold", "metrics of the confusion counts", ["threshold"], 2000, bootstrap=False),
-    _of_kinds("probability", "losses and calibration", ["probability"], 400),
-    Study("edges", "extreme operating points, and few events or errors", run_edges, list(_EDGES), 500),
+    _of_kinds("probability", "losses and calibration", ["probability"], 800),
+    Study("edges", "extreme operating points, and few events or errors", run_edges, list(_EDGES), 1000),
 ]

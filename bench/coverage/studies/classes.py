@@ -13,7 +13,7 @@ CELLS = [
     ClassesCell(90, 3, 2.5, "gumbel"),
     ClassesCell(1000, 4, 3, "logistic", rarest=0.01),
     ClassesCell(500, 10, 3, "gumbel"),
-    ClassesCell(500, 50, 5, "logistic"),
+    ClassesCell(1000, 100, 5, "logistic"),
 ]
 
 
@@ -28,4 +28,4 @@ def in_memory(cell, samples, rng):
     return beside_wald(estimates(cell.draw(samples, rng), METRICS), truth_of(cell, rng))
 
 
-STUDIES = [Study("classes", "several classes, macro averages", in_memory, CELLS, 500)]
+STUDIES = [Study("classes", "several classes, macro averages", in_memory, CELLS, 1000)]

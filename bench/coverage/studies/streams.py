@@ -31,4 +31,4 @@ def run(cell, samples, rng):
         yield interval(metric, "in memory", *in_memory[:3], truth[metric])
 
 
-STUDIES = [Study("streams", "accumulators, beside the same rows in memory", run, CELLS, 500)]
+STUDIES = [Study("streams", "accumulators, beside the same rows in memory", run, CELLS, 1000)]

@@ -50,8 +50,10 @@ def _relative_confident_error(s: Summary, pool: Pool) -> Floats:
     """Over the entropy. Of two classes, it is counted among the rows of the smaller."""
     if pool.classes > 1:
         return _confident_error(s, pool) / pool(losses.entropy_terms(s.positives / s.total))
-    shares = s.classes.weights / s.total
-    return np.asarray(_confident_error(s, pool) * shares.min(axis=0) / losses.entropy_terms(shares).sum(axis=0))
+    smaller = s.classes.effective_size.min(axis=0) / s.classes.map(lambda cells: cells.sum(axis=0)).effective_size
+    return np.asarray(
+        _confident_error(s, pool) * smaller / losses.entropy_terms(s.classes.weights / s.total).sum(axis=0)
+    )
 
 
 def _above_specificity(_s: Summary, specificity: float, interpolate: bool = False) -> Tail:
