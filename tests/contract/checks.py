@@ -21,6 +21,7 @@ from tests.contract.routes import Rows
 from tests.naive import catalogue as naive
 from tests.naive import multiclass as naive_multiclass
 from tests.naive import ranking as naive_ranking
+from tests.support.catalogue import is_fitted
 from tests.support.checks import quietly
 from tests.support.strategies import simulated
 
@@ -129,9 +130,7 @@ def check_values(route, metrics, task, weighting):
         if route is routes.bounded_stream and _needs(metric) == "ranks":
             right = found.bounds[0] <= min(exact, found.value) <= max(exact, found.value) <= found.bounds[1]
         else:
-            tolerance = (
-                1e-8 if metric.name.startswith("calibration_") else 1e-12
-            )  # a fit stops short of the last digits
+            tolerance = 1e-8 if is_fitted(metric) else 1e-12  # a fit stops short of the last digits
             right = math.isclose(found.value, exact, rel_tol=tolerance, abs_tol=tolerance)
         if not right:
             wrong[str(metric)] = f"{found.value} within {found.bounds}, but is {exact}"

@@ -18,12 +18,12 @@ from rocsweep.inference.settings import read_settings
 from tests.naive import catalogue as naive
 from tests.naive.ranking import rows
 from tests.naive.uncertainty import resampled_rows
-from tests.support.catalogue import EVERY_METRIC, assert_same_values, values
+from tests.support.catalogue import EVERY_METRIC, assert_same_values, is_fitted, values
 from tests.support.engines import engine_of
 from tests.support.paths import tuned
 from tests.support.strategies import samples, simulated
 
-UNFITTED = [metric for metric in EVERY_METRIC if not metric.name.startswith("calibration_")]
+UNFITTED = [metric for metric in EVERY_METRIC if not is_fitted(metric)]
 
 
 def _under_draws(engine, metrics, times):

@@ -14,7 +14,7 @@ from rocsweep.inference.settings import Settings
 from rocsweep.inference.variance import Variances
 from tests.naive import ranking
 from tests.naive.uncertainty import auc_variance
-from tests.support.catalogue import EVERY_METRIC, of_kind, values
+from tests.support.catalogue import EVERY_METRIC, is_fitted, of_kind, values
 from tests.support.checks import assert_close, quietly
 from tests.support.engines import engine_of
 from tests.support.strategies import EVERY_DTYPE, Sample, samples, simulated
@@ -95,7 +95,7 @@ def test_every_default_interval_holds_its_value_within_the_range(sample, cluster
         (value, low, high, _), (least, most) = figures(found[metric]), metric.definition.range
         if np.isnan(value):
             assert np.isnan([low, high]).all() or (metric.definition.interval.ratio and 0 <= low < high), metric
-        elif value < 1e100 and "calibration_" not in metric.name:  # a square may overflow, and a fit may fail
+        elif value < 1e100 and not is_fitted(metric):  # a square may overflow, and a fit may fail
             assert least - 1e-9 <= low <= value + 1e-9, metric
             assert value - 1e-9 <= high <= most + 1e-9, metric
 

@@ -15,13 +15,12 @@ from rocsweep.inference.resampling.resampler import Resampler
 from rocsweep.inference.resampling.units import Units
 from rocsweep.inference.settings import read_settings
 from rocsweep.sorting.spans import ResampledScores
-from tests.support.catalogue import EVERY_METRIC
+from tests.support.catalogue import EVERY_METRIC, is_fitted
 from tests.support.engines import engine_of
 from tests.support.paths import tuned
 from tests.support.strategies import simulated
 
 ROWS = 30_000
-NEARLY_CUBIC = ("ndcg", "calibration_slope", "calibration_intercept", "spiegelhalter_z")
 OF_THE_TALLY = [metric for metric in EVERY_METRIC if "tally" in metric.needs] + [
     rs.metric("ndcg", k=20_000),
     rs.metric("recall_at_k", k=7777),
@@ -72,7 +71,7 @@ def test_replicates_read_in_spans_equal_whole_ones(name):
     with tuned(SPANNED_ROWS=10**9):
         whole = _replicates(*SAMPLES[name])
     for metric, found, wanted in zip(OF_THE_TALLY, quick, whole, strict=True):
-        tolerance = 1e-7 if metric.name in NEARLY_CUBIC else 1e-12
+        tolerance = 1e-7 if is_fitted(metric) or metric.name in ("ndcg", "spiegelhalter_z") else 1e-12
         np.testing.assert_allclose(found, wanted, rtol=tolerance, atol=tolerance, err_msg=str(metric))
 
 
@@ -90,7 +89,7 @@ def test_more_lanes_than_a_vector_holds():
     np.testing.assert_allclose(found, wanted, rtol=1e-12)
 
 
-@pytest.mark.parametrize("name", ["ks", "ndcg", "ece", "calibration_slope", "miscalibration"])
+@pytest.mark.parametrize("name", ["ks", "ndcg", "ece", "calibration_slope", "e90", "miscalibration"])
 def test_memory_does_not_grow_with_rows_times_replicates(name):
     y, s = simulated(200_000)
     rs.bootstrap(y[:ROWS], s[:ROWS], name, n_resamples=2)

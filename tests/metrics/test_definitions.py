@@ -13,11 +13,11 @@ import rocsweep as rs
 from tests.naive import catalogue as naive
 from tests.naive.ranking import rows
 from tests.support import reference
-from tests.support.catalogue import EVERY_METRIC, assert_same_values, of_kind, values
+from tests.support.catalogue import EVERY_METRIC, assert_same_values, is_fitted, of_kind, values
 from tests.support.checks import assert_close
 from tests.support.strategies import EVERY_DTYPE, Sample, samples, simulated
 
-FITTED = [metric for metric in EVERY_METRIC if metric.name.startswith("calibration_")]
+FITTED = [metric for metric in EVERY_METRIC if is_fitted(metric)]
 # The references for these count whole rows, or meet a floor exactly where rounded weights cannot.
 OF_WHOLE_ROWS = [
     *of_kind("operating point"),

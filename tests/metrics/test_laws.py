@@ -73,7 +73,14 @@ def test_a_better_model_moves_each_metric_in_its_better_direction():
     worse, better = (values(*simulated(20_000, positive_rate=0.5, separation=separation)) for separation in (0.7, 3))
     for metric in EVERY_METRIC:
         sign = {"higher": 1, "lower": -1, "neither": 0}[metric.definition.better]
-        if sign and metric.name not in ("ece", "miscalibration"):  # both models are calibrated
+        if sign and metric.name not in (
+            "ece",
+            "ici",
+            "e50",
+            "e90",
+            "emax",
+            "miscalibration",
+        ):  # both models are calibrated
             assert sign * better[metric] >= sign * worse[metric], metric
 
 

@@ -2,11 +2,12 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 from itertools import combinations, pairwise
 
 import numpy as np
 
-from tests.naive import ranking
+from tests.naive import ranking, smooth_calibration
 from tests.naive.ranking import cells, roc_points, share, thresholds, totals
 
 EPSILON = Fraction(2) ** -52
@@ -297,6 +298,10 @@ OF_ROWS = {
     "normalized_entropy": _needs_both(_normalized_entropy),
     "ece": _ece,
     "classwise_ece": _ece,
+    "ici": partial(smooth_calibration.gap, level=None),
+    "e50": partial(smooth_calibration.gap, level=0.5),
+    "e90": partial(smooth_calibration.gap, level=0.9),
+    "emax": partial(smooth_calibration.gap, level=1),
     "calibration_intercept": _without_certain(lambda data: _intercept(_logit_points(data), 1)),
     "calibration_slope": _without_certain(_slope),
     "observed_expected": lambda data: _mean(data, lambda p, _: p) / _mean(data, lambda _, s: s),

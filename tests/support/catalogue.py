@@ -21,6 +21,8 @@ _PARAMETERS = {
     "npv": [{}, {"prevalence": 0.1}],
     "fbeta": [{"beta": 2}],
     "cost": [{"fp": 1, "fn": 4.5}],
+    "e50": [{"knots": 3}],
+    "e90": [{"knots": 5}],
     "classwise_ece": [{}],
     "ece": [{}, {"bins": 3, "strategy": "quantile"}, {"bins": (0, 0.25, 0.3, 1)}],
     "top_k_accuracy": [{"k": 1}, {"k": 2}],
@@ -30,6 +32,11 @@ _PARAMETERS = {
 EVERY_METRIC = [
     rs.metric(info.name, **given) for info in rs.list_metrics() for given in _PARAMETERS.get(info.name, [{}])
 ]
+
+
+def is_fitted(metric):
+    """Whether it comes from Newton's method, which stops short of the last digits and may fail."""
+    return metric.name in ("calibration_intercept", "calibration_slope", "ici", "e50", "e90", "emax")
 
 
 def of_kind(*kinds):
@@ -44,6 +51,6 @@ def values(y, s, metrics=EVERY_METRIC, **options):
 def assert_same_values(actual, wanted):
     """To the promised tolerance, with None or NaN where a value is undefined."""
     for metric, value in actual.items():
-        tolerance = 1e-8 if metric.name.startswith("calibration_") else 1e-12
+        tolerance = 1e-8 if is_fitted(metric) else 1e-12
         exact = np.array(wanted[metric], float)
         np.testing.assert_allclose(value, exact, rtol=tolerance, atol=tolerance, err_msg=str(metric))

@@ -109,6 +109,26 @@ def quantile_bins(
 
 
 @kernel
+def places_reaching(
+    positive: Floats, negative: Floats, starts: Ints, below: Floats, most: Floats, targets: Floats, places: Ints
+) -> None:
+    """By level and segment, the first entry from the bottom at which the weight reaches each rising target, or -1.
+
+    The weight is `below` under the block, and about `most` at its top.
+    """
+    for segment in range(len(below)):
+        total, error, i = below[segment], 0.0, starts[segment + 1]
+        for level in range(len(targets)):
+            target = targets[level, segment] * (1 - ROUNDING)
+            if target > most[segment] * (1 + 1e-9):
+                target = np.nan
+            while i > starts[segment] and (total + error < target or i == starts[segment + 1]):
+                i -= 1
+                total, error = add(total, error, positive[i] + negative[i])
+            places[level, segment] = i if i < starts[segment + 1] and total + error >= target else -1
+
+
+@kernel
 def pool_bins(
     bins: Ints,
     risks: Floats | None,

@@ -57,3 +57,24 @@ def use_widest_vectors(_typing: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def multiply_add(_typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c` for floats, in one instruction where the processor has one."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return call_llvm(builder, "llvm.fmuladd.f64", ir.DoubleType(), *arguments)
+
+    return types.float64(types.float64, types.float64, types.float64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def power_of_two(_typing: Any, exponent: Any) -> Any:
+    """For a whole float from -1022 to 1023, by writing the exponent's bits."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        biased = builder.bitcast(builder.fadd(arguments[0], ir.DoubleType()(2.0**52 + 1023)), ir.IntType(64))
+        return builder.bitcast(builder.shl(biased, biased.type(52)), ir.DoubleType())
+
+    return types.float64(types.float64), generate

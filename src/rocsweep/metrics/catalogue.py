@@ -17,6 +17,7 @@ from rocsweep.metrics import (
     probability,
     ranking,
     sample_means,
+    smooth_calibration,
 )
 from rocsweep.metrics.definition import MetricDef as D
 from rocsweep.metrics.definition import Multiclass
@@ -49,6 +50,16 @@ def _one_span(fpr: Any = None, tpr: Any = None, **_: Any) -> None:
 def _count(name: str, better: Any, meaning: str, is_cell: bool = True) -> D:
     facts: dict[str, Any] = {"scales_with_n": True, "is_count": True, "is_cell": is_cell}
     return D(name, "threshold", attrgetter(name), POSITIVE, better, meaning, **facts)
+
+
+def _smooth(name: str, meaning: str) -> D:
+    facts: dict[str, Any] = {
+        "checks": {"knots": smooth_calibration.read_knots},
+        "divides_by": BOTH,
+        "otherwise_undefined": smooth_calibration.why_undefined,
+        "interval": interval_facts.SMOOTHED,
+    }
+    return D(name, "probability", getattr(smooth_calibration, name), UNIT, "lower", meaning, ("tally",), **facts)
 
 
 def _whole(formula: Any, **facts: Any) -> Multiclass:
@@ -226,6 +237,10 @@ CATALOGUE = (
     D("classwise_ece", "probability", probability.ece, UNIT, "lower",
       "The mean, over the classes, of the ece of each class's probabilities against the rest.",
       ("tally",), checks=_BINNING, check_together=calibration_bins.require_one_rule, interval=interval_facts.BINNED),
+    _smooth("ici", "The mean gap between the probabilities and a smooth calibration curve (Austin and Steyerberg)."),
+    _smooth("e50", "The median of the gaps to a smooth calibration curve."),
+    _smooth("e90", "The 90th percentile of the gaps to a smooth calibration curve."),
+    _smooth("emax", "The largest of the gaps to a smooth calibration curve."),
     D("calibration_intercept", "probability", probability.calibration_intercept, ANY, "neither",
       "The shift of the logits that fits best; 0 is ideal, and above 0 the probabilities are too low.",
       ("tally",), divides_by=BOTH, otherwise_undefined="the fit does not settle", note=notes.NO_LOGIT,

@@ -90,7 +90,9 @@ class MetricDef:
     checks: Mapping[str, Callable[[str, Any], Any]] = field(default_factory=dict)  # by parameter
     check_together: Callable[..., None] | None = None  # of the parameters that were given
     divides_by: tuple[str, ...] = ()  # the counts that leave it undefined when they are zero
-    otherwise_undefined: str = ""  # why else it may be
+    otherwise_undefined: str | Callable[..., str] = (
+        ""  # why else it may be, perhaps of a summary, segment and parameters
+    )
     zero_division: bool = False  # scikit-learn gives 0 where the predictions leave it undefined
     symmetric: bool = False  # it is the same whichever of two classes is positive
     scales_with_n: bool = False  # it grows with the sample, as a count does

@@ -84,6 +84,11 @@ def _binned_noise(s: Summary, units: Floats, bins: Any = 10, **_: Any) -> Floats
     return np.sqrt(2 / np.pi * np.minimum(count, units) * losses.brier(s) / units)
 
 
+def _spline_noise(s: Summary, units: Floats, knots: int = 4) -> Floats:
+    """A spline has as many coefficients as knots, where a binned curve has one for each bin."""
+    return _binned_noise(s, units, knots)
+
+
 def _isotonic_noise(s: Summary, units: Floats) -> Floats:
     """An isotonic fit has about twice the cube root of n steps."""
     return 2 * units ** (1 / 3) * losses.brier(s) / units
@@ -114,3 +119,4 @@ LOG_LOSS = IntervalFacts(typical_error=_confident_error)
 RELATIVE_LOG_LOSS = IntervalFacts(typical_error=_relative_confident_error)
 BINNED = IntervalFacts(noise=_binned_noise, terms=(losses.SQUARED_ERROR,))
 ISOTONIC = IntervalFacts(noise=_isotonic_noise)
+SMOOTHED = IntervalFacts(noise=_spline_noise, terms=(losses.SQUARED_ERROR,))

@@ -78,7 +78,9 @@ class Metric:
             return "there are no rows with any weight"
         counted = summary.cells if self.definition.kind == "threshold" else summary
         zeros = [_ZERO_COUNTS[name] for name in self.definition.divides_by if getattr(counted, name)[segment] == 0]
-        return " and ".join(zeros) or self.definition.otherwise_undefined or "a count that it divides by is zero"
+        otherwise = " and ".join(zeros) or self.definition.otherwise_undefined or "a count that it divides by is zero"
+        with ignore_float_errors():
+            return otherwise if isinstance(otherwise, str) else otherwise(summary, segment, **dict(self.parameters))
 
     def unsupported(self, spec: ScoreSpec) -> str | None:
         """Why scores read this way cannot give this metric, if they cannot."""

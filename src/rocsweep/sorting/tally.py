@@ -71,6 +71,14 @@ class Tally:
     def segments(self) -> int:
         return len(self.starts) - 1
 
+    def run_starts(self, length: int, also: Ints | None = None) -> Ints:
+        """Cuts, with the end last, into runs of at most `length` entries within one segment; and `also` these."""
+        is_cut = np.zeros(len(self.scores) + 1, bool)
+        is_cut[::length] = is_cut[self.starts] = True
+        if also is not None:
+            is_cut[np.clip(also, 0, len(self.scores))] = True
+        return np.flatnonzero(is_cut)
+
     def sum(self, weights: Floats, values: Array | None = None) -> Floats:
         """The sum of `weights * values` in each segment."""
         result = np.empty(self.segments)
