@@ -41,3 +41,6 @@ SPANS = 512
 SPAN_ROWS = 64
 # Up to this many units, the jackknife leaves out each in turn, and counts are drawn by binomials.
 FEW_UNITS = 512
+
+# A class with at most so many rows, and one in so many, is ranked by searching its scores rather than by a sort.
+RARE_CLASS_ROWS, RARE_CLASS_RATIO = 1000, 32

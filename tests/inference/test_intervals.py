@@ -17,6 +17,7 @@ from tests.naive.uncertainty import auc_variance
 from tests.support.catalogue import EVERY_METRIC, is_fitted, of_kind, values
 from tests.support.checks import assert_close, quietly
 from tests.support.engines import engine_of
+from tests.support.paths import tuned
 from tests.support.strategies import EVERY_DTYPE, Sample, samples, simulated
 
 ANALYTIC = [metric for metric in EVERY_METRIC if "tally" not in metric.needs]
@@ -215,3 +216,47 @@ def test_a_group_in_one_cluster_has_no_interval_and_says_why():
 def test_refusals(metric, options, message):
     with pytest.raises(ValueError, match=message):
         rs.bootstrap([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.8], metric, **options)
+
+
+@pytest.mark.parametrize("extra", [None, "sample_weight", "cluster", "by"])
+@pytest.mark.parametrize("task", ["multiclass", "multilabel"])
+def test_each_column_has_the_interval_that_it_has_alone(task, extra):
+    rng, metrics = np.random.default_rng(0), [m for m in EVERY_METRIC if m.definition.interval.model]
+    p = rng.dirichlet([1, 1, 1], 150)
+    y = (
+        (rng.random(p.shape) < p).astype(int)
+        if task == "multilabel"
+        else (rng.gumbel(size=p.shape) + np.log(p)).argmax(1)
+    )
+    kept, truth = np.ones(150, bool), y[:, 1] if task == "multilabel" else y == 1
+    if task == "multilabel":
+        y[:20, 1], kept[:20] = -100, False
+    values = np.arange(150) % (2 if extra == "by" else 17) + 1
+    together = report(y, p, metrics, task=task, ignore_label=-100, **{extra: values} if extra else {})
+    alone = report(truth[kept], p[kept, 1], metrics, **{extra: values[kept]} if extra else {})
+    for metric in metrics:
+        assert_close(figures(together.per_class[metric])[:3, ..., 1], figures(alone[metric])[:3], 1e-7)
+
+
+@pytest.mark.parametrize("name", ["roc_auc", "average_precision", "recall"])
+def test_a_skipped_label_does_not_widen_the_average(name):
+    rng = np.random.default_rng(0)
+    p = rng.random((300, 3))
+    y = (rng.random(p.shape) < p) * [1, 1, 0]
+    skipped, without = (report(y[:, :k], p[:, :k], name, task="multilabel", undefined="skip")[name] for k in (3, 2))
+    assert_close(figures(skipped), figures(without), 1e-6)
+
+
+@pytest.mark.parametrize("extra", [None, "sample_weight", "counts", "cluster"])
+@pytest.mark.parametrize("higher", [True, False])
+def test_searching_rare_classes_gives_what_sorting_them_does(extra, higher):
+    rng, metrics = np.random.default_rng(0), ["roc_auc", "average_precision"]
+    y = rng.integers(0, 5, 200)
+    s = (rng.normal(size=(200, 5)) + np.eye(5)[y]).round(1)
+    options = {"score_type": "score", "higher_is_positive": higher} | ({extra: y + np.arange(200) % 9} if extra else {})
+    by_sorting = report(y, s, metrics, **options)
+    with tuned(RARE_CLASS_RATIO=1):
+        by_searching = report(y, s, metrics, **options)
+    for name in metrics:
+        assert_close(figures(by_searching[name]), figures(by_sorting[name]), 1e-9)
+        assert_close(figures(by_searching.per_class[name]), figures(by_sorting.per_class[name]), 1e-9)

@@ -5,7 +5,7 @@ from typing import Self, cast
 
 import numpy as np
 
-from rocsweep import threads
+from rocsweep import threads, tuning
 from rocsweep.arrays import Floats
 from rocsweep.data.column import Column
 from rocsweep.data.dataset import Dataset, MulticlassDataset, MultilabelDataset, SampleView, View, observations_of
@@ -14,6 +14,7 @@ from rocsweep.data.rows import UNWEIGHTED, Rows, marked_rows
 from rocsweep.engines.base import Engine, Query
 from rocsweep.kernels.influence import count_pairs
 from rocsweep.metrics.metric import Metric
+from rocsweep.sorting.condensed import CondensedOrdering
 from rocsweep.sorting.ordering import Ordering
 from rocsweep.sorting.tally import RankSums
 from rocsweep.summaries.confusion_entries import ConfusionEntries
@@ -29,6 +30,7 @@ class MemoryEngine(Engine):
         self.dataset, self.plan, self.dropped = dataset, dataset.plan, dataset.dropped
         self.ignored = dataset.ignored
         self._sample_columns: dict[SampleView, Rows] = {}
+        self._rankings: dict[tuple[View, int], Ordering | CondensedOrdering] = {}
         self._orderings: dict[tuple[View, int], Ordering] = {}
 
     def rows(self) -> Self:
@@ -56,6 +58,17 @@ class MemoryEngine(Engine):
             rows, higher = self.columns(view)[column], self.plan.spec.higher_is_positive
             self._orderings[view, column] = Ordering.of(rows, higher, self.dataset.groups_of(view, column))
         return self._orderings[view, column]
+
+    def ranking(self, view: View = "classes", column: int = 0) -> Ordering | CondensedOrdering:
+        """Enough of the order for the areas and their influences. A rare one of many classes needs no sort."""
+        if (view, column) not in self._rankings:
+            rows, is_class = self.columns(view)[column], view == "classes" and self.plan.is_multiclass
+            most = min(len(rows) // tuning.RARE_CLASS_RATIO, tuning.RARE_CLASS_ROWS)
+            if is_class and self.dataset.groups is None and 0 < np.count_nonzero(rows.whole().positive) <= most:
+                self._rankings[view, column] = CondensedOrdering.of(rows, self.plan.spec.higher_is_positive)
+            else:
+                self._rankings[view, column] = self.ordering(view, column)
+        return self._rankings[view, column]
 
     def tally(self, view: View = "classes") -> WeightedTally:
         """For merging with those of other rows."""
@@ -142,15 +155,22 @@ class MemoryEngine(Engine):
             return gather(needs)
         # Variances come from the rows where weights or clusters are involved.
         with_moments = query.with_moments and rows.weighting.weights is None and self.dataset.clusters is None
-        ordered = self._of_ordering(self.ordering(view, column), needs & ORDERED, with_moments)
+        order = self.ordering(view, column) if "tally" in needs else self.ranking(view, column)
+        ordered = self._of_ordering(order, needs & ORDERED, with_moments)
         if needs <= ORDERED and rows.weighting.weights is None:
             return ordered
         return replace(
             gather(needs - ORDERED), ranks=ordered.ranks, rank_influences=ordered.rank_influences, curve=ordered.curve
         )
 
-    def _of_ordering(self, order: Ordering, needs: Needs, with_moments: bool) -> Summary:
-        if needs != {"pairs"} or order.weights is not None or len(order.starts) > 2 or len(order.rows) >= 1 << 31:
+    def _of_ordering(self, order: Ordering | CondensedOrdering, needs: Needs, with_moments: bool) -> Summary:
+        if (
+            isinstance(order, CondensedOrdering)
+            or needs != {"pairs"}
+            or order.weights is not None
+            or len(order.starts) > 2
+            or len(order.rows) >= 1 << 31
+        ):
             return summarize_tally(order.tally, self.plan.spec, needs, with_moments)
         count, twice = count_pairs(order.scores, order.positive)  # the plain AUC is spared the tally
         found = np.array([[len(order.rows) - count], [count], [twice / 2], [np.nan]])

@@ -1,11 +1,12 @@
 """The slopes of a value in the sums that it is computed from, by central differences of its own formula."""
 
+import functools
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from rocsweep.arrays import Floats
+from rocsweep.arrays import Floats, Ints
 from rocsweep.metrics.measurement import Estimand
 from rocsweep.metrics.pool import OneClassAtATime
 from rocsweep.sorting.tally import RankSums
@@ -38,14 +39,16 @@ def class_slopes(estimand: Estimand) -> Slopes:
         if isinstance(need, Term):
             sums = summary.sums(need)
             size = np.abs(sums).sum(axis=0)
-            steps = STEP * np.vstack([weights, np.where(weights > 0, np.where(size > 0, size, summary.total), 0)])
-            moved = _moved(np.vstack([weights, sums]), steps)
+            steps = STEP * np.concatenate([weights, np.where(weights > 0, np.where(size > 0, size, summary.total), 0)])
+            moved = _moved(np.concatenate([weights, sums]), steps)
             parts = {"terms": {need: TermSums(moved[2:])}}
         else:
             ranks = summary.ranks
             area = ranks.ordered_pairs / ranks.all_pairs if need == "pairs" else ranks.precision / summary.positives
-            inputs = np.vstack([weights, np.clip(area, STEP, 1 - STEP)])  # a formula may stop at the area's ends
-            moved = _moved(inputs, STEP * np.vstack([weights, np.ones(len(area))]))
+            inputs = np.concatenate(
+                [weights, [np.minimum(np.maximum(area, STEP), 1 - STEP)]]
+            )  # a formula may stop at the area's ends
+            moved = _moved(inputs, STEP * np.concatenate([weights, np.ones((1, len(area)))]))
             parts = {"ranks": RankSums(moved[2], np.ones(moved[2].shape), moved[2] * moved[1])}  # type: ignore[dict-item]
     slopes = _differences(estimand, replace(summary, classes=WeightSums(moved[:2]), **parts), moved)  # type: ignore[arg-type]
     return Slopes(slopes[:2], slopes[[2, -1]])
@@ -53,15 +56,22 @@ def class_slopes(estimand: Estimand) -> Slopes:
 
 def _moved(inputs: Floats, steps: Floats) -> Floats:
     """By input, move and segment. No input moves in the first, then each goes up, and then each goes down."""
-    identity = np.eye(len(inputs))
-    directions = np.hstack([np.zeros((len(inputs), 1)), identity, -identity])
-    return np.asarray(inputs[:, None] + np.where(directions[..., None] != 0, directions[..., None] * steps[:, None], 0))
+    moved, each = inputs[:, None].repeat(1 + 2 * len(inputs), axis=1), _diagonals(len(inputs))
+    moved[each[0], each[1]] += steps
+    moved[each[0], each[2]] -= steps
+    return moved
+
+
+@functools.cache
+def _diagonals(count: int) -> tuple[Ints, Ints, Ints]:
+    """Each input's number, and the moves in which it goes up and down."""
+    return np.arange(count), np.arange(1, 1 + count), np.arange(1 + count, 1 + 2 * count)
 
 
 def _differences(estimand: Estimand, summary: Summary, moved: Floats) -> Floats:
     """An input that cannot move, being empty or undefined, belongs to no row and gets no slope."""
-    count, each = len(moved), np.arange(len(moved))
+    count, (each, up, down) = len(moved), _diagonals(len(moved))
     with ignore_float_errors():
         values = estimand.on(summary, OneClassAtATime(summary.axes.labels))
-        widths = moved[each, 1 + each] - moved[each, 1 + count + each]
+        widths = moved[each, up] - moved[each, down]
         return np.where(widths > 0, (values[1 : 1 + count] - values[1 + count :]) / widths, 0.0)

@@ -55,7 +55,7 @@ class Variances:
         assert self.rows is not None
         return RowDesign(self.rows.dataset)
 
-    def _design_of(self, view: View, column: int) -> RowDesign:
+    def design_of(self, view: View, column: int) -> RowDesign:
         """Each label of multilabel data has rows of its own."""
         is_own = self.engine.plan.multilabel and view == "classes"
         return RowDesign(self.design.dataset.column(column)) if is_own else self.design
@@ -67,7 +67,7 @@ class Variances:
         )
 
     def _effective_clusters(self, view: View, column: int) -> Floats:
-        design = self._design_of(view, column)
+        design = self.design_of(view, column)
         is_binary = view in ("classes", "top_label")  # of the other views, only the size of all the rows is read
         return design.effective_clusters(
             self._positive(view, column) if is_binary else np.ones(len(design.dataset), bool)
@@ -95,11 +95,11 @@ class Variances:
         assert self.rows is not None
         groups, ranks, variances, moments = self.design.groups, [], [], []
         for k in range(summary.axes.labels):
-            order, positive = self.rows.ordering(view, k), self._positive(view, k)
+            order, positive = self.rows.ranking(view, k), self._positive(view, k)
             strata = summary.classes.map(lambda cells: cells[:, k * groups : (k + 1) * groups])  # noqa: B023
             ranks.append(order.tally.rank_sums(precision=False))
             influence = row_influences("pairs", order, ranks[-1], strata.weights)
-            design = self._design_of(view, k)
+            design = self.design_of(view, k)
             variances.append(design.variance(influence, positive, strata, Centring(two_sample=True)))
             moments.append(design.moments(influence, positive, strata))
         return RankSums(*np.concatenate(ranks, axis=1)), np.concatenate(variances), TermSums.concatenate(moments)
@@ -121,6 +121,8 @@ class Variances:
         """Where an average of areas and its classes both need the rows, work out their influences once for both."""
         if per_class is None or overall.need not in RANKS or not overall.is_pooled or self.rows is None:
             return
+        if not self.clustered and overall.need in per_class.summary.rank_influences:
+            return  # the classes have their moments
         rows, total, slopes = self.rows, np.zeros(len(self.rows.dataset)), [*map(class_slopes, (overall, per_class))]
 
         def of_classes() -> Iterator[Floats]:
@@ -174,7 +176,7 @@ class Variances:
         else:
             by_cell = cell_slopes(estimand).reshape(4, len(labels), -1)
             cells = (cell_numbers(dataset.is_predicted_positive(k), dataset.is_positive(k)) for k in labels)
-            each = (by_cell[:, k].ravel().take(self._design_of(view, k).places(own)) for k, own in enumerate(cells))
+            each = (by_cell[:, k].ravel().take(self.design_of(view, k).places(own)) for k, own in enumerate(cells))
         if not estimand.is_pooled and view != "micro":
             return each
         total = np.zeros(len(dataset))
@@ -206,7 +208,7 @@ class Variances:
         assert need is not None
         own = slice(column * self.design.groups, (column + 1) * self.design.groups)
         ranks = RankSums(*(sums[own] for sums in summary.ranks))
-        return row_influences(need, rows.ordering(view, column), ranks, summary.classes.weights[:, own])
+        return row_influences(need, rows.ranking(view, column), ranks, summary.classes.weights[:, own])
 
     @ignore_float_errors()
     def _scaled(self, rows: MemoryEngine, estimand: Estimand, slopes: Slopes, column: int, values: Floats) -> Floats:
@@ -248,7 +250,7 @@ class Variances:
         found = []
         for k, influence in enumerate(influences):
             strata = summary.classes.map(lambda cells: cells[:, k * groups : (k + 1) * groups])  # noqa: B023
-            found.append(self._design_of(view, k).variance(influence, self._positive(view, k), strata, centring))
+            found.append(self.design_of(view, k).variance(influence, self._positive(view, k), strata, centring))
         return np.concatenate(found)
 
 

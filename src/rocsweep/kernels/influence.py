@@ -60,6 +60,22 @@ def scatter_entries(
             values[np.uint64(rows[i])] = (of_negatives[at], of_positives[at])[np.int64(positive[i])]
 
 
+@kernel
+def place_among(
+    scores: Array, positive: Mask, weights: Floats | None, distinct: Array, places: Array, totals: Floats
+) -> None:
+    """Give each row its place by ascending gap or tie of the `distinct` scores and then by class, and total them."""
+    for i in range(len(scores)):
+        score, below, size = scores[i], np.uint64(0), np.uint64(len(distinct))
+        while size > 1:  # with no branch on the scores, so that the searches of several rows overlap
+            half = size >> np.uint64(1)
+            below, size = below + half * np.uint64(distinct[below + half] <= score), size - half
+        place = np.uint64(2) * below + np.uint64(distinct[below] <= score) + np.uint64(distinct[below] < score)
+        place = np.uint64(2) * place + np.uint64(positive[i])
+        places[i] = place
+        totals[place] += 1.0 if weights is None else weights[i]
+
+
 # The two kernels below give one AUC and its placements straight from the rows, in half the time of a tally.
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from rocsweep.arrays import Floats, Ints
 from rocsweep.kernels import influence
 from rocsweep.sorting.blocks import SortedScores, TallyBlock
+from rocsweep.sorting.condensed import CondensedOrdering
 from rocsweep.sorting.ordering import Ordering
 from rocsweep.sorting.tally import RankSums
 from rocsweep.summaries.needs import RANKS, Need, Needs
@@ -52,11 +53,11 @@ def as_slopes(need: Need, sums: TermSums, ranks: RankSums, totals: Floats) -> Te
     return sums.transformed(-centres * scales, scales, totals)
 
 
-def row_influences(need: Need, order: Ordering, ranks: RankSums, totals: Floats) -> Floats:
+def row_influences(need: Need, order: Ordering | CondensedOrdering, ranks: RankSums, totals: Floats) -> Floats:
     """An area's slope in the weight of each row, in the order of the input."""
     with ignore_float_errors():
         centres, scales = _centres_and_scales(need, ranks, totals)
-        if need == "pairs" and len(order.starts) == 2:
+        if need == "pairs" and isinstance(order, Ordering) and len(order.starts) == 2:
             lines = scales * np.hstack([np.array([[1], [-1]]) / totals[::-1], np.array([[0], [1]]) - centres])
             values = np.empty(len(order.rows))
             influence.place_rows(order.scores, order.positive, order.weights, order.rows, lines, values)

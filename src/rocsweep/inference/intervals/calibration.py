@@ -105,9 +105,11 @@ def logistic_interval(estimand: Estimand, variances: Variances, *, free_slope: b
 
 def _sandwiches(estimand: Estimand, variances: Variances, fits: Floats) -> Floats:
     """The variance of the fit's score from the rows: as they were sampled, and as if they were independent."""
-    summary, design, found = estimand.summary, variances.design, []
+    summary, view, found = estimand.summary, estimand.recipe.view, []
+    assert variances.rows is not None
     centring = Centring(corrected=variances.clustered)
-    for k, column in enumerate(design.dataset.columns(estimand.recipe.view)):
+    for k, column in enumerate(variances.rows.columns(view)):
+        design = variances.design_of(view, k)
         own, (positive, scores, _) = slice(k * design.groups, (k + 1) * design.groups), column.whole()
         risks, _, x = _fitted(summary.spec, scores, fits[:, own][:, design.places(np.zeros(len(scores), bool))])
         rows = (positive - risks) * x, positive, summary.classes.map(lambda cells: cells[:, own])  # noqa: B023

@@ -165,7 +165,7 @@ def _score(estimand: Estimand, variances: Variances, variance: Floats) -> ScoreI
     if facts.class_bias is not None and estimand.is_pooled and (rows := variances.rows) is not None:
         # The classes' errors average out, but their biases do not.
         typical = (summary.classes.squares[1] / summary.positives).reshape(summary.axes.labels, -1)
-        biases = np.concatenate([facts.class_bias(rows.ordering(column=k).tally, one) for k, one in enumerate(typical)])
+        biases = np.concatenate([facts.class_bias(rows.ranking(column=k).tally, one) for k, one in enumerate(typical)])
         weights = np.sign(summary.positives) if estimand.recipe.is_macro else summary.positives
         model.bias, model.recentred = Pool(summary.axes.labels).mean(biases, weights), True
     elif facts.bias is not None:

@@ -21,8 +21,8 @@ class Interval(NamedTuple):
 
     @staticmethod
     def of(model: IntervalModel, level: float) -> "Interval":
-        low, high = model.interval(level)
-        return Interval(low, high, np.sqrt(model.variance), model.method)
+        ends = model.interval(level)
+        return Interval(ends[0], ends[1], np.sqrt(model.variance), model.method)
 
     @staticmethod
     def missing(size: int, method: str) -> "Interval":

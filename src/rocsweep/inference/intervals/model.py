@@ -9,8 +9,6 @@ from scipy.special import stdtrit
 
 from rocsweep.arrays import Floats
 
-_SIDES = np.array([-1.0, 1.0])
-
 
 class IntervalModel(ABC):
     """A value, or an array of them, and how far from it the truth may be."""
@@ -30,13 +28,13 @@ class IntervalModel(ABC):
         return 1e300
 
     def interval(self, level: float) -> Floats:
-        quantiles = np.empty(np.shape(self.value))
-        quantiles[...] = _t_quantile(self.df, (1 + level) / 2)
-        return self.end(np.multiply.outer(_SIDES, quantiles))
+        quantile, quantiles = _t_quantile(self.df, (1 + level) / 2), np.empty((2, *np.shape(self.value)))
+        quantiles[0], quantiles[1] = -quantile, quantile
+        return self.end(quantiles)
 
 
 def _t_quantile(df: Any, share: float) -> Any:
-    if np.size(df) < 100:
+    if not isinstance(df, np.ndarray) or df.size < 100:
         return stdtrit(df, share)
     distinct, places = np.unique(df, return_inverse=True)  # many groups have few sizes, and each quantile is slow
     return stdtrit(distinct, share)[places]

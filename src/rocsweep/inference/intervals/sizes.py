@@ -36,7 +36,8 @@ def supporting_sizes(estimand: Estimand, variances: Variances) -> Floats:
     if estimand.need == "cells" and is_class_mean(estimand):  # its interval allows for a small class itself
         return np.maximum(whole, 1)
     if definition.divides_by and estimand.recipe.is_macro:
-        whole = np.minimum(whole, -pool.largest(-np.maximum(own, 1)) * pool.classes)
+        counted = own > 0  # a class with no value leaves the average undefined, or is skipped
+        whole = np.minimum(whole, -pool.largest(np.where(counted, -own, -np.inf)) * pool(np.sign(own)))
     elif definition.divides_by and definition.multiclass:  # beside chance, which is right wherever one class prevails
         whole = whole * np.minimum(2 * (1 - pool.largest(summary.positives) / pool(summary.positives)), 1)
     return np.maximum(whole, 1)
