@@ -6,7 +6,9 @@ from rocsweep.api.bands import curve_band as curve_band
 from rocsweep.api.best_threshold import best_threshold as best_threshold
 from rocsweep.api.bootstrap import bootstrap as bootstrap
 from rocsweep.api.compare import compare as compare
+from rocsweep.api.compare_groups import compare_groups as compare_groups
 from rocsweep.api.compare_independent import compare_independent as compare_independent
+from rocsweep.api.compare_models import compare_models as compare_models
 from rocsweep.api.delong import delong as delong
 from rocsweep.api.evaluate import evaluate as evaluate
 from rocsweep.api.group_auc import group_auc_score as group_auc_score
@@ -22,6 +24,7 @@ from rocsweep.results.band import CurveBand as CurveBand
 from rocsweep.results.comparison import Comparison as Comparison
 from rocsweep.results.comparison import Reclassification as Reclassification
 from rocsweep.results.confusion import ConfusionMatrix as ConfusionMatrix
+from rocsweep.results.contrasts import Contrasts as Contrasts
 from rocsweep.results.estimate import Estimate as Estimate
 from rocsweep.results.report import Report as Report
 from rocsweep.results.thresholds import OperatingPoint as OperatingPoint

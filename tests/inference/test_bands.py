@@ -72,6 +72,12 @@ def test_a_bin_that_one_heavy_row_rules_is_not_sure():
     assert band.low[0] < 0.2 < band.low[1]
 
 
+def test_a_bin_may_lack_negatives_because_they_were_sampled_thinly():
+    y, s = np.repeat([0, 1, 1], [200, 20, 30]), np.repeat([0.01, 0.01, 0.8], [200, 20, 30])
+    band = rs.curve_band(y, s, "calibration", sample_weight=np.where(y, 1, 10), rng=0)
+    assert band.low[1] < 0.7 < band.y[1] == 1
+
+
 def test_one_class_has_no_roc_curve():
     with pytest.warns(rs.UndefinedMetricWarning, match="no negatives"):
         assert np.isnan(rs.curve_band([1, 1], [0.2, 0.4]).low).all()

@@ -167,6 +167,41 @@ def test_each_group_is_compared_as_if_alone(metric, method, clustered):
     assert pickle.loads(pickle.dumps(found)) == found
 
 
+@pytest.mark.parametrize("metric", ["roc_auc", "brier"])
+def test_the_joint_interval_follows_its_published_formula(metric):
+    y, a, b = two_models(80)
+    test, df = rs.compare(y, a, b, metric), (min(y.sum(), 80 - y.sum()) if metric == "roc_auc" else 80) - 1
+
+    def own(scores, quantile):
+        level = max(2 * stats.t.cdf(abs(quantile), df) - 1, 1e-9)
+        found = rs.evaluate(y, scores, metric, confidence_level=level)[metric]
+        return found.high if quantile > 0 else found.low
+
+    of_a, of_b = (rs.evaluate(y, s, metric, confidence_level=0.95)[metric].std_error for s in (a, b))
+    lag, t = np.arccos((of_a**2 + of_b**2 - test.std_error**2) / (2 * of_a * of_b)), stats.t.ppf(0.975, df)
+    gaps = [own(a, t * np.cos(angle)) - own(b, t * np.cos(angle - lag)) for angle in np.linspace(0, 2 * np.pi, 100)]
+    assert (test.low, test.high) == pytest.approx((min(gaps), max(gaps)), abs=0.01 * (test.high - test.low))
+
+
+def test_the_pixels_of_an_image_vary_together():
+    (y, a, b), images = two_models(240), np.arange(240) // 12
+    table = {"y": y.reshape(20, 3, 4), "a": a.reshape(20, 3, 4), "b": b.reshape(20, 3, 4)}
+    assert rs.compare("y", "a", "b", data=table, task="binary") == rs.compare(y, a, b, cluster=images)
+    assert rs.reclassification(*table.values(), task="binary") == rs.reclassification(y, a, b, cluster=images)
+
+
+@pytest.mark.parametrize("average", ["macro", "micro", "samples"])
+@pytest.mark.parametrize("metric", ["roc_auc", "f1"])
+def test_multilabel_models(metric, average):
+    y, a, b = (array.reshape(400, 5) for array in two_models(2000))
+    options = {"task": "multilabel", "average": average, "undefined": "skip"}
+    analytic, drawn = (rs.compare(y, a, b, metric, method=m, rng=0, **options) for m in ("auto", "bootstrap"))
+    assert_close(analytic.difference, -np.diff(rs.evaluate(y, {"a": a, "b": b}, metric, **options)[metric].value)[0])
+    assert analytic.std_error == pytest.approx(drawn.std_error, rel=0.08)
+    with pytest.raises(ValueError, match="not for multilabel"):
+        rs.compare(y, a, b, metric, method="permutation", **options)
+
+
 def test_mcnemar_by_group():
     data, by = two_models(200), np.arange(200) % 2
     alone = [rs.compare(*(array[by == g] for array in data), "accuracy", method="mcnemar").p_value for g in (0, 1)]

@@ -52,7 +52,7 @@ STUDIES = [
             Cell(1000, 0.1, 0.8, "mixture"),
             Cell(500, 0.4, 0.85, "gumbel", "lognormal(1) weights"),
             Cell(1000, 0.4, 0.8, "logistic", "lognormal(2) weights"),
-            Cell(500, 0.05, 0.85, "t(4)", "downsampled"),
+            Cell(500, 0.05, 0.85, "gumbel", "downsampled"),
             Cell(400, 0.3, 0.85, "narrow positives", "clusters of 5"),
         ],
         400,

@@ -7,21 +7,24 @@ from typing import Any, get_args
 import numpy as np
 
 from rocsweep.api.delong import ONE_UNIT
+from rocsweep.api.inputs import ByModel, Keys, Table, open_models, require_same_classes
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options
 from rocsweep.data.batch import Missing
-from rocsweep.data.dataset import MulticlassDataset, read_datasets
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.read_options import Average, ReadOptions
+from rocsweep.data.read_options import Average, Undefined
 from rocsweep.data.score_spec import ScoreType
+from rocsweep.data.shapes import Task
+from rocsweep.engines.base import Engine, Query
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.custom import MetricFunction, compare_function, name_of, require_scores_as_given
 from rocsweep.inference.design import require_clusters
+from rocsweep.inference.folds import without_counts
 from rocsweep.inference.paired.differences import Test
-from rocsweep.inference.paired.models import Models, TestMethod, measure_models
+from rocsweep.inference.paired.models import PairedModels, TestMethod
 from rocsweep.inference.settings import Seed, Settings, read_settings
-from rocsweep.metrics.measurement import warn_undefined
-from rocsweep.metrics.metric import Metric, MetricLike, as_metric, require_support
+from rocsweep.metrics.metric import Metric, MetricLike, as_metric
+from rocsweep.metrics.selection import choose_metrics
 from rocsweep.results.comparison import Alternative, Comparison, Grouping, Hypothesis
 from rocsweep.results.means import group_weights
 from rocsweep.undefined import warn
@@ -38,14 +41,19 @@ def compare(
     margin: float | None = None,
     confidence_level: float | None = 0.95,
     cluster: Data | None = None,
-    by: Data | None = None,
-    threshold: float | None = None,
+    by: Keys | None = None,
+    folds: Data | None = None,
+    data: Table | None = None,
+    task: Task | None = None,
+    ignore_label: PosLabel = None,
+    undefined: Undefined = "nan",
+    threshold: ByModel[float] | None = None,
     pos_label: PosLabel = None,
-    higher_is_positive: bool = True,
+    higher_is_positive: ByModel[bool] = True,
     sample_weight: Data | None = None,
     counts: Data | None = None,
     missing: Missing = "raise",
-    score_type: ScoreType = "auto",
+    score_type: ByModel[ScoreType] = "auto",
     labels: Data | None = None,
     average: Average = "macro",
     n_resamples: int = 2000,
@@ -76,9 +84,13 @@ def compare(
         None leaves out the interval and the test, as when only the `mean` over groups is wanted.
     cluster : array-like, optional
         Rows with one key are not independent.
-    by : array-like, optional
+    by : array-like or mapping, optional
         Each figure becomes an array over the sorted groups. The result's `mean` compares the means over them.
-    threshold, pos_label, higher_is_positive, sample_weight, counts, missing, score_type, labels, average
+    folds : array-like, optional
+        Each row's fold, for out-of-fold predictions, as in `evaluate`.
+    threshold, higher_is_positive, score_type
+        As in `evaluate`. Each may be a mapping with the keys `"score_a"` and `"score_b"`.
+    data, task, ignore_label, undefined, pos_label, sample_weight, counts, missing, labels, average
         How the data is read, as in `evaluate`.
     n_resamples, stratified, rng, progress
         How it is resampled, as in `bootstrap`.
@@ -99,27 +111,10 @@ def compare(
     is_tested = confidence_level is not None
     level = 0.95 if confidence_level is None else confidence_level
     settings = read_settings(level, "auto", n_resamples, stratified, rng, progress)
-    how = ReadOptions.checked(
-        threshold=threshold,
-        pos_label=pos_label,
-        higher_is_positive=higher_is_positive,
-        missing=missing,
-        score_type=score_type,
-        labels=labels,
-        average=average,
-    )
-    datasets = read_datasets(
-        y_true,
-        {"score_a": score_a, "score_b": score_b},
-        how,
-        cluster=cluster,
-        by=by,
-        sample_weight=sample_weight,
-        counts=counts,
-    )
+    engines = open_models(locals() | {"confidence_level": level}, ("score_a", "score_b"), paired=True).engines
     if callable(metric):
-        require_scores_as_given(higher_is_positive, threshold)
-    return compare_engines([*map(MemoryEngine, datasets)], chosen, settings, method, hypothesis, is_tested)
+        require_scores_as_given(all(one.plan.spec.higher_is_positive for one in engines), threshold)
+    return compare_engines(engines, chosen, settings, method, hypothesis, is_tested)
 
 
 def read_hypothesis(
@@ -145,26 +140,23 @@ def read_hypothesis(
 
 
 def compare_engines(
-    engines: Sequence[MemoryEngine],
+    models: Sequence[Engine],
     chosen: Metric | MetricFunction,
     settings: Settings,
     method: TestMethod = "auto",
     hypothesis: Hypothesis = Hypothesis(),  # noqa: B008
     is_tested: bool = True,
 ) -> Comparison:
-    """For two models from one call of `read_datasets`."""
-    require_comparable(dict(zip(("score_a", "score_b"), engines, strict=True)), [chosen] * isinstance(chosen, Metric))
+    """For two models that were read together."""
+    engines = comparable_rows(models, [chosen] if isinstance(chosen, Metric) else [])
     dataset, nulls, grouping = engines[0].dataset, np.array([[hypothesis.null]]), None
     if isinstance(chosen, Metric):
-        (measured,) = measure_models(engines, [chosen], is_tested)
-        models, name = Models(engines, [one.overall for one in measured], np.array([[0, 1]])), str(chosen)
-        values = models.values
-        warn_undefined([measured[int(np.isnan(values).sum(axis=1).argmax())]])
-        test = models.test(method, settings, nulls) if is_tested else None
+        (paired,) = PairedModels.each(engines, [chosen], np.array([[0, 1]]), is_tested)
+        values, name, test = paired.values, str(chosen), paired.test(method, settings, nulls) if is_tested else None
         if dataset.groups is not None:
-            several = dataset.plan.classes is not None
-            weights, limits = group_weights(measured[0].overall.summary), chosen.definition.range_for(several)
-            grouping = Grouping(weights, limits[1] - limits[0], several, dataset.clusters_span_groups)
+            weights = group_weights(engines[0].summarize(Query({"classes": frozenset()}))["classes"])
+            low, high = chosen.definition.range_for(dataset.plan.is_multiclass)
+            grouping = Grouping(weights, high - low, dataset.plan.classes is not None, dataset.clusters_span_groups)
     else:
         name = name_of(chosen)
         values, test = compare_function([one.dataset for one in engines], chosen, method, settings, nulls, is_tested)
@@ -172,23 +164,16 @@ def compare_engines(
         warn_untested(test, values[0], values[1], name)
     sizes = dataset.observations.astype(np.int64)
     found = as_comparison(test, name, values, sizes, settings.level, hypothesis, dataset.plan.groups)
-    return found if grouping is None else replace(found, grouping=grouping)
+    return found if grouping is None else replace(found, key_names=dataset.plan.schema.key_names, grouping=grouping)
 
 
-def require_comparable(engines: dict[Any, MemoryEngine], metrics: Sequence[Any]) -> None:
-    (first, one), *_ = engines.items()
-    require_clusters(one.dataset)
-    classes = {
-        name: engine.dataset.classes.tolist() if isinstance(engine.dataset, MulticlassDataset) else "two classes"
-        for name, engine in engines.items()
-    }
-    for name, engine in engines.items():
-        if classes[name] != classes[first]:
-            raise ValueError(
-                f"{first} and {name} must predict the same classes in the same order, but predict {classes[first]} "
-                f"and {classes[name]}. Name the classes with labels=."
-            )
-        require_support(metrics, engine.plan.spec, multiclass=engine.plan.classes is not None)
+def comparable_rows(models: Sequence[Engine], metrics: Sequence[Metric]) -> list[MemoryEngine]:
+    engines = [model.require_rows("A comparison") for model in models]
+    require_same_classes(engines)
+    require_clusters(engines[0].dataset)
+    for engine in engines if metrics else ():
+        without_counts(engine, choose_metrics(metrics, engine.plan))
+    return engines
 
 
 def warn_untested(test: Test, a: Floats, b: Floats, name: str) -> None:
@@ -201,7 +186,7 @@ def warn_untested(test: Test, a: Floats, b: Floats, name: str) -> None:
     if np.isinf(a[first]) or np.isinf(b[first]):
         reason = "a value is infinite"
     elif what == "interval":
-        reason = f'its variance is zero. method="{test.method}" has no answer then, though the default for a name has'
+        reason = 'its variance is zero. For a named metric, method="auto" has an answer even then'
     where = f" in {lacking.sum():,} of {len(lacking):,} comparisons" * (len(lacking) > 1)
     warn(f"The {what} of the difference in {name} is undefined{where}, and so NaN, because {reason}.")
 

@@ -35,6 +35,7 @@ class _Options(TypedDict, total=False):
     n_resamples: int
     stratified: bool
     cluster: Data | None
+    folds: Data | None
     rng: Seed
     progress: bool | None
 
@@ -80,6 +81,7 @@ def evaluate(
     n_resamples: int = 2000,
     stratified: bool = False,
     cluster: Data | None = None,
+    folds: Data | None = None,
     rng: Seed = None,
     progress: bool | None = None,
 ) -> Report[Any]:
@@ -89,6 +91,7 @@ def evaluate(
     weighs each observation, while `counts` says how many observations a row stands for. A `y_score` with a
     column for each class gives the `average` over classes, and `per_class`. With `by`, each figure is an array
     over the sorted groups. `confidence_level` adds intervals. What is undefined is NaN, with one warning.
+    `folds` gives each out-of-fold prediction's fold: what ranks the rows is then averaged over the folds.
 
     >>> report = evaluate([0, 0, 1, 1], [0.1, 0.6, 0.55, 0.8])
     >>> report["roc_auc"].value, report["recall"].value, report["fp"].value

@@ -13,7 +13,7 @@ from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.tables import with_columns
 from rocsweep.engines.base import Engine
 from rocsweep.engines.memory import MemoryEngine
-from rocsweep.engines.selection import open_engines
+from rocsweep.engines.selection import open_engines, open_in_memory
 from rocsweep.results.estimate import Estimate
 
 Result = TypeVar("Result")
@@ -50,12 +50,13 @@ class Models(NamedTuple):
         return replace(Estimate.stack(found), replicates=np.array(drawn) if len(drawn) == len(found) else None)
 
 
-def open_models(arguments: Mapping[str, Any], scores: tuple[str, ...] = ("y_score",)) -> Models:
+def open_models(arguments: Mapping[str, Any], scores: tuple[str, ...] = ("y_score",), paired: bool = False) -> Models:
     """`arguments` are a public function's own, by name, as `locals()` gives them.
 
-    `scores` are those that hold predictions. If there is one, it may be a mapping of models.
+    `scores` are those that hold predictions. If there is one, it may be a mapping of models. `paired`
+    models are read into memory together, and so are those with `folds`.
     """
-    given = {name: arguments[name] for name in ("y_true", *scores, *KEYS) if arguments.get(name) is not None}
+    given = {name: arguments[name] for name in ("y_true", *scores, *KEYS, "folds") if arguments.get(name) is not None}
     chosen = {name: arguments[name] for name in _OPTIONS if name in arguments}
     chosen["with_intervals"] = arguments.get("confidence_level") is not None
     if arguments.get("data") is not None:
@@ -66,7 +67,13 @@ def open_models(arguments: Mapping[str, Any], scores: tuple[str, ...] = ("y_scor
             raise ValueError(f"{scores[0]} must name at least one model, but is an empty mapping.")
         models, names = {f"{scores[0]}[{name!r}]": one for name, one in named.items()}, list(named)
     options = _options_by_model(chosen, names or (list(scores) if len(scores) > 1 else []))
-    engines = open_engines(given.get("y_true"), models, options, **{name: given.get(name) for name in KEYS})
+    keys = {name: given.get(name) for name in KEYS}
+    if paired or "folds" in given:
+        engines: list[Engine] = [
+            *open_in_memory(given.get("y_true"), models, options, **keys, folds=given.get("folds"))
+        ]
+    else:
+        engines = open_engines(given.get("y_true"), models, options, **keys)
     return Models(None if names is None else np.fromiter(names, object, len(names)), engines)
 
 

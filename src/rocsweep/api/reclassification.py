@@ -4,13 +4,14 @@ from decimal import Decimal
 
 import numpy as np
 
+from rocsweep.api.inputs import Table, open_models
 from rocsweep.arrays import Array, Data, Floats, Mask
 from rocsweep.data import options
 from rocsweep.data.batch import Missing
-from rocsweep.data.dataset import BinaryDataset, read_datasets, require_binary
+from rocsweep.data.dataset import BinaryDataset, require_binary
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.score_spec import ScoreType, read_cuts, read_thresholds
+from rocsweep.data.shapes import Task
 from rocsweep.engines.base import Query
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.design import Centring, require_clusters
@@ -38,6 +39,9 @@ def reclassification(
     cutoffs: Data | None = None,
     confidence_level: float = 0.95,
     cluster: Data | None = None,
+    data: Table | None = None,
+    task: Task | None = None,
+    ignore_label: PosLabel = None,
     pos_label: PosLabel = None,
     higher_is_positive: bool = True,
     sample_weight: Data | None = None,
@@ -63,8 +67,8 @@ def reclassification(
         Of the intervals.
     cluster : array-like, optional
         Rows with one key are not independent.
-    pos_label, higher_is_positive, sample_weight, counts, missing, score_type
-        How the data is read, as in `evaluate`.
+    data, task, ignore_label, pos_label, higher_is_positive, sample_weight, counts, missing, score_type
+        How the data is read, as in `evaluate`. The only task is `"binary"`.
 
     Returns
     -------
@@ -82,18 +86,8 @@ def reclassification(
     (0.3, 1.0)
     """
     level = options.confidence_level(confidence_level)
-    how = ReadOptions.checked(
-        pos_label=pos_label, higher_is_positive=higher_is_positive, missing=missing, score_type=score_type
-    )
-    datasets = read_datasets(
-        y_true,
-        {"new_score": new_score, "old_score": old_score},
-        how,
-        cluster=cluster,
-        sample_weight=sample_weight,
-        counts=counts,
-    )
-    new, old = (require_binary(dataset, "reclassification") for dataset in datasets)
+    engines = open_models(locals(), ("new_score", "old_score"), paired=True).engines
+    new, old = (require_binary(one.require_rows("reclassification").dataset, "reclassification") for one in engines)
     return reclassify(new, old, cutoffs, level)
 
 

@@ -9,7 +9,7 @@ from rocsweep.api.inputs import Models, require_same_classes
 from rocsweep.arrays import Array
 from rocsweep.engines.base import Engine
 from rocsweep.engines.memory import MemoryEngine
-from rocsweep.inference.estimation import estimate
+from rocsweep.inference.folds import estimate_out_of_fold, fold_notes, without_counts
 from rocsweep.inference.settings import Settings
 from rocsweep.metrics.measurement import Measurement, warn_undefined
 from rocsweep.metrics.metric import as_metrics
@@ -27,9 +27,9 @@ def make_report(
     engine: Engine, metrics: MetricsLike, settings: Settings | None = None, *, warns: bool = True
 ) -> Report[Any]:
     """If it `warns`, with one warning for everything in it that is undefined."""
-    plan, chosen = engine.plan, choose_metrics(metrics, engine.plan)
+    plan, chosen = engine.plan, without_counts(engine, choose_metrics(metrics, engine.plan), metrics is not None)
     noted = frozenset(term for one in chosen if one.definition.note for term in one.definition.note.terms)
-    summaries, measured, estimates = estimate(engine, chosen, settings, extras=noted)
+    summaries, measured, estimates = estimate_out_of_fold(engine, chosen, settings, noted)
     if warns:
         warn_undefined(measured)
     summary, label, several = summaries["classes"], plan.pos_label, plan.classes is not None
@@ -47,7 +47,7 @@ def make_report(
         None if plan.classes is None else plan.classes.copy(),
         plan.average if several else None,
         _confusion(summary, plan.classes) if cells >= (1 if several else 4) and not plan.multilabel else None,
-        tuple(dict.fromkeys(_notes(measured, summary))),
+        tuple(dict.fromkeys([*fold_notes(engine, chosen), *_notes(measured, summary)])),
         {metric: found[1] for metric, found in by_metric.items() if len(found) > 1} or None,
         {} if plan.groups is None else group_weights(summary),
         isinstance(engine, MemoryEngine) and engine.dataset.clusters_span_groups,
@@ -62,7 +62,7 @@ def report_of_models(models: Models, metrics: MetricsLike, settings: Settings | 
     if models.names is None:
         return make_report(models.engines[0], metrics, settings)
     each = (
-        [choose_metrics(metrics, engine.plan) for engine in models.engines]
+        [without_counts(engine, choose_metrics(None, engine.plan), False) for engine in models.engines]
         if metrics is None
         else [as_metrics(metrics)]
     )

@@ -38,6 +38,7 @@ class Batch:
     layout: Layout | None = None  # if a task was given
     positions: Array | None = None  # of multilabel data: the rows of one position have the same number
     clusters_are_samples: bool = False
+    folds: KeyColumn | None = None
     scores_with_weightless: Column | None = None  # likewise, for the classes that a counter lists
 
     def __len__(self) -> int:
@@ -58,7 +59,7 @@ def read_batches(
 ) -> list[Batch]:
     """One batch for each model's scores, which are keyed by their name in messages. All keep the same rows.
 
-    `keys` are `sample_weight`, `counts`, `by` and `cluster`.
+    `keys` are `sample_weight`, `counts`, `by`, `cluster` and `folds`.
     """
     rows, every_class = _read_rows(y_true, models, {n: data for n, data in keys.items() if data is not None}, options)
     require_same_length(*rows.columns.values(), allow_empty=allow_empty)
@@ -84,12 +85,13 @@ def read_batches(
         every_class = every_class or truth
     if lightest < SMALLEST_NORMAL and weighting.total_weights is not None:
         refuse_subnormal_totals(weighting.total_weights, columns["y_true"], columns.get("by"))
-    groups, clusters = (KeyColumn(columns[name]) if name in columns else None for name in ("by", "cluster"))
+    groups, clusters, folds = (KeyColumn(columns[n]) if n in columns else None for n in ("by", "cluster", "folds"))
     shared = weighting, groups, clusters, dropped, None if every_class is None else KeyColumn(every_class), ignored
     positions = columns["position"].values if "position" in columns else None
     labels, implied = KeyColumn(columns["y_true"]), clusters is not None and keys.get("cluster") is None
     return [
-        Batch(labels, columns[name], *shared, rows.layout, positions, implied, every_row.get(name)) for name in models
+        Batch(labels, columns[name], *shared, rows.layout, positions, implied, folds, every_row.get(name))
+        for name in models
     ]
 
 

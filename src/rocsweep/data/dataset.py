@@ -45,6 +45,7 @@ class Dataset(ABC):
     weighting: Weighting
     groups: Encoded | None = None
     clusters: Encoded | None = None
+    folds: Encoded | None = None
     dropped: int = 0
     ignored: int = 0
     counts_repeat_clusters: bool = False  # `counts` is the same within a cluster, and says how many there are of it
@@ -58,6 +59,7 @@ class Dataset(ABC):
         shared: dict[str, Any] = {"plan": plan, "weighting": batch.weighting, "groups": groups}
         shared |= {
             "clusters": batch.cluster and batch.cluster.encoded,
+            "folds": batch.folds and batch.folds.encoded,
             "dropped": batch.dropped,
             "ignored": batch.ignored,
         }
@@ -104,6 +106,7 @@ class Dataset(ABC):
         """One class or label on its own. It keeps the numbers of the groups."""
         rows, members = self.columns()[column], self.members("classes", column)
         keys = {"groups": self.groups_of("classes", column), "clusters": _take_keys(self.clusters, members)}
+        keys["folds"] = _take_keys(self.folds, members)
         repeat = self.counts_repeat_clusters
         return BinaryDataset(plan=self.plan, rows=rows, weighting=rows.weighting, counts_repeat_clusters=repeat, **keys)  # type: ignore[arg-type]
 
@@ -134,7 +137,8 @@ class Dataset(ABC):
     def take(self, rows: Array) -> Self:
         """The dataset of these rows, which may repeat."""
         taken = self._with_rows(rows, self.weighting.take(rows))
-        return replace(taken, groups=_take_keys(self.groups, rows), clusters=_take_keys(self.clusters, rows))
+        groups, clusters, folds = (_take_keys(keys, rows) for keys in (self.groups, self.clusters, self.folds))
+        return replace(taken, groups=groups, clusters=clusters, folds=folds)
 
     def ungrouped(self) -> Self:
         return replace(self, groups=None, plan=self.plan.ungrouped())
@@ -145,11 +149,11 @@ class Dataset(ABC):
 
     @cached_property
     def clusters_span_groups(self) -> bool:
-        if self.groups is None or self.clusters is None:
-            return False
-        homes = np.empty(len(self.clusters.classes), self.groups.codes.dtype)
-        homes[self.clusters.codes] = self.groups.codes
-        return bool((homes[self.clusters.codes] != self.groups.codes).any())
+        return _spans(self.clusters, self.groups)
+
+    @cached_property
+    def clusters_span_folds(self) -> bool:
+        return _spans(self.clusters, self.folds)
 
     @cached_property
     def observations(self) -> Floats:
@@ -304,6 +308,11 @@ class MultilabelDataset(Dataset):
         source, positive = self.rows.source, self.positive
         return [marked_rows(positive[own], source.take(own), self.weighting.take(own)) for own in self.label_rows]  # type: ignore[arg-type]
 
+    @cached_property
+    def clusters_span_groups(self) -> bool:
+        can_tell = self.groups is not None and self.positions is not None
+        return _spans(self.clusters or (self.by_position if can_tell else None), self.groups)
+
     def as_sampled(self) -> Self:
         return self if self.clusters is not None else replace(self, clusters=self.by_position)
 
@@ -392,6 +401,14 @@ def _binary_scores(batch: Batch, plan: Plan) -> Column:
         return replace(scores, values=np.ascontiguousarray(scores.values[:, chosen]))
     with np.errstate(invalid="ignore"):  # a pair of logits means its difference
         return Column(scores.name, scores.values[:, chosen].astype(np.float64) - scores.values[:, 1 - chosen])
+
+
+def _spans(clusters: Encoded | None, parts: Encoded | None) -> bool:
+    if clusters is None or parts is None:
+        return False
+    homes = np.empty(len(clusters.classes), parts.codes.dtype)
+    homes[clusters.codes] = parts.codes
+    return bool((homes[clusters.codes] != parts.codes).any())
 
 
 def _take_keys(keys: Encoded | None, rows: Array | slice) -> Encoded | None:

@@ -29,6 +29,7 @@ class Plan:
     averaged: Mask | None = None  # the classes that count in an average, unless all do
     skip_undefined: bool = False  # in an average
     labels_given: bool = False
+    label_noun: str = "class"  # what one of `classes` is called in messages
 
     @property
     def is_multiclass(self) -> bool:

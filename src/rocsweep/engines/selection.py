@@ -39,8 +39,13 @@ def open_engines(y_true: Any, models: Mapping[str, Any], options: Sequence[ReadO
         engine_elsewhere(y_true, scores, own, resolve, **keys)
         for scores, own in zip(models.values(), options, strict=True)
     ]
-    if None not in engines:
-        return cast(list[Engine], engines)
+    return cast(list[Engine], engines if None not in engines else open_in_memory(y_true, models, options, **keys))
+
+
+def open_in_memory(
+    y_true: Any, models: Mapping[str, Any], options: Sequence[ReadOptions], **keys: Any
+) -> list[MemoryEngine]:
+    """All the models keep the same rows."""
     hard = [own.score_type == "label" for own in options]
     if options[0].task == "multiclass" and any(hard) != all(hard):
         raise ValueError('With task="multiclass", score_type="label" must hold for all the models or for none.')

@@ -78,10 +78,16 @@ def calibration_bins(rows: MemoryEngine, binning: Bins, strategy: str) -> Binned
     return Binned(x, y, _units_by_bin(rows.dataset, bins, len(totals)), bins, len(totals), heights)
 
 
+@ignore_float_errors()
 def _units_by_bin(dataset: Dataset, bins: Array, count: int) -> Floats:
-    """Kish's effective number of observations, or of clusters, in each bin."""
-    binned = replace(dataset, groups=Encoded(bins, np.arange(count)))
+    """Kish's effective number of observations, or of clusters, in each bin.
+
+    A class that a bin lacks may be absent because its rows are few and heavy, so the bin is then counted in those.
+    """
+    design, positive = RowDesign(replace(dataset, groups=Encoded(bins, np.arange(count)))), dataset.is_positive(0)
+    sums = WeightSums.zeros((2, count)).with_rows(design.places(positive), dataset.weighting)
+    units = sums.map(lambda cells: cells.sum(axis=0)).effective_size
     if dataset.clusters is not None:
-        return np.asarray(RowDesign(binned).effective_clusters(dataset.is_positive(0))[2])
-    sums = WeightSums.zeros((count,)).with_rows(bins, dataset.weighting)
-    return sums.effective_size
+        units = design.effective_clusters(positive)[2]
+    typical = (sums.squares.sum(axis=1) / sums.weights.sum(axis=1))[:, None]
+    return np.fmin(units, np.fmin(*np.where(sums.weights > 0, np.nan, sums.weights.sum(axis=0) / typical)))

@@ -94,8 +94,8 @@ def compare_function(
     datasets: Sequence[Dataset], function: MetricFunction, method: str, settings: Settings, nulls: Floats, tested: bool
 ) -> tuple[Floats, Test | None]:
     """The two models' values, and the test of their difference."""
-    if datasets[0].groups is not None:
-        raise ValueError("by is for a named metric, but metric is a function. Leave by out, or name a metric.")
+    if datasets[0].groups is not None or datasets[0].folds is not None:
+        raise ValueError("by and folds are for a named metric, but metric is a function. Leave them out, or name one.")
     a, b = (CustomMetric(dataset, function) for dataset in datasets)
     resampler = Resampler.of(datasets[0], replace(settings, method=resampling_method(method)), threaded=False)
     of_a, of_b = a.statistic(resampler), b.statistic(resampler)

@@ -1,8 +1,11 @@
 """The name that `.method` gives each method, and a sentence for a paper. docs/methods.md has the formulas."""
 
+from rocsweep.results.means import OVER_GROUPS, SKEWED_T
+
 WILSON, PROPIMP = "modified wilson", "propimp"
 PLACEMENT, DELTA, BOOTSTRAP, MOVER = "placement score", "delta score", "bootstrap score", "mover score"
 ORDER_STATISTIC, WIDEST_GAP, POISSON, ROBUST_WALD = "order statistic", "widest gap", "scaled poisson", "robust wald"
+JOINT, PAIRED_NORMAL, INDEPENDENT = "joint score", "bootstrap normal", "mover"
 CLASS_MEAN = "mean of class intervals"
 
 SENTENCES = {
@@ -33,4 +36,16 @@ SENTENCES = {
     "percentile": "Intervals are bootstrap percentile intervals.",
     "basic": "Intervals are basic bootstrap intervals.",
     "normal": "Intervals are normal intervals on the bootstrap standard error.",
+    JOINT: "Intervals and tests for paired differences are the extremes over a joint confidence region, built from each"
+    " value's own interval and their estimated correlation, as implemented in rocsweep.",
+    PAIRED_NORMAL: "Intervals and tests for paired differences use the standard error of a paired nonparametric "
+    "bootstrap, widened to allow for the estimates' bias.",
+    INDEPENDENT: "Intervals and tests for differences between samples join the samples' own intervals, by the method of"
+    " variance estimates recovery (Zou and Donner 2008).",
+    SKEWED_T: "Intervals are Student's t intervals, widened on their skewed side by Hall's (1992) transformation.",
+    OVER_GROUPS: "Means over groups have Student's t intervals with the groups as units, widened on their skewed side "
+    "by Hall's (1992) transformation.",
+    "welch": "Differences between samples use Welch's t test on their standard errors.",
+    "permutation": "P-values are from a paired permutation test that swaps the two models' predictions.",
+    "mcnemar": "P-values are from McNemar's exact test.",
 }

@@ -186,7 +186,7 @@ def warn_undefined(measured: Sequence[Measurement]) -> None:
             first = plain(keys[place : place + 1])[0]
             count = np.moveaxis(undefined.reshape(axes.shape), axis, 0).reshape(len(keys), -1).any(axis=1).sum()
             where = (
-                f"for class {first!r}"
+                f"for {part.plan.label_noun} {first!r}"
                 if name == LABEL
                 else f"in {count:,} of {len(keys):,} {name}s, first in {first!r}"
             )

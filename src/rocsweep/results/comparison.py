@@ -10,10 +10,12 @@ from rocsweep.data import options
 from rocsweep.data.column import plain
 from rocsweep.results.display import MAX_ROWS, Result, Table, abridged, cell, key
 from rocsweep.results.estimate import Estimate
+from rocsweep.results.keys import key_columns
 from rocsweep.results.means import OVER_GROUPS, GroupWeighting, weighted_mean, weights_for_mean
 from rocsweep.undefined import warn
 
 Alternative = Literal["two-sided", "greater", "less"]
+_NOT_COLUMNS = "replicates", "groups", "key_names", "grouping"
 
 
 class Hypothesis(NamedTuple):
@@ -71,6 +73,8 @@ class Comparison(Result):
         That of a test for non-inferiority.
     groups : ndarray or None
         The sorted keys of `by`.
+    key_names : tuple or None
+        Their names, if they have any.
     """
 
     difference: Any
@@ -91,6 +95,7 @@ class Comparison(Result):
     replicates: Floats | None = None
     margin: float | None = None
     groups: Any = None
+    key_names: tuple[Any, ...] | None = None
     grouping: Grouping | None = None
 
     def mean(self, weighting: GroupWeighting = "size", *, confidence_level: float | None = None) -> "Comparison":
@@ -128,16 +133,16 @@ class Comparison(Result):
         figures |= {name: weighted_mean(getattr(self, name), weights).value for name in ("value_a", "value_b")}
         figures |= {"df": mean.df, "n": self.n[weights > 0].sum()}
         found: dict[str, Any] = {name: figure.item() for name, figure in figures.items()}
-        rest: dict[str, Any] = {"n_undefined": 0, "groups": None, "grouping": None}
+        rest: dict[str, Any] = {"n_undefined": 0, "groups": None, "key_names": None, "grouping": None}
         return replace(self, **found, **rest, method=OVER_GROUPS, confidence_level=level)
 
     def to_dict(self) -> dict[str, Any]:
         """The numbers by name. With groups, plain columns with a row for each, ready for a data frame."""
-        found = {name: value for name, value in vars(self).items() if name not in ("replicates", "groups", "grouping")}
+        found = {name: value for name, value in vars(self).items() if name not in _NOT_COLUMNS}
         if self.groups is None:
             return found
         columns = {name: np.broadcast_to(value, len(self.groups)).tolist() for name, value in found.items()}
-        return {"group": plain(self.groups), **columns}
+        return {name: plain(keys) for name, keys in key_columns(self.groups, self.key_names, columns).items()} | columns
 
     def sections(self) -> list[str | Table]:
         figures = np.array([self.value_a, self.value_b, self.difference, self.low, self.high, self.p_value])

@@ -13,6 +13,7 @@ from rocsweep.metrics.metric import Metric, MetricLike, as_metric
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.results.display import MAX_COLUMNS, MAX_ROWS, Result, Table, abridged, cell, counted, key
 from rocsweep.results.estimate import Estimate, Value
+from rocsweep.results.keys import key_columns
 from rocsweep.results.means import GroupWeighting, mean_over_groups, weights_for_mean
 
 Entry = TypeVar("Entry")
@@ -159,16 +160,9 @@ class Report(Result, ByMetric[Estimate[Value]]):
             for name, keys in {"model": self.models, "group": self.groups, "label": labels}.items()
             if keys is not None
         }
-        columns = {}
+        columns: dict[str, Array] = {}
         for name, grid in zip(axes, np.meshgrid(*axes.values(), indexing="ij"), strict=True):
-            if name != "group" or self.key_names is None:
-                columns[name] = grid.ravel()
-                continue
-            for i, title in enumerate(map(str, self.key_names)):
-                values = (
-                    grid.ravel() if len(self.key_names) == 1 else np.fromiter((keys[i] for keys in grid.flat), object)
-                )
-                columns[f"by_{title}" if title in _COLUMNS else title] = values
+            columns |= key_columns(grid.ravel(), self.key_names, _COLUMNS) if name == "group" else {name: grid.ravel()}
         return columns
 
     def to_dict(self) -> dict[str, list[Any]]:

@@ -100,10 +100,14 @@ def delong_interval(estimand: Estimand, variances: Variances) -> WaldInterval | 
     """The normal interval on the placements' variance, named for whoever published that variance."""
     if (variance := variances.of(estimand)) is None:
         return None
-    method = "obuchowski" if variances.clustered else "delong"
-    method = "wald" if estimand.summary.weighted or not is_binary(estimand) else method
     variance = np.where(variance > (1e-15 * estimand.value) ** 2, variance, variance * 0)  # rounding leaves a trace
-    return WaldInterval(estimand.value, variance, method, bounds=_bounds(estimand))
+    return WaldInterval(estimand.value, variance, delong_name(estimand, variances), bounds=_bounds(estimand))
+
+
+def delong_name(estimand: Estimand, variances: Variances) -> str:
+    if estimand.summary.weighted or not is_binary(estimand):
+        return "wald"
+    return "obuchowski" if variances.clustered else "delong"
 
 
 def _of_cells(estimand: Estimand, variances: Variances, variance: Floats | None) -> IntervalModel | None:

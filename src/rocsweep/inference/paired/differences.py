@@ -35,6 +35,9 @@ class Test(NamedTuple):
         arrays: Any = [stack.reshape(*stack.shape[:-2], -1) for stack in stacks]
         return Test._make([*arrays, parts[0].method, None])
 
+    def take(self, segments: Any) -> "Test":
+        return Test._make([*(array[..., segments] for array in self[:7]), self.method, None])
+
     def with_replicates(self, replicates: Floats) -> "Test":
         """They are by segment and draw."""
         kept = replicates[0] if len(replicates) == 1 else None

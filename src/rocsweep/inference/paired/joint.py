@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from rocsweep.arrays import Floats
+from rocsweep.inference.methods import INDEPENDENT, JOINT
 from rocsweep.inference.paired.tabulated import GRID, QUANTILES, SIDES, TabulatedInterval
 from rocsweep.summaries.sums import ignore_float_errors
 
-JOINT, MOVER = "joint score", "mover"
 _ARC = np.arange(-1, 10)[:, None, None, None] / 8  # with a step past each end, for the parabola
 _FEW_SEGMENTS = 256
 
@@ -50,7 +50,7 @@ def _peak(heights: Floats) -> Floats:
 def mover(a: TabulatedInterval, b: TabulatedInterval) -> TabulatedInterval:
     """For independent values on normal quantiles: the method of variance estimates recovery (Zou and Donner 2008)."""
     reaches = np.hypot(a.reaches, b.reaches[::-1])
-    return replace(a, value=a.value - b.value, reaches=reaches, variance=a.variance + b.variance, method=MOVER)
+    return replace(a, value=a.value - b.value, reaches=reaches, variance=a.variance + b.variance, method=INDEPENDENT)
 
 
 @ignore_float_errors()

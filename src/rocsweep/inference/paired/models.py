@@ -8,48 +8,50 @@ import numpy as np
 
 from rocsweep import threads
 from rocsweep.arrays import Floats, Ints
-from rocsweep.engines.base import Query
 from rocsweep.engines.memory import MemoryEngine
-from rocsweep.inference.estimation import query_for_intervals, require_area
-from rocsweep.inference.intervals.choice import analytic_interval, resampled_interval
+from rocsweep.inference.estimation import require_area
+from rocsweep.inference.intervals.choice import analytic_interval, delong_name, resampled_interval
 from rocsweep.inference.intervals.classical import BOOTSTRAP_METHODS
+from rocsweep.inference.methods import PAIRED_NORMAL
 from rocsweep.inference.paired import differences
 from rocsweep.inference.paired.covariance import variances_of_differences
 from rocsweep.inference.paired.differences import Test
 from rocsweep.inference.paired.joint import joint
+from rocsweep.inference.paired.margins import Measured, in_one_cluster, least_defined, measure_models
 from rocsweep.inference.paired.permutation import discordant, permuted_differences
 from rocsweep.inference.paired.tabulated import GRID, SIDES, TabulatedInterval
 from rocsweep.inference.resampling.groups import each_group
 from rocsweep.inference.resampling.resampler import Resampler
 from rocsweep.inference.settings import Method, Settings
 from rocsweep.inference.variance import Variances
-from rocsweep.metrics.measurement import Estimand, Measurement, measure, needs_by_view
+from rocsweep.metrics.measurement import Estimand, warn_undefined
 from rocsweep.metrics.metric import Metric
 from rocsweep.summaries.sums import ignore_float_errors
 
 TestMethod = Literal["auto", "delong", "bootstrap", "permutation", "mcnemar", "bca", "percentile", "basic", "normal"]
 
-NORMAL = "bootstrap normal"
 _THIN = 2  # a model whose own interval is so many times as wide as its replicates suggest rests on too few rows
 
 
-def measure_models(engines: Sequence[MemoryEngine], metrics: Sequence[Metric], tested: bool = True) -> list[Any]:
-    """For each metric, each model's `Measurement`."""
-
-    def of_model(engine: MemoryEngine) -> list[Measurement]:
-        query = Query(needs_by_view(metrics, engine.plan, per_class=False))
-        summaries = engine.summarize(query_for_intervals(query, engine, metrics, True) if tested else query)
-        return measure(metrics, engine.plan, summaries, per_class=False)
-
-    return [*zip(*threads.run(of_model, engines, rows=len(engines) * len(engines[0].dataset)), strict=True)]
-
-
-class Models(NamedTuple):
+class PairedModels(NamedTuple):
     """One metric of several models. Tests run over the pairs, and within each over the groups."""
 
     engines: Sequence[MemoryEngine]
     estimands: Sequence[Estimand]
     pairs: Ints  # the numbers of a and b in each
+
+    @staticmethod
+    def each(
+        engines: Sequence[MemoryEngine], metrics: Sequence[Metric], pairs: Ints, tested: bool = True
+    ) -> list["PairedModels"]:
+        """By metric, with one warning for all that is undefined."""
+        measured = measure_models(engines, metrics, tested)
+        warn_undefined([*map(least_defined, measured)])
+        return [PairedModels._of(models, pairs) for models in measured]
+
+    @staticmethod
+    def _of(models: Sequence[Measured], pairs: Ints) -> "PairedModels":
+        return PairedModels([one.engine for one in models], [one.estimand for one in models], pairs)
 
     @property
     def metric(self) -> Metric:
@@ -70,6 +72,9 @@ class Models(NamedTuple):
         settings = replace(settings, method=cast(Method, method) if method in BOOTSTRAP_METHODS else "auto")
         if method == "delong":
             require_area(self.metric)
+        if method in ("permutation", "mcnemar") and (plan := self.engines[0].plan).multilabel:
+            subject = "a mean over folds" if "fold" in plan.label_noun else "multilabel data"
+            raise ValueError(f'method={method!r} is not for {subject}. Pass method="auto".')
         pairs = [(self.engines[a], self.engines[b]) for a, b in self.pairs]
         leads = [discordant(a, b.dataset, self.metric) for a, b in pairs] if method == "mcnemar" else None
         is_drawn = method == "bootstrap" or method in BOOTSTRAP_METHODS or self.estimands[0].need is None
@@ -79,9 +84,8 @@ class Models(NamedTuple):
             return self._classical(settings, nulls)
         test = self._by_bootstrap(settings, nulls) if is_drawn else self._by_influence(method, settings, nulls)
         if method == "permutation":
-            nulls_of = (permuted_differences(a, b, self.metric, settings) for a, b in pairs)
-            alone = (Test._make([*(array[..., [i]] for array in test[:7]), "", None]) for i in range(len(pairs)))
-            return Test.concatenate([differences.permuted(t, *own) for t, own in zip(alone, nulls_of, strict=True)])
+            each = (permuted_differences(a, b, self.metric, settings) for a, b in pairs)
+            return Test.concatenate([differences.permuted(test.take([i]), *own) for i, own in enumerate(each)])
         return test if leads is None else differences.mcnemar(test, *np.hstack(leads))
 
     def _of_each_group(self, method: TestMethod, settings: Settings, nulls: Floats) -> Test:
@@ -89,9 +93,8 @@ class Models(NamedTuple):
         quiet = [replace(settings, progress=False)] * (len(self.engines) - 1)
         each = (each_group(engine.dataset, own) for engine, own in zip(self.engines, [settings, *quiet], strict=True))
         for group in zip(*each, strict=True):
-            engines = [MemoryEngine(dataset) for dataset, _ in group]
-            estimands = [one.overall for one in measure_models(engines, [self.metric])[0]]
-            tests.append(Models(engines, estimands, self.pairs).test(method, group[0][1], nulls))
+            (models,) = measure_models([MemoryEngine(dataset) for dataset, _ in group], [self.metric])
+            tests.append(self._of(models, self.pairs).test(method, group[0][1], nulls))
         return Test.concatenate(tests, interleave=True)
 
     def _by_influence(self, method: TestMethod, settings: Settings, nulls: Floats) -> Test:
@@ -106,7 +109,8 @@ class Models(NamedTuple):
         variance = variances_of_differences(variances[0], self.estimands[0], influences, np.array(own), self.pairs)
         variance = self._without_rounding(variance.ravel(), rows)
         if method == "delong":
-            return differences.wald(self.differences, np.sqrt(variance), np.inf, settings.level, nulls, method)
+            name = delong_name(self.estimands[0], variances[0])
+            return differences.wald(self.differences, np.sqrt(variance), np.inf, settings.level, nulls, name)
         models: Any = [analytic_interval(self.estimands[i], variances[i], own[i]) for i in numbers]
         return differences.inverted(self._joint(models, own, variance, variances[0]), settings.level, nulls)
 
@@ -124,10 +128,10 @@ class Models(NamedTuple):
         trust = np.where(variance > 0, 1.0, 1 - 1 / units)
         if self.estimands[0].need == "cells":
             errors = np.array([model.errors for model in models])[self.pairs].sum(axis=1).ravel()
-            trust = np.where(errors > 0, errors / (errors + 1), 0.0)
+            trust = np.where(errors > 0, np.minimum(1 - 1 / (errors + 1), trust), 0.0)
         found = joint(a, b, variance, trust)
-        is_alone = of.design.cluster_counts() < 2 if of.clustered else np.zeros(len(tables[0].value), bool)
-        return replace(found, reaches=np.where(np.tile(is_alone, len(self.pairs)), np.nan, found.reaches))
+        is_alone = np.tile(in_one_cluster(of, len(tables[0].value)), len(self.pairs))
+        return replace(found, reaches=np.where(is_alone, np.nan, found.reaches))
 
     def _statistics(self, settings: Settings) -> tuple[Resampler, list[Any]]:
         resampler = Resampler.of(self.engines[0].dataset, settings)
@@ -174,7 +178,7 @@ class Models(NamedTuple):
         span = np.ptp(definition.range_for(self.estimands[0].is_pooled))
         reaches = np.minimum(GRID * np.sqrt(cautious.variance) + bias, span - SIDES * cautious.value)
         is_normal = (cautious.variance > 0) & ~(is_thin[a] | is_thin[b]).ravel()
-        return replace(cautious, reaches=reaches, method=NORMAL).where(is_normal, cautious)
+        return replace(cautious, reaches=reaches, method=PAIRED_NORMAL).where(is_normal, cautious)
 
 
 @ignore_float_errors()

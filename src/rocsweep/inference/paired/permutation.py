@@ -50,6 +50,8 @@ def permuted_differences(a: MemoryEngine, b: MemoryEngine, metric: Metric, setti
     dataset = a.dataset
     weights, counts, total_weights = dataset.weighting
     if dataset.clusters is not None:
+        if dataset.counts_repeat_clusters:
+            raise ValueError('method="permutation" cannot swap the samples that counts repeats. Pass method="auto".')
         units = Units(2 * len(dataset.clusters.classes), total_weights, dataset.clusters.codes.astype(np.int64))
     else:
         units = Units(2 * len(dataset), weights, counts=None if counts is None else np.tile(counts.astype(np.int64), 2))
