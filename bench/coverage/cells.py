@@ -18,7 +18,7 @@ _THINNED = {
     "downsampled": lambda y, flagged: y == 0,
 }
 _CLUSTER_SIZES = {"clusters of 5": [5], "uneven clusters": [1, 1, 2, 3, 5, 8, 30]}
-_NOISE_VARIANCES = {"normal": 1, "gumbel": np.pi**2 / 6, "logistic": np.pi**2 / 3}
+_NOISE_VARIANCES = {"normal": 1, "gumbel": np.pi**2 / 6, "logistic": np.pi**2 / 3, "laplace": 2}
 
 
 class Samples(NamedTuple):

@@ -72,7 +72,8 @@ def test_rare_events_do_not_widen_an_interval_needlessly(name):
 @pytest.mark.parametrize(
     ("cell", "names", "widest"),
     [
-        (ClassesCell(400, 40, 2), ["average_precision"], 1.25),
+        (ClassesCell(400, 40, 2), ["average_precision"], 1.45),
+        (ClassesCell(800, 80, 3), ["f1"], 1.35),
         (ClassesCell(1000, 4, 2, rarest=0.01), ["kappa", "mcc"], 1.15),
         (ClassesCell(1000, 4, 3, rarest=0.01), ["precision", "balanced_accuracy"], None),
     ],

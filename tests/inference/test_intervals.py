@@ -105,7 +105,7 @@ def test_every_default_interval_holds_its_value_within_the_range(sample, cluster
 def test_no_errors_give_no_zero_width(options):
     y = np.repeat([0, 1], 10)
     found = report(y, y * 0.9 + np.arange(20) / 200, EVERY_METRIC, **options)
-    for metric in EVERY_METRIC:
+    for metric in set(EVERY_METRIC) - {rs.metric("top_k_accuracy", k=2)}:  # which two classes make certain
         assert np.isnan(found[metric].value) or found[metric].high - found[metric].low > 0.01, metric
 
 

@@ -8,12 +8,14 @@ from bench.coverage.standards import beside_wald, estimates
 from bench.coverage.study import Study
 
 _NAMES = ("roc_auc", "average_precision", "accuracy", "balanced_accuracy", "precision", "f1", "kappa", "mcc")
-METRICS = [rs.metric(name) for name in (*_NAMES, "brier", "log_loss")]
+METRICS = [rs.metric(name) for name in (*_NAMES, "brier", "log_loss")] + [rs.metric("top_k_accuracy", k=2)]
 CELLS = [
     ClassesCell(90, 3, 2.5, "gumbel"),
     ClassesCell(1000, 4, 3, "logistic", rarest=0.01),
     ClassesCell(500, 10, 3, "gumbel"),
     ClassesCell(1000, 100, 5, "logistic"),
+    ClassesCell(120, 3, 2, "laplace"),
+    ClassesCell(600, 60, 4, "laplace"),
 ]
 
 

@@ -58,7 +58,7 @@ def class_means_interval(estimand: Estimand, variances: Variances, variance: Flo
     if variances.clustered:
         own *= np.where(own.sum(axis=0) > 0, variance / own.sum(axis=0), 1)
     near, sizes = np.minimum(means, 1 - means), np.maximum(units[:2], 1)
-    spans = np.fmin(_UNSEEN_RISK * (near + own * observations[:2] / near), 1)
+    spans = np.fmin(_UNSEEN_RISK * (near + own * observations[:2] / near), 1) + 1e-50  # whose powers do not vanish
     each = zip(means, own, sizes, spans, np.maximum(observations[:2] / sizes, 1), strict=True)
     negatives, positives = (ScoreInterval(mean, one, (0.0, 1.0), MOVER, *rest) for mean, one, *rest in each)
     return MoverInterval(positives, negatives, MOVER)

@@ -137,6 +137,15 @@ class FoldedInterval(IntervalModel):
         return np.maximum(np.where(is_upper, ends, 1 - ends), 0.5)
 
 
+def jackknife_bias(metric: Metric, spec: ScoreSpec, cells: WeightSums) -> Floats:
+    """From leaving a typical row out of each cell. A row that the value cannot do without adds nothing."""
+    weights = cells.weights
+    units = np.where(weights > 0, np.minimum(cells.squares / weights, weights), 0)
+    moved = weights[:, None] - np.eye(4, 5, 1)[..., None] * units[:, None]
+    values = metric.of_cells(ConfusionCounts(*moved), spec, spec.threshold)
+    return np.asarray(np.nansum(weights / units * (values[1:] - values[0]), axis=0) + 0 * values[0])
+
+
 def cell_units(cells: WeightSums) -> Floats:
     """The weight of a typical observation in each cell. Call it under `ignore_float_errors`.
 

@@ -13,7 +13,13 @@ import numpy as np
 from rocsweep.arrays import Floats
 from rocsweep.inference import methods
 from rocsweep.inference.intervals import calibration
-from rocsweep.inference.intervals.cells import FoldedInterval, PropImpInterval, WilsonInterval, cell_units
+from rocsweep.inference.intervals.cells import (
+    FoldedInterval,
+    PropImpInterval,
+    WilsonInterval,
+    cell_units,
+    jackknife_bias,
+)
 from rocsweep.inference.intervals.model import IntervalModel, WaldInterval
 from rocsweep.inference.intervals.roc_points import OrderStatisticInterval, WidestGapInterval, opening_quantile
 from rocsweep.inference.intervals.score import ClassMeanInterval, ScoreInterval
@@ -166,15 +172,23 @@ def _score(estimand: Estimand, variances: Variances, variance: Floats) -> ScoreI
     heavier = error_weight(estimand, variances, observations) if summary.weighted and is_binary(estimand) else 1.0
     span, unit_size = _span(estimand, bounds) * heavier, np.maximum(observations / units, 1)
     model = ScoreInterval(value, variance, bounds, method, units, span, unit_size, mirrored=facts.mirrored)
-    if facts.class_bias is not None and estimand.is_pooled and (rows := variances.rows) is not None:
+    if estimand.recipe.is_average and (biases := _class_biases(estimand, variances)) is not None:
         # The classes' errors average out, but their biases do not.
-        typical = (summary.classes.squares[1] / summary.positives).reshape(summary.axes.labels, -1)
-        biases = np.concatenate([facts.class_bias(rows.ranking(column=k).tally, one) for k, one in enumerate(typical)])
-        weights = np.sign(summary.positives) if estimand.recipe.is_macro else summary.positives
-        model.bias, model.recentred = Pool(summary.axes.labels).mean(biases, weights), True
+        weights = ~np.isnan(biases) * (1.0 if estimand.recipe.is_macro else summary.positives)
+        model.bias, model.recentred = np.nan_to_num(Pool(summary.axes.labels).mean(biases, weights)), True
     elif facts.bias is not None:
         model.bias = heavier * facts.bias(value, observations, **dict(estimand.metric.parameters))
     return model
+
+
+def _class_biases(estimand: Estimand, variances: Variances) -> Floats | None:
+    definition, summary = estimand.metric.definition, estimand.summary
+    if estimand.need == "cells" and summary.confusion is not None and not definition.scales_with_n:
+        return jackknife_bias(estimand.metric, summary.spec, summary.confusion)
+    if (bias := definition.interval.class_bias) is None or (rows := variances.rows) is None:
+        return None
+    typical = (summary.classes.squares[1] / summary.positives).reshape(summary.axes.labels, -1)
+    return np.concatenate([bias(rows.ranking(column=k).tally, one) for k, one in enumerate(typical)])
 
 
 def _span(estimand: Estimand, bounds: tuple[Any, Any]) -> Any:

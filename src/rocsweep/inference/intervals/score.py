@@ -31,7 +31,7 @@ class ScoreInterval(IntervalModel):
     bias: Any = None  # the end on the other side reaches so much further
     replicates: Floats | None = None  # by segment and draw; the interval then holds their percentile interval too
     mirrored: bool = True  # a value near the lower bound rests on few events, as one near the upper does on few errors
-    recentred: bool = False  # the bias is known well, so the end on its own side gives way as much
+    recentred: bool = False  # the bias is known well, so the near end gives way by what exceeds a standard error
     opens_at: Any = None  # from this quantile down, the sample says nothing of the lower end
 
     def __post_init__(self) -> None:
@@ -51,8 +51,9 @@ class ScoreInterval(IntervalModel):
         score_reaches(table.reshape(6, -1), self.mirrored, by_segment(quantiles, reach.shape[1]), reach)
         reach = reach.reshape(len(quantiles), *shape)
         if self.bias is not None:
-            share = np.minimum(np.maximum(-np.sign(self.bias) * quantiles, -1 if self.recentred else 0), 1)
-            reach = np.maximum(reach + abs(self.bias) * share, 0)
+            towards = np.minimum(np.maximum(np.sign(self.bias) * quantiles, -1), 1)
+            spare = np.fmax(abs(self.bias) - np.sqrt(self.variance), 0) if self.recentred else 0
+            reach = np.maximum(reach - towards * np.where(towards < 0, abs(self.bias), spare), 0)
         if self.replicates is not None:
             percentiles = _percentiles(self.replicates, ndtr(quantiles)) - self.value
             reach = np.fmax(reach, np.maximum(sides * percentiles, 0))
