@@ -44,7 +44,7 @@ def test_averages_match_scikit_learn(path, average, weights):
 def test_each_class_is_that_class_against_the_rest():
     per_class = quietly(rs.evaluate, Y, P, METRICS, sample_weight=W).per_class
     for k in range(3):
-        for metric in (metric for metric in METRICS if metric.name != "ece"):  # which is of the top label
+        for metric in (metric for metric in METRICS if metric.name not in ("ece", "top_k_accuracy")):  # of whole rows
             scores = P.argmax(axis=1) == k if metric.definition.kind == "threshold" else P[:, k]
             assert_same_values({metric: per_class[metric].value[k]}, values(k == Y, scores, [metric], sample_weight=W))
 
@@ -114,7 +114,7 @@ def test_a_class_that_never_occurs_is_undefined_but_has_no_weight():
         ({"metrics": "net_benefit"}, "is for two classes"),
         ({"higher_is_positive": False}, "does not fit"),
         ({"y_score": np.where(P > 0.9, np.nan, P)}, "missing values"),
-        ({"y_true": np.eye(3)[Y]}, "argmax"),
+        ({"y_true": np.eye(3)[Y]}, "task="),
     ],
 )
 def test_mistakes_are_named(options, message):

@@ -6,7 +6,7 @@ from fractions import Fraction
 from tests.naive import catalogue, ranking
 
 
-def value(name, y, scores, weights=None, **parameters):
+def value(name, y, scores, weights=None, /, **parameters):
     y, scores = y.tolist(), scores.tolist()
     weights = [1] * len(y) if weights is None else weights.tolist()
     classes, predicted = range(len(scores[0])), [row.index(max(row)) for row in scores]

@@ -132,20 +132,14 @@ def test_every_dtype_and_direction(sample, higher, size):
         assert_close(estimate.value, expected[name].value)
 
 
-def every_metric():
-    examples = {"fpr": (0.1, 0.4), "k": 20, "fraction": 0.1, "beta": 2, "fp": 1, "fn": 5}
-    examples |= dict.fromkeys(["specificity", "sensitivity", "recall", "precision"], 0.61)
-    return [rs.metric(d.name, **{key: examples[key] for key in d.checks if key in examples}) for d in CATALOGUE]
-
-
 @pytest.mark.parametrize("weighting", ["none", "sample_weight", "counts", "both"])
 def test_every_metric(weighting):
     y, p = strategies.simulated(400)
     rng, p = np.random.default_rng(1), p.round(2)
     w = rng.random(400) if weighting in ("sample_weight", "both") else None
     counts = rng.integers(0, 4, 400) if weighting in ("counts", "both") else None
-    expected = rs.evaluate(y, p, every_metric(), sample_weight=w, counts=counts)
-    assert_same_report(fed(rs.ScoreAccumulator(), 37, y, p, w, counts).evaluate(every_metric()), expected, 1e-9)
+    expected = rs.evaluate(y, p, EVERY_METRIC, sample_weight=w, counts=counts)
+    assert_same_report(fed(rs.ScoreAccumulator(), 37, y, p, w, counts).evaluate(EVERY_METRIC), expected, 1e-9)
 
 
 @pytest.mark.parametrize("score_type", ["auto", "logit"])
@@ -157,7 +151,7 @@ def test_a_column_for_each_class_with_classes_that_come_late(classes, average, s
     logits = (rng.normal(size=(150, len(classes))) + np.eye(len(classes))[codes]).astype(np.float32)
     scores = logits if score_type == "logit" else np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
     y, w = np.array(classes)[codes], rng.integers(0, 3, 150) / 2
-    metrics = [metric for metric in every_metric() if not metric.definition.uses_risk]
+    metrics = [metric for metric in EVERY_METRIC if not metric.definition.uses_risk]
     expected = rs.evaluate(y, scores, metrics, sample_weight=w, average=average, score_type=score_type)
     whole = rs.ScoreAccumulator(score_type=score_type)
     for part in np.array_split(np.arange(150), 6):

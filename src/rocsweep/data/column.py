@@ -51,7 +51,7 @@ class Column:
         """Some of the values, in the dtype that the user gave them in. NumPy has no bfloat16."""
         return values.astype(np.float16 if self.half == "float16" else self.values.dtype, copy=False)
 
-    def take(self, rows: Array) -> "Column":
+    def take(self, rows: Array | slice) -> "Column":
         missing = None if self.missing is None else self.missing[rows]
         return replace(self, values=self.values[rows], missing=missing)
 

@@ -1,14 +1,14 @@
 """Checked rows with their plan applied. To a metric, every task is one or more binary columns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
-from rocsweep import threads
+from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Data, Floats, Ints, Mask
 from rocsweep.cached import cached_property
 from rocsweep.data.batch import Batch, read_batches
@@ -16,14 +16,19 @@ from rocsweep.data.column import Column
 from rocsweep.data.factorize import factorize_numbers, look_up
 from rocsweep.data.keys import KeyColumn
 from rocsweep.data.labels import Encoded, read_binary_labels
-from rocsweep.data.matrix import log_odds_against_rest, row_blocks, split_columns
+from rocsweep.data.matrix import row_blocks, split_columns
 from rocsweep.data.numbers import read_numbers
 from rocsweep.data.plan import Plan, resolve
 from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.rows import Rows, Weighting, marked_rows, rows_of
 from rocsweep.data.schema import LabelSet, Schema, converted, stored_dtype
 from rocsweep.data.score_spec import ScoreSpec, dtype_name
+from rocsweep.data.softmax import Softmax
 from rocsweep.kernels.rows import true_class_ranks
+
+Result = TypeVar("Result")
+
+_MOST_COLUMNS = 64  # that are copied out of a matrix at a time
 
 
 class SampleView(NamedTuple):
@@ -88,6 +93,11 @@ class Dataset(ABC):
     @abstractmethod
     def columns(self, view: View = "classes") -> list[Rows]:
         """The engine makes that of a `SampleView`, since it takes a metric."""
+
+    def map_columns(self, visit: Callable[[int, Rows], Result], view: View, keep: bool) -> list[Result]:
+        """On all threads. Unless they are to `keep`, few columns of a large matrix are held at a time."""
+        columns = self.columns(view)
+        return threads.run(lambda k: visit(k, columns[k]), range(len(columns)), rows=sum(map(len, columns)))
 
     @property
     def classes(self) -> Array:
@@ -206,7 +216,9 @@ class MulticlassDataset(Dataset):
         values = self.scores.values
         if values.ndim == 1:
             return values
-        return np.asarray(values.argmax(axis=1) if self.spec.higher_is_positive else values.argmin(axis=1))
+        best, found = np.argmax if self.spec.higher_is_positive else np.argmin, np.empty(len(values), np.int32)
+        threads.run(lambda b: np.copyto(found[b], best(values[b], axis=1)), row_blocks(values), rows=values.size)
+        return found
 
     def is_positive(self, column: int) -> Mask:
         return np.asarray(self._narrow_truth == column)
@@ -222,11 +234,27 @@ class MulticlassDataset(Dataset):
         return self.truth.astype(np.min_scalar_type(len(self.classes)))
 
     @cached_property
-    def against_rest(self) -> Column:
-        """The matrix of each class's score against the rest. Logits become the log odds under their softmax."""
-        if self.spec.score_type != "logit":
-            return self.scores
-        return Column(self.scores.name, log_odds_against_rest(self.scores.values))
+    def softmax(self) -> Softmax | None:
+        return Softmax.of(self.scores.values) if self.spec.score_type == "logit" else None
+
+    def _against_rest(self, scores: Column) -> Column:
+        """For one score of each row. Logits become the log odds under their softmax."""
+        return scores if self.softmax is None else Column(scores.name, self.softmax.log_odds(scores.values))
+
+    def map_columns(self, visit: Callable[[int, Rows], Result], view: View, keep: bool) -> list[Result]:
+        matrix, found = self.scores.values, []
+        if view != "classes" or keep or "_classes" in vars(self):
+            return super().map_columns(visit, view, keep)
+        _ = self.softmax, self._narrow_truth  # made once, before the threads ask for them
+        width = matrix.shape[1] if matrix.size < tuning.BLOCK_ROWS else min(-(-matrix.shape[1] // 2), _MOST_COLUMNS)
+        for some in threads.slices(matrix.shape[1], width):
+            columns = list(enumerate(split_columns(replace(self.scores, values=matrix[:, some])), some.start))
+            found += threads.run(lambda one: visit(one[0], self._class(*one)), columns, rows=len(self) * width)
+            del columns
+        return found
+
+    def _class(self, column: int, scores: Column) -> Rows:
+        return marked_rows(self.is_positive(column), self._against_rest(scores), self.weighting)
 
     def columns(self, view: View = "classes") -> list[Rows]:
         if view == "classes":
@@ -249,19 +277,20 @@ class MulticlassDataset(Dataset):
 
     @cached_property
     def _classes(self) -> list[Rows]:
-        columns = split_columns(self.against_rest)
-        return [marked_rows(self.is_positive(k), column, self.weighting) for k, column in enumerate(columns)]
+        columns, _ = list(enumerate(split_columns(self.scores))), self.softmax
+        return threads.run(lambda one: self._class(*one), columns, rows=self.scores.values.size)
 
     @cached_property
     def _micro(self) -> Rows:
+        columns = [self._classes[k] for k in self._averaged]
         positive = np.concatenate([self.is_positive(k) for k in self._averaged])
-        scores = replace(self.against_rest, values=self.against_rest.values.T[self._averaged].ravel())
+        scores = replace(columns[0].source, values=np.concatenate([rows.source.values for rows in columns]))
         return marked_rows(positive, scores, self.weighting.take(self.members("micro", 0)))
 
     @cached_property
     def _top_label(self) -> Rows:
-        scores = replace(self.against_rest, values=self.against_rest.values[np.arange(len(self)), self.predicted])
-        return marked_rows(self.predicted == self.truth, scores, self.weighting)
+        scores = replace(self.scores, values=self.scores.values[np.arange(len(self)), self.predicted], headers=None)
+        return marked_rows(self.predicted == self.truth, self._against_rest(scores), self.weighting)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -305,8 +334,7 @@ class MultilabelDataset(Dataset):
 
     @cached_property
     def _labels(self) -> list[Rows]:
-        source, positive = self.rows.source, self.positive
-        return [marked_rows(positive[own], source.take(own), self.weighting.take(own)) for own in self.label_rows]  # type: ignore[arg-type]
+        return [self.rows.take(own) for own in self.label_rows]
 
     @cached_property
     def clusters_span_groups(self) -> bool:

@@ -5,7 +5,6 @@ import numpy as np
 from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Floats
 from rocsweep.data.column import Column
-from rocsweep.kernels.moments import row_totals
 
 SUM_TOLERANCE = 0.01
 _MOST_ROUNDING = 0.9  # of a row's sum, so that rows of zeros, or with two ones, never pass for rounded
@@ -46,29 +45,3 @@ def _are_rounded(rows: Floats) -> bool:
         units[(np.abs(rows - rows.round(decimals)) <= 1e-7 * rows).all(axis=1)] = 10.0**-decimals
     values = np.where(excess > 0, np.count_nonzero(rows, axis=1), rows.shape[1])
     return bool(((np.abs(excess) <= values * units / 2 + 1e-6) & (np.abs(excess) < _MOST_ROUNDING)).all())
-
-
-def log_odds_against_rest(logits: Array) -> Floats:
-    """The log odds of each class under the softmax, exact even where its probability rounds to 0 or 1.
-
-    The result is laid out by column, as `split_columns` wants it.
-    """
-    result = np.empty(logits.shape[::-1]).T
-
-    def fill(block: slice) -> None:
-        values = np.clip(logits[block].astype(np.float64, order="C"), -1e300, 1e300)
-        rows, best = np.arange(len(values)), values.argmax(axis=1)
-        values -= values[rows, best][:, None]
-        values[rows, best] = -np.inf  # the best class's rest is too small to get by subtraction
-        second = values.max(axis=1)
-        powers, others = np.exp(values - second[:, None]), np.empty(len(values))
-        row_totals(powers, others)
-        rests = np.subtract(others[:, None], powers, out=powers)
-        rests *= np.exp(second)[:, None]
-        rests += 1
-        values -= np.log(rests, out=rests)
-        values[rows, best] = -second - np.log(others)
-        result[block] = values
-
-    threads.run(fill, row_blocks(logits), rows=logits.size)
-    return result

@@ -1,6 +1,6 @@
 """The checked rows of a binary problem."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +58,10 @@ class Rows:
         if not finds_nan and scores.dtype.kind == "f" and count_nan(scores):
             self.source.raise_missing()
         return Block(positive, scores, None if weights is None else weights[block])
+
+    def take(self, rows: Array | slice) -> "Rows":
+        labels = replace(self.labels, column=self.labels.column.take(rows))
+        return rows_of(labels, self.source.take(rows), self.weighting.take(rows))
 
     def whole(self) -> Block:
         marks = threads.run_blocks(lambda block: self.block(block).positive, len(self))

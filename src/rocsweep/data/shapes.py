@@ -17,6 +17,7 @@ from rocsweep.data.column import Column, any_in_row
 from rocsweep.data.containers import columns_of, library_of, read
 from rocsweep.data.headers import named_classes
 from rocsweep.data.keys import crossed, named_keys
+from rocsweep.kernels.rows import copy_as_bytes
 
 Task = Literal["binary", "multiclass", "multilabel"]
 
@@ -115,6 +116,7 @@ def as_rows(
         names = _label_names(truth, list(scores.values()), labels)
         layout = Layout(shape[0], math.prod(shape[2:]), names)
         layout = layout._replace(label_starts=np.arange(len(names) + 1) * layout.samples * layout.positions)
+        truth = truth._replace(column=_narrowed(truth.column))
         elements = {"y_true": truth, **{name: _in_label_order(one, truth) for name, one in scores.items()}}
         columns = {name: one.rearranged(lambda values: _label_major(values, shape)) for name, one in elements.items()}
     for name, data in keys.items():
@@ -211,6 +213,16 @@ def _in_label_order(scores: Elements, truth: Elements) -> Elements:
         return scores
     order = [named.index(header) for header in truth.headers]
     return scores._replace(column=scores.rearranged(lambda values: values.reshape(scores.shape)[:, order].ravel()))
+
+
+def _narrowed(truth: Column) -> Column:
+    """In bytes if they hold it. Frameworks give int64, whose copy would be twice the size of the scores."""
+    values = truth.values
+    if values.itemsize == 1 or values.dtype.kind not in "iuf" or len(values) < tuning.BLOCK_ROWS:
+        return truth
+    narrow = np.empty(len(values), np.int8)
+    fits = threads.run_blocks(lambda block: copy_as_bytes(values[block], narrow[block]), len(values))
+    return replace(truth, values=narrow) if all(fits) else truth
 
 
 def _label_major(values: Array, shape: tuple[int, ...]) -> Array:

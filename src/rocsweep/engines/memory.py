@@ -85,10 +85,11 @@ class MemoryEngine(Engine):
         """The values of a `RowTerm`."""
         dataset = self.dataset
         assert isinstance(dataset, MulticlassDataset)
-        matrix = dataset.against_rest.values
+        matrix, softmax, spec = dataset.scores.values, dataset.softmax, replace(dataset.spec, score_type="probability")
 
         def visit(block: slice) -> Floats:
-            return term.values(matrix[block], dataset.truth[block], dataset.spec)
+            probabilities = matrix[block] if softmax is None else softmax.probabilities(matrix, block)
+            return term.values(probabilities, dataset.truth[block], spec)
 
         return np.concatenate(threads.run(visit, row_blocks(matrix), rows=matrix.size))
 
@@ -111,10 +112,12 @@ class MemoryEngine(Engine):
         return replace(summary, observations=np.concatenate(each))
 
     def _of_columns(self, view: View, needs: Needs, query: Query) -> Summary:
-        columns = self.columns(view)  # made once, before the threads ask for them
-        size = len(self.dataset) * (len(columns) if self.plan.is_multiclass else 1)
-        parts = threads.run(lambda k: self._of_column(view, k, needs, query), range(len(columns)), rows=size)
-        return Summary.concatenate(parts, self.axes(view))
+        def visit(column: int, rows: Rows) -> Summary:
+            return self._of_column(view, column, rows, needs, query)
+
+        if isinstance(view, SampleView):
+            return Summary.concatenate([visit(0, self.columns(view)[0])], self.axes(view))
+        return Summary.concatenate(self.dataset.map_columns(visit, view, query.keep_order), self.axes(view))
 
     def _of_classes(self, dataset: MulticlassDataset, needs: Needs, query: Query) -> Summary:
         axes, count = self.axes("classes"), len(dataset.classes)
@@ -140,8 +143,8 @@ class MemoryEngine(Engine):
             sums = TermSums(added_at(values if weights is None else values * weights, places, 2 * size))
         return sums.map(lambda cells: cells.reshape(2, size))
 
-    def _of_column(self, view: View, column: int, needs: Needs, query: Query) -> Summary:
-        rows, groups, spec = self.columns(view)[column], self.dataset.groups_of(view, column), self.plan.spec
+    def _of_column(self, view: View, column: int, rows: Rows, needs: Needs, query: Query) -> Summary:
+        groups, spec = self.dataset.groups_of(view, column), self.plan.spec
         if not len(rows):  # a label that is missing throughout
             nothing = WeightedTally.empty(self.dataset.group_count, rows.scores.dtype)
             return replace(summarize_weighted_tally(nothing, spec, needs, query.with_moments), tally=None)

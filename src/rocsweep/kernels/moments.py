@@ -6,14 +6,6 @@ from rocsweep.arrays import Array, Floats, Ints, Mask
 from rocsweep.kernels.confusion import accumulate
 from rocsweep.kernels.jit import kernel, summing_kernel
 from rocsweep.kernels.machine import use_widest_vectors
-from rocsweep.kernels.sums import total_of
-
-
-@kernel
-def row_totals(matrix: Floats, totals: Floats) -> None:
-    """Compensated, so that rows with the same values in another order get the same sum."""
-    for i in range(len(totals)):
-        totals[i] = total_of(matrix[i])
 
 
 @kernel

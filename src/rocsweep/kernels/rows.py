@@ -20,6 +20,16 @@ def compress(values: Array, kept: Mask, out: Array) -> None:
 
 
 @kernel
+def copy_as_bytes(values: Array, out: Array) -> bool:
+    """Whether every value was a whole number that fits."""
+    fits = True
+    for i in range(len(values)):
+        out[i] = values[i] if -128 <= values[i] <= 127 else 0
+        fits &= out[i] == values[i]
+    return fits
+
+
+@kernel
 def true_class_ranks(matrix: Array, truth: Array, higher_is_positive: bool, ranks: Ints) -> None:
     """For each row, the classes ahead of the true one, above `TIE_BITS` bits for the others that tie with it."""
     use_widest_vectors()

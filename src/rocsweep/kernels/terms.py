@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rocsweep.arrays import Array, Floats, Mask
+from rocsweep.kernels.exponentials import exp_of_negative
 from rocsweep.kernels.jit import helper, kernel, summing_kernel
 from rocsweep.kernels.machine import use_widest_vectors
 
@@ -39,6 +40,24 @@ def squared_errors(probabilities: Array, positive: Mask, errors: Floats) -> None
     use_widest_vectors()
     for i in range(len(probabilities)):
         errors[i] = squared_error(probabilities[i], positive[i])
+
+
+@kernel
+def logit_squared_errors(logits: Array, happened: Mask, errors: Floats) -> None:
+    use_widest_vectors()
+    for i in range(len(logits)):
+        wrong = -np.float64(logits[i]) if happened[i] else np.float64(logits[i])  # the log odds of the other outcome
+        power = exp_of_negative(-abs(wrong))
+        errors[i] = ((1.0 if wrong > 0 else power) / (1 + power)) ** 2
+
+
+@kernel
+def logit_loss_parts(logits: Array, happened: Mask, excesses: Floats, powers: Floats) -> None:
+    """The log loss is the excess plus log(1 + power)."""
+    use_widest_vectors()
+    for i in range(len(logits)):
+        wrong = -np.float64(logits[i]) if happened[i] else np.float64(logits[i])
+        excesses[i], powers[i] = wrong if wrong > 0 else 0.0, exp_of_negative(-abs(wrong))
 
 
 @helper

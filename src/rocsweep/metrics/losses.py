@@ -19,15 +19,13 @@ def _happened(positive: Any, spec: ScoreSpec) -> Any:
 
 def _squared_errors(scores: Array, positive: Mask, spec: ScoreSpec) -> Floats:
     errors = np.empty(len(scores))
-    if spec.score_type == "logit":
-        terms.squared_errors(spec.probabilities(scores), positive, errors)
-    else:
-        terms.squared_errors(scores, _happened(positive, spec), errors)
+    fill = terms.logit_squared_errors if spec.score_type == "logit" else terms.squared_errors
+    fill(scores, _happened(positive, spec), errors)
     return errors
 
 
 def _row_squared_errors(scores: Array, truth: Array, spec: ScoreSpec) -> Floats:
-    errors = spec.probabilities(scores).copy()
+    errors = spec.probabilities(scores.astype(np.float64))  # a copy
     errors[np.arange(len(truth)), truth] -= 1
     return np.einsum("ij,ij->i", errors, errors)  # type: ignore[no-any-return]
 
@@ -35,8 +33,8 @@ def _row_squared_errors(scores: Array, truth: Array, spec: ScoreSpec) -> Floats:
 def _log_losses(scores: Array, positive: Mask, spec: ScoreSpec) -> Floats:
     losses = np.empty(len(scores))
     if spec.score_type == "logit":
-        np.multiply(scores, 1.0 - 2.0 * _happened(positive, spec), out=losses)  # the log odds of being wrong
-        return np.maximum(losses, 0) + np.log1p(np.exp(-np.abs(losses)))
+        terms.logit_loss_parts(scores, _happened(positive, spec), losses, powers := np.empty(len(scores)))
+        return np.add(losses, np.log1p(powers, out=powers), out=losses)
     terms.likelihoods(scores, _happened(positive, spec), EPSILON, losses)
     return np.negative(np.log(losses, out=losses), out=losses)
 

@@ -24,7 +24,7 @@ class Term:
 
 
 class RowTerm(Term):
-    """A term of several classes, from each row's scores against the rest and the column of its true class.
+    """A term of several classes, from each row's scores, as their spec reads them, and the column of its true class.
 
     It is summed among the positives of that class, and is zero for the negatives.
     """

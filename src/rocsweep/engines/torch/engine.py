@@ -134,7 +134,7 @@ class TorchEngine(Engine):
 
 
 def _log_odds_against_rest(logits: Tensor) -> Tensor:
-    """As `matrix.log_odds_against_rest`. The powers are added in order, so that rows with the same ones tie."""
+    """As `Softmax.log_odds`. The powers are added in order, so that rows with the same ones tie."""
     values = logits.double().clamp(-1e300, 1e300)
     top, best = values.max(1, keepdim=True)
     values = (values - top).scatter_(1, best, -np.inf)
