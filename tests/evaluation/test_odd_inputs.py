@@ -111,7 +111,7 @@ def test_times_stay_times_as_group_keys():
         ({"pos_label": pd.NA}, "pos_label must be a label"),
         ({"pos_label": [[1]]}, "pos_label must be a label"),
         ({"threshold": 10**400}, "too large"),
-        ({"by": np.ones((3, 2))}, "by must be one column"),
+        ({"by": np.ones((3, 2))}, "by must hold one value for each row"),
         ({"missing": "drop", "sample_weight": [np.nan, 1, -1]}, "first at row 2"),
     ],
 )

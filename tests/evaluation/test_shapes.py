@@ -1,5 +1,7 @@
 """Multilabel and N-dimensional data equal the same rows laid out by hand."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -220,3 +222,26 @@ def test_each_label_gets_its_own_threshold():
     assert points == {
         name: rs.best_threshold(*(a[VOIDED[:, k] >= 0, k] for a in (VOIDED, RISKS))) for k, name in enumerate("abcd")
     }
+
+
+@pytest.mark.parametrize("score_type", ["logit", "probability"])
+def test_a_large_matrix_is_read_a_few_columns_at_a_time(score_type):
+    rng = np.random.default_rng(1)
+    y, logits = rng.integers(0, 300, 20_000), rng.standard_normal((20_000, 300), np.float32)
+    scores = logits if score_type == "logit" else softmax(logits, axis=1)
+    metrics = [*map(rs.metric, ["roc_auc", "log_loss", "brier", "ece"])]
+    held = rs.evaluate(y, scores, metrics, score_type=score_type, confidence_level=0.9, n_resamples=2, rng=0)
+    tracemalloc.start()
+    report = rs.evaluate(y, scores, metrics, score_type=score_type)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.75 * scores.nbytes
+    assert_same_values({m: report[m].value for m in metrics}, {m: held[m].value for m in metrics})
+
+
+@pytest.mark.parametrize("stray", [2, 300, 0.5])
+def test_a_stray_label_is_named_however_many_rows_there_are(stray):
+    y = np.tile([[0, 1, 1], [1, 0, 1]], (50_000, 1)).astype(type(stray))
+    y[-1, -1] = stray
+    with pytest.raises(ValueError, match=f"0.*1.*{stray}" if stray > 1 else "0.5"):
+        rs.evaluate(y, np.ones(y.shape), "roc_auc", task="multilabel")

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import rocsweep as rs
-from rocsweep.metrics.catalogue import CATALOGUE
 from tests.naive import ranking as naive
 from tests.streaming.reports import assert_same_report, fed
 from tests.support import strategies
+from tests.support.catalogue import EVERY_METRIC
 from tests.support.checks import assert_close, quietly
 from tests.support.paths import tuned
 

@@ -83,6 +83,7 @@ class BinaryLabels:
     positive: Any  # as it stands in `column.values`; None if it cannot occur there
     negative: Any
     against_rest: bool = False  # whether any other class may stand beside `negative`
+    whole: Column | None = None  # what `column` is a part of, for messages
 
     def mask(self, block: slice) -> Mask:
         """Which rows of `block` are positive."""
@@ -94,8 +95,14 @@ class BinaryLabels:
         if checks.mark_positives(values, positive, self.negative, marks):
             return marks if self.positive is not None else ~marks
         if not self.against_rest or looks_continuous(values):
-            _raise_not_binary(self.column, self.pos_label)
+            _raise_not_binary(self.whole or self.column, self.pos_label)
         return marks
+
+    def take(self, rows: Array | slice) -> "BinaryLabels":
+        whole = self.whole or self.column
+        return BinaryLabels(
+            self.column.take(rows), self.pos_label, self.positive, self.negative, self.against_rest, whole
+        )
 
 
 def read_binary_labels(column: Column, pos_label: PosLabel, *, against_rest: bool = False) -> BinaryLabels:

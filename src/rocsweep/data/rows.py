@@ -1,6 +1,6 @@
 """The checked rows of a binary problem."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -60,8 +60,7 @@ class Rows:
         return Block(positive, scores, None if weights is None else weights[block])
 
     def take(self, rows: Array | slice) -> "Rows":
-        labels = replace(self.labels, column=self.labels.column.take(rows))
-        return rows_of(labels, self.source.take(rows), self.weighting.take(rows))
+        return rows_of(self.labels.take(rows), self.source.take(rows), self.weighting.take(rows))
 
     def whole(self) -> Block:
         marks = threads.run_blocks(lambda block: self.block(block).positive, len(self))

@@ -28,7 +28,11 @@ def behind_second(logits: Array, best: Floats, gaps: Floats, behind: Floats) -> 
             top = max(top, sort_key(row[j]))
         for j in range(len(row)):
             key = sort_key(row[j])
-            second, ties, place = max(second, key if key < top else LOWEST), ties + (key == top), place + j * (key == top)
+            second, ties, place = (
+                max(second, key if key < top else LOWEST),
+                ties + (key == top),
+                place + j * (key == top),
+            )
         best[i] = _finite(score_of_key(top, logits))
         runner_up = best[i] if ties > 1 else _finite(score_of_key(second, logits))
         for j in range(len(row)):
