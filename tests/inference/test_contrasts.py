@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import expit
 
 import rocsweep as rs
 from rocsweep.sorting.ordering import Ordering
@@ -181,9 +182,13 @@ def test_a_group_with_no_value_is_left_out_of_the_others_and_of_the_adjustment()
     assert found.all_equal["roc_auc"] == pytest.approx(without.all_equal["roc_auc"])
 
 
-def test_twenty_equal_groups_seldom_seem_to_differ():
-    samples, by = (simulated(2000, seed) for seed in range(200)), np.arange(2000) % 20
-    assert np.mean([rs.compare_groups(*sample, by).p_adjusted.min() < 0.05 for sample in samples]) <= 0.06
+@pytest.mark.parametrize("metric", ["roc_auc", "recall", "log_loss"])
+def test_twenty_equal_groups_seldom_seem_to_differ(metric):
+    rng, by = np.random.default_rng(0), np.arange(2000) % 20
+    risks = expit(rng.normal(-3, 1.6, (200, 2000)))
+    samples = zip(rng.random(risks.shape) < risks, risks, strict=True)
+    found = [quietly(rs.compare_groups, *sample, by, metric, threshold=0.15).p_adjusted for sample in samples]
+    assert np.mean(np.nanmin(found, axis=1) < 0.05) <= 0.06
 
 
 @pytest.mark.parametrize(

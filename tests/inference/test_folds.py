@@ -34,6 +34,12 @@ def test_what_ranks_is_averaged_equally_and_the_rest_is_pooled(metric):
     assert found.n == 300
 
 
+def test_folds_with_one_positive_each_still_show_how_the_positives_vary():
+    y, folds = np.tile(ROWS[:30] == 0, 10), ROWS // 30
+    auc = rs.evaluate(y, np.where(y, 3 * folds + 0.5, ROWS % 30), "roc_auc", folds=folds, **LEVEL)["roc_auc"]
+    assert auc.std_error == pytest.approx(np.std(3 * np.arange(10) / 29) / 10**0.5, rel=0.1)
+
+
 def test_the_variance_is_that_of_a_mean_of_independent_aucs():
     y, scores = simulated(300)
     wanted = sum(auc_variance(y[k == FOLDS], scores[k == FOLDS]) for k in range(3)) / 9

@@ -10,7 +10,7 @@ import rocsweep as rs
 from bench.coverage.cells import Cell
 from bench.coverage.study import DEFAULT, Study, interval, rejections
 
-_METRICS = ["roc_auc", "sensitivity", "brier"]
+_METRICS = ["roc_auc", "sensitivity", "log_loss"]
 
 
 def _value(model, metric, threshold):

@@ -49,7 +49,7 @@ def over_folds(dataset: Dataset) -> MultilabelDataset:
         return own and Encoded(own.codes[rows], own.classes)
 
     return MultilabelDataset(
-        plan=replace(plan, multilabel=True, label_noun="fold" if len(columns) == 1 else "class and fold"),
+        plan=replace(plan, multilabel=True, folds=len(folds.classes)),
         weighting=weighting,
         groups=taken(dataset.groups),
         clusters=taken(clusters),

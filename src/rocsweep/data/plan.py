@@ -29,11 +29,18 @@ class Plan:
     averaged: Mask | None = None  # the classes that count in an average, unless all do
     skip_undefined: bool = False  # in an average
     labels_given: bool = False
-    label_noun: str = "class"  # what one of `classes` is called in messages
+    folds: int = 0  # if any, each of `classes` is a fold, or a class in a fold, with the folds innermost
 
     @property
     def is_multiclass(self) -> bool:
         return self.classes is not None and not self.multilabel
+
+    @property
+    def label_noun(self) -> str:
+        """What one of `classes` is called in messages."""
+        if not self.folds or self.classes is None:
+            return "class"
+        return "fold" if len(self.classes) == self.folds else "class and fold"
 
     @property
     def groups(self) -> Array | None:

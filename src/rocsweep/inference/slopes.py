@@ -54,6 +54,21 @@ def class_slopes(estimand: Estimand) -> Slopes:
     return Slopes(slopes[:2], slopes[[2, -1]])
 
 
+@ignore_float_errors()
+def fold_slopes(estimand: Estimand) -> Slopes:
+    """For a mean over folds, with each row's influence measured from that mean.
+
+    Measured from its own fold's value, it would understate the variance by a half where a fold has two positives.
+    """
+    (shift, scale), weights = class_slopes(estimand), estimand.summary.classes.weights
+    values = estimand.by_class.value.reshape(-1, estimand.plan.folds, len(estimand.value))
+    known = ~np.isnan(values)
+    means = values.sum(axis=1, where=known, keepdims=True) / known.sum(axis=1, keepdims=True)
+    gaps = ((values - means) / known.sum(axis=(0, 1))).ravel()
+    is_mean = np.isin(["negatives", "positives"], estimand.metric.definition.divides_by)[:, None] & known.ravel()
+    return Slopes(shift + np.where(is_mean, gaps / weights, 0.0), scale)
+
+
 def _moved(inputs: Floats, steps: Floats) -> Floats:
     """By input, move and segment. No input moves in the first, then each goes up, and then each goes down."""
     moved, each = inputs[:, None].repeat(1 + 2 * len(inputs), axis=1), _diagonals(len(inputs))

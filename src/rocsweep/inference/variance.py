@@ -15,7 +15,7 @@ from rocsweep.data.dataset import MulticlassDataset, View
 from rocsweep.engines.base import Engine
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.design import Centring, RowDesign, independent_variance
-from rocsweep.inference.slopes import Slopes, cell_slopes, class_slopes
+from rocsweep.inference.slopes import Slopes, cell_slopes, class_slopes, fold_slopes
 from rocsweep.metrics.measurement import Estimand
 from rocsweep.sorting.tally import RankSums
 from rocsweep.summaries.needs import RANKS, RowTerm, Term
@@ -166,7 +166,7 @@ class Variances:
         dataset, labels = self.rows.dataset, range(estimand.summary.axes.labels)
         view = estimand.recipe.view
         if estimand.need != "cells":
-            slopes = class_slopes(estimand)
+            slopes = fold_slopes(estimand) if estimand.plan.folds else class_slopes(estimand)
             each: Iterator[Floats] = (
                 self._scaled(self.rows, estimand, slopes, k, self._row_values(self.rows, estimand, k)) for k in labels
             )

@@ -33,6 +33,8 @@ def supporting_sizes(estimand: Estimand, variances: Variances) -> Floats:
     if is_binary(estimand):
         return np.maximum(own, 1)
     whole, pool = everybody[:, : len(estimand.value)], Pool(summary.axes.labels)
+    if estimand.plan.folds:  # unlike classes, they do not share their rows
+        whole = pool(everybody) * estimand.plan.folds / pool.classes
     if estimand.need == "cells" and is_class_mean(estimand):  # its interval allows for a small class itself
         return np.maximum(whole, 1)
     if definition.divides_by and estimand.recipe.is_macro:

@@ -18,6 +18,7 @@ from rocsweep.inference.settings import Settings
 from rocsweep.inference.variance import Variances
 from rocsweep.metrics.measurement import Estimand
 from rocsweep.results.contrasts import OmnibusTest
+from rocsweep.summaries.needs import Term
 from rocsweep.summaries.sums import ignore_float_errors
 
 
@@ -43,6 +44,8 @@ def against_others(
     if method == "delong":
         errors = np.sqrt(np.where(own.variance > 0, own.variance, np.nan))
         own = replace(own, reaches=np.abs(SIDES) * GRID * errors, df=np.array(np.inf))
+    elif isinstance(estimand.need, Term):
+        own = _towards_pooled(own, variances.sizes(estimand.summary, estimand.recipe.view).units[2, : len(weights)])
     # Shared clusters estimate all the variances at once, so their t quantile is taken once, at the end.
     own = own if is_spanned else own.on_normal_quantiles()
     weights = np.where(np.isnan(own.value), 0.0, weights / weights.max())
@@ -60,6 +63,19 @@ def against_others(
         test = differences.inverted(joint(a, b, variance, trust) if is_spanned else mover(a, b), settings.level, nulls)
     all_equal = bonferroni_all_equal(test) if is_spanned else independent_all_equal(own)
     return GroupTests(np.array([a.value, b.value]), test, mover_ratio(a, b, settings.level, r), all_equal)
+
+
+def _towards_pooled(own: TabulatedInterval, units: Floats) -> TabulatedInterval:
+    """A group that happens to lack the rare large losses has a low mean and a low variance, and so looks surely better.
+
+    As in a score test, its variance is taken to rise to the one that all the groups imply, as an end nears their mean.
+    """
+    known = np.isfinite(own.variance) & np.isfinite(own.value)
+    mean, scatter = ((units * x).sum(where=known) / units.sum(where=known) for x in (own.value, units * own.variance))
+    gap, pooled = SIDES * (mean - own.value), scatter / units
+    lean = GRID**2 * (pooled - own.variance) / gap / 2
+    reaches = np.minimum(lean + np.sqrt(lean**2 + GRID**2 * own.variance), GRID * np.sqrt(pooled))
+    return replace(own, reaches=np.where((lean > 0) & (gap > 0) & known, np.maximum(own.reaches, reaches), own.reaches))
 
 
 def _sum_of_others(values: Floats) -> Floats:

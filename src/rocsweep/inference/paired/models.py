@@ -73,7 +73,7 @@ class PairedModels(NamedTuple):
         if method == "delong":
             require_area(self.metric)
         if method in ("permutation", "mcnemar") and (plan := self.engines[0].plan).multilabel:
-            subject = "a mean over folds" if "fold" in plan.label_noun else "multilabel data"
+            subject = "a mean over folds" if plan.folds else "multilabel data"
             raise ValueError(f'method={method!r} is not for {subject}. Pass method="auto".')
         pairs = [(self.engines[a], self.engines[b]) for a, b in self.pairs]
         leads = [discordant(a, b.dataset, self.metric) for a, b in pairs] if method == "mcnemar" else None
