@@ -41,6 +41,8 @@ SPANS = 512
 SPAN_ROWS = 64
 # Up to this many units, the jackknife leaves out each in turn, and counts are drawn by binomials.
 FEW_UNITS = 512
+# A count of 2 to this power would need too long a table of the Poisson distribution.
+MAX_POISSON_DIGIT = 24
 
 # A class with at most so many rows, and one in so many, is ranked by searching its scores rather than by a sort.
 RARE_CLASS_ROWS, RARE_CLASS_RATIO = 1000, 32

@@ -5,8 +5,11 @@ from unittest import mock
 
 import dask
 import dask.array as da
+import duckdb
 import numpy as np
+import pyarrow as pa
 import torch
+from pyspark.sql import SparkSession
 
 import rocsweep as rs
 from rocsweep.engines.partitioned import engine as partitioned
@@ -100,10 +103,28 @@ def large_partitions(rows, metrics, **options):
         return partitions(rows, metrics, **options)
 
 
+def _from_table(make, rows, metrics, **options):
+    columns = {name: column.tolist() for name, column in rows._asdict().items() if column is not None}
+    names = Rows(*(name if name in columns else None for name in rows._fields))
+    return memory(names, metrics, data=make(pa.table(columns)), **options)
+
+
+def lazy_table(rows, metrics, **options):
+    return _from_table(lambda table: duckdb.connect().from_arrow(table), rows, metrics, **options)
+
+
+def spark(rows, metrics, **options):
+    """It needs the fixture of the same name."""
+    with mock.patch.object(partitioned, "MAX_JOINED_SCORES", 0):
+        return _from_table(
+            lambda table: SparkSession.active().createDataFrame(table).repartition(2), rows, metrics, **options
+        )
+
+
 def tensors(rows, metrics, **options):
     with mock.patch.object(device, "MIN_ROWS", 1):
         return memory(rows.map(lambda column: torch.as_tensor(column).as_subclass(Pretend)), metrics, **options)
 
 
 ROUTES = [memory, groups, exact_stream, bounded_stream, confusion_counter, threshold_counter]
-ROUTES += [partitions, large_partitions, tensors]
+ROUTES += [partitions, large_partitions, lazy_table, spark, tensors]

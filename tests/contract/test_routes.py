@@ -9,19 +9,20 @@ pytestmark = [pytest.mark.parametrize("weighting", checks.WEIGHTINGS), pytest.ma
 every_route = pytest.mark.parametrize("route", routes.ROUTES)
 
 
-def expect_failure(request, fails, reason):
-    if fails:
-        request.applymarker(pytest.mark.xfail(strict=True, reason=reason))
+def skip_repeats_on_spark(route, weighting):
+    if route is routes.spark and weighting != "weighted":
+        pytest.skip("Spark's jobs are slow to start, and it shares all but the moving of data with Dask.")
 
 
 @every_route
-def test_values_are_the_naive_ones(route, task, weighting, request):
+def test_values_are_the_naive_ones(route, task, weighting):
+    skip_repeats_on_spark(route, weighting)
     checks.check_values(route, EVERY_METRIC, task, weighting)
 
 
 @every_route
-def test_intervals_are_those_in_memory(route, task, weighting, request):
-    expect_failure(request, route is routes.large_partitions, "resampling needs the rows")
+def test_intervals_are_those_in_memory(route, task, weighting):
+    skip_repeats_on_spark(route, weighting)
     checks.check_intervals(route, EVERY_METRIC, task, weighting)
 
 

@@ -157,17 +157,18 @@ def test_missing_values_are_refused_or_dropped(frame):
 
 
 def test_what_needs_the_distinct_rows_works_until_they_are_too_many(frame):
-    frame["p"] = frame.p.round(1)
+    frame["p"], frame["user"] = frame.p.round(1), frame.user % 4
 
     def calls(t):
         options = {"pos_label": "fraud", "confidence_level": 0.95}
         return [
-            lambda: rs.evaluate(t.y, t.p, "roc_auc", cluster=t.user, **options)["roc_auc"].std_error,
-            lambda: rs.bootstrap(t.y, t.p, pos_label="fraud", n_resamples=50).value,
+            lambda: rs.evaluate(t.y, t.p, "roc_auc", cluster=t.user, method="delong", **options)["roc_auc"].std_error,
+            lambda: rs.bootstrap(t.y, t.p, pos_label="fraud", n_resamples=50, method="bca").value,
         ]
 
     for spread_call, call in zip(calls(dd.from_pandas(frame, 3)), calls(frame), strict=True):
-        assert_close(quietly(spread_call), quietly(call), 1e-9)
+        with mock.patch.object(distinct, "MAX_ROWS", 100):
+            assert_close(quietly(spread_call), quietly(call), 1e-9)
         with mock.patch.object(distinct, "MAX_ROWS", 10), pytest.raises(ValueError, match="10 at most"):
             spread_call()
 

@@ -1,6 +1,8 @@
 """The choice of a threshold."""
 
 from collections.abc import Mapping
+from functools import partial
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +16,12 @@ from rocsweep.data.dataset import require_binary
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.score_spec import ScoreSpec, ScoreType
 from rocsweep.data.shapes import Task
+from rocsweep.engines.base import Engine, Query
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, require_threshold_metrics
 from rocsweep.metrics.selection import DEFAULT_COLUMNS
 from rocsweep.results.thresholds import OperatingPoint
+from rocsweep.sorting.blocks import TallyBlock
 from rocsweep.sorting.ranges import BlockOffsets, Ranges, order_rows
 from rocsweep.sorting.tally import Tally
 from rocsweep.summaries.cells import ConfusionCounts
@@ -77,33 +81,62 @@ def best_threshold(
     >>> point.threshold, point["tp"]
     (0.6, 2)
     """
-    return for_each_part(
-        open_models(locals()), "best_threshold", lambda rows: _of_rows(rows, metric, at_least, at_most)
-    )
-
-
-def _of_rows(engine: MemoryEngine, metric: MetricLike, at_least: Limits, at_most: Limits) -> OperatingPoint:
-    dataset = engine.dataset
-    rows, spec, goal = require_binary(dataset, "best_threshold").rows, dataset.spec, as_metric(metric)
+    models, goal = open_models(locals()), as_metric(metric)
     limits = [*_read_limits("at_least", at_least, 1), *_read_limits("at_most", at_most, -1)]
-    named = [goal, *(limit.metric for limit in limits)]
-    require_threshold_metrics(named, spec)
     if goal.definition.better == "neither":
         raise ValueError(f"metric must be better when higher or lower, but {goal} is neither. Use it as a limit.")
+    return for_each_part(models, "best_threshold", partial(_of_rows, goal, limits), partial(_of_curve, goal, limits))
+
+
+def _of_rows(goal: Metric, limits: list[_Limit], engine: MemoryEngine) -> OperatingPoint:
+    dataset = engine.dataset
+    rows, spec = require_binary(dataset, "best_threshold").rows, dataset.spec
+    require_threshold_metrics([goal, *(limit.metric for limit in limits)], spec)
 
     def search(block: Tally, around: BlockOffsets) -> _Best | None:
         return _search(goal, limits, cells_of_block(block, around), block.scores, spec) if len(block.scores) else None
 
     ranges = order_rows(rows, spec.higher_is_positive)
     found = [best for best in ranges.sweep(search, _promising(goal, limits, ranges, spec)) if best is not None]
+    return _winner(goal, limits, found, ranges.totals, spec, dataset.weighting.weights is not None)
+
+
+def _of_curve(goal: Metric, limits: list[_Limit], engine: Engine) -> list[OperatingPoint]:
+    """For each group of rows that lie elsewhere."""
+    spec = engine.plan.spec
+    require_threshold_metrics([goal, *(limit.metric for limit in limits)], spec)
+    summary = engine.summarize(Query({"classes": frozenset({"tally"})}))["classes"]
+    found: list[list[_Best]] = [[] for _ in summary.total]
+    for segment, best in chain.from_iterable(summary.curve.sweep(partial(_search_block, goal, limits, spec))):
+        found[segment].append(best)
+    each = zip(found, zip(summary.positives.tolist(), summary.negatives.tolist(), strict=True), strict=True)
+    return [_winner(goal, limits, own, totals, spec, summary.weighted) for own, totals in each]
+
+
+def _search_block(goal: Metric, limits: list[_Limit], spec: ScoreSpec, block: TallyBlock) -> list[tuple[int, _Best]]:
+    found = []
+    for i, (start, stop) in enumerate(pairwise(block.tally.starts.tolist())):
+        if start < stop:
+            part, around = (
+                block.tally.part(slice(start, stop)),
+                (tuple(own[::-1, i]) for own in (block.above, block.below)),
+            )
+            cells = cells_of_block(part, BlockOffsets(0, *around))
+            found.append((block.first + i, _search(goal, limits, cells, part.scores, spec)))
+    return found
+
+
+def _winner(
+    goal: Metric, limits: list[_Limit], found: list[_Best], totals: tuple[float, float], spec: ScoreSpec, weighted: bool
+) -> OperatingPoint:
     if found[0].strictest != spec.nobody:
-        found.insert(0, _search(goal, limits, nobody_flagged(*ranges.totals), np.array([spec.nobody]), spec))
+        found.insert(0, _search(goal, limits, nobody_flagged(*totals), np.array([spec.nobody]), spec))
     winner = _first_best(goal, np.array([best.merit for best in found]))
     if winner is None:
-        raise ValueError(_why_infeasible(goal, limits, found, ranges.totals))
+        raise ValueError(_why_infeasible(goal, limits, found, totals))
     _, cells, threshold, _, _ = found[winner]
-    shown = list(dict.fromkeys([*named, *DEFAULT_COLUMNS]))
-    values = columns_of(shown, cells, threshold, spec, dataset.weighting.weights is not None)
+    shown = list(dict.fromkeys([goal, *(limit.metric for limit in limits), *DEFAULT_COLUMNS]))
+    values = columns_of(shown, cells, threshold, spec, weighted)
     return OperatingPoint(
         {one: value.item() for one, value in zip(shown, values, strict=True)},
         threshold.item(),

@@ -101,8 +101,8 @@ def bootstrap(
             require_scores_as_given(higher_is_positive is True, threshold)
             return bootstrap_function(engine.require_rows("A metric that is a function").dataset, metric, settings)
         chosen = choose_metrics(as_metric(metric), engine.plan)
-        if chosen[0].needs != {"cells"}:
-            engine.require_rows("bootstrap")
+        if chosen[0].needs != {"cells"} and engine.plan.classes is not None:
+            engine.require_rows("The bootstrap of several classes or labels")
         found = estimate(engine, chosen, settings, with_replicates=True, per_class=False)
         warn_undefined(found.measured)
         return found.estimates[0][0]

@@ -68,12 +68,11 @@ def open_models(arguments: Mapping[str, Any], scores: tuple[str, ...] = ("y_scor
         models, names = {f"{scores[0]}[{name!r}]": one for name, one in named.items()}, list(named)
     options = _options_by_model(chosen, names or (list(scores) if len(scores) > 1 else []))
     keys = {name: given.get(name) for name in KEYS}
-    if paired or "folds" in given:
-        engines: list[Engine] = [
-            *open_in_memory(given.get("y_true"), models, options, **keys, folds=given.get("folds"))
-        ]
+    if "folds" in given:
+        engines: list[Engine] = [*open_in_memory(given.get("y_true"), models, options, **keys, folds=given["folds"])]
     else:
         engines = open_engines(given.get("y_true"), models, options, **keys)
+        engines = [engine.require_rows("A comparison") for engine in engines] if paired else engines
     return Models(None if names is None else np.fromiter(names, object, len(names)), engines)
 
 
@@ -130,8 +129,21 @@ def binary_parts(
 
 
 def for_each_part(
-    models: Models, function: str, result_of: Callable[[MemoryEngine], Result]
+    models: Models,
+    function: str,
+    result_of: Callable[[MemoryEngine], Result],
+    of_groups: Callable[[Engine], list[Result]] | None = None,
 ) -> Result | dict[Any, Result]:
-    """One result; or a dict of them by model, group or label, with tuples as keys if there are several of those."""
-    results = {keys: result_of(engine) for keys, engine in binary_parts(models, function)}
+    """One result; or a dict of them by model, group or label, with tuples as keys if there are several of those.
+
+    `of_groups` gives each group's result for two classes whose rows lie elsewhere, which are then not fetched.
+    """
+    results: dict[tuple[Any, ...], Result] = {}
+    if of_groups and not any(isinstance(one, MemoryEngine) or one.plan.classes is not None for one in models.engines):
+        for i, engine in enumerate(models.engines):
+            model = () if models.names is None else (models.names[i],)
+            groups = [()] if engine.plan.groups is None else [(key,) for key in plain(engine.plan.groups)]
+            results |= {(*model, *group): one for group, one in zip(groups, of_groups(engine), strict=True)}
+    else:
+        results = {keys: result_of(engine) for keys, engine in binary_parts(models, function)}
     return results[()] if () in results else {keys if len(keys) > 1 else keys[0]: one for keys, one in results.items()}

@@ -8,7 +8,6 @@ import numpy as np
 from rocsweep.api.inputs import Models, require_same_classes
 from rocsweep.arrays import Array
 from rocsweep.engines.base import Engine
-from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.folds import estimate_out_of_fold, fold_notes, without_counts
 from rocsweep.inference.settings import Settings
 from rocsweep.metrics.measurement import Measurement, warn_undefined
@@ -50,7 +49,7 @@ def make_report(
         tuple(dict.fromkeys([*fold_notes(engine, chosen), *_notes(measured, summary)])),
         {metric: found[1] for metric, found in by_metric.items() if len(found) > 1} or None,
         {} if plan.groups is None else group_weights(summary),
-        isinstance(engine, MemoryEngine) and engine.dataset.clusters_span_groups,
+        engine.clusters_span_groups,
         engine.ignored,
         plan.schema.key_names,
         plan.multilabel,

@@ -74,7 +74,7 @@ class Plan:
             )
 
 
-Resolver = Callable[[Schema, ReadOptions], Plan]
+Resolver = Callable[[Schema, ReadOptions, str], Plan]
 
 
 def resolve(schema: Schema, options: ReadOptions, name: str = "y_score") -> Plan:

@@ -2,12 +2,22 @@
 
 import difflib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from rocsweep.data import lazy_tables
 from rocsweep.data.containers import Frame, library_of
 
 
+class UnreadColumns(NamedTuple):
+    """One column of a Spark DataFrame, or several that make a matrix."""
+
+    table: Any
+    names: tuple[str, ...]
+
+
 def column_names(table: Any) -> list[Any]:
+    if lazy_tables.kind_of(table):
+        return lazy_tables.names_of(table)
     if isinstance(table, Mapping):
         return list(table)
     names = getattr(table, "column_names", None) or getattr(getattr(table, "dtype", None), "names", None)
@@ -41,16 +51,46 @@ def with_columns(table: Any, arguments: Mapping[str, Any], lists_are_matrices: b
     """The data arguments, with columns of the table in place of names.
 
     A list of names becomes a mapping: of keys to cross, or of models. For the truth it becomes a matrix, and so it
-    does for the scores if `lists_are_matrices`.
+    does for the scores if `lists_are_matrices`. Of a lazy table these columns are read, except that Spark's stay there.
     """
-    names = column_names(table)
+    kind = lazy_tables.kind_of(table)
+    if kind is None:
+        return _with_columns(table, arguments, lists_are_matrices)
+    if kind == "spark":
+        return _unread(table, arguments, lists_are_matrices)[0]
+    parts = lazy_tables.read_parts(table, named_columns(table, arguments, lists_are_matrices))
+    return _with_columns(lazy_tables.joined([*parts]), arguments, lists_are_matrices)
+
+
+def named_columns(table: Any, arguments: Mapping[str, Any], lists_are_matrices: bool) -> list[str]:
+    """Those of a lazy table that the arguments name."""
+    return _unread(table, arguments, lists_are_matrices)[1]
+
+
+def _unread(table: Any, arguments: Mapping[str, Any], lists_are_matrices: bool) -> tuple[dict[str, Any], list[str]]:
+    given, used = _with_columns(table, arguments, lists_are_matrices), dict[str, None]()
+    for argument, value in given.items():
+        for part in value.values() if isinstance(value, Mapping) else [value]:
+            if not isinstance(part, UnreadColumns):
+                raise TypeError(
+                    f"{argument} must name columns of data, since a lazy table's rows have no fixed order to match "
+                    f"others by, but is of type {type(part).__name__}. Add it to the table as a column."
+                )
+            used |= dict.fromkeys(part.names)
+    return given, list(used)
+
+
+def _with_columns(table: Any, arguments: Mapping[str, Any], lists_are_matrices: bool) -> dict[str, Any]:
+    names, is_lazy = column_names(table), lazy_tables.kind_of(table) is not None
 
     def one(name: Any, argument: str) -> Any:
         require_column(name, names, argument)
-        return table[name]
+        return UnreadColumns(table, (name,)) if is_lazy else table[name]
 
     def matrix(chosen: list[str], argument: str) -> Any:
         columns = {name: one(name, argument) for name in chosen}
+        if is_lazy:
+            return UnreadColumns(table, tuple(chosen))
         if library_of(table) == "pyarrow":
             return table.select(chosen)
         return Frame(columns) if isinstance(table, Mapping) or library_of(table) == "numpy" else table[chosen]

@@ -14,6 +14,7 @@ from rocsweep.summaries.summary import Summary
 
 if TYPE_CHECKING:
     from rocsweep.engines.memory import MemoryEngine
+    from rocsweep.engines.partitioned.units import UnitRanges
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,22 @@ class Engine(ABC):
     def rows(self) -> "MemoryEngine | None":
         """The real rows in memory, if they can be had. Bootstraps and covariances of classes want them."""
         return None
+
+    def unit_ranges(self) -> "UnitRanges | None":
+        """Rows that are too many for one place, in a form in which they can be resampled where they lie."""
+        return None
+
+    @property
+    def is_clustered(self) -> bool:
+        return False
+
+    def cluster_count(self) -> int:
+        """Only for an engine that `is_clustered`."""
+        raise NotImplementedError
+
+    @property
+    def clusters_span_groups(self) -> bool:
+        return False
 
     def require_rows(self, subject: str) -> "MemoryEngine":
         if (rows := self.rows()) is None:

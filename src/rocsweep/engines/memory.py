@@ -36,6 +36,18 @@ class MemoryEngine(Engine):
     def rows(self) -> Self:
         return self
 
+    @property
+    def is_clustered(self) -> bool:
+        return self.dataset.clusters is not None
+
+    def cluster_count(self) -> int:
+        assert self.dataset.clusters is not None
+        return len(self.dataset.clusters.classes)
+
+    @property
+    def clusters_span_groups(self) -> bool:
+        return self.dataset.clusters_span_groups
+
     def columns(self, view: View = "classes") -> list[Rows]:
         if not isinstance(view, SampleView):
             return self.dataset.columns(view)

@@ -1,8 +1,8 @@
-"""Choose the engine for the data. Those for Dask and CUDA are imported only when their data comes."""
+"""Choose the engine for the data. Those for Dask, Spark and CUDA are imported only when their data comes."""
 
 import importlib
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from rocsweep.data.containers import is_dask
 from rocsweep.data.dataset import dataset_of
 from rocsweep.data.plan import Resolver, resolve
 from rocsweep.data.read_options import ReadOptions
+from rocsweep.data.tables import UnreadColumns
 from rocsweep.engines.base import Engine
 from rocsweep.engines.memory import MemoryEngine
 
@@ -23,7 +24,7 @@ def home_of(*arguments: Any) -> str | None:
     for data in arguments:
         if type(data) in _IN_MEMORY:
             continue
-        if is_dask(data):
+        if is_dask(data) or type(data) is UnreadColumns:
             return "rocsweep.engines.partitioned"
         if getattr(type(data), "is_cuda", None) is not None and data.is_cuda:
             return "rocsweep.engines.torch"
@@ -31,21 +32,18 @@ def home_of(*arguments: Any) -> str | None:
 
 
 def open_engines(y_true: Any, models: Mapping[str, Any], options: Sequence[ReadOptions], **keys: Any) -> list[Engine]:
-    """One for each model's scores, with its own options. `keys` are the weights, counts, groups and clusters.
-
-    A package's `open_engine` takes one model, and returns None to have the data copied into memory.
-    """
-    engines = [
-        engine_elsewhere(y_true, scores, own, resolve, **keys)
-        for scores, own in zip(models.values(), options, strict=True)
+    """One for each model's scores, with its own options. `keys` are the weights, counts, groups and clusters."""
+    return engines_elsewhere(y_true, models, options, resolve, **keys) or [
+        *open_in_memory(y_true, models, options, **keys)
     ]
-    return cast(list[Engine], engines if None not in engines else open_in_memory(y_true, models, options, **keys))
 
 
 def open_in_memory(
     y_true: Any, models: Mapping[str, Any], options: Sequence[ReadOptions], **keys: Any
 ) -> list[MemoryEngine]:
     """All the models keep the same rows."""
+    if type(y_true) is UnreadColumns:
+        raise TypeError("data must be in memory here, but is a Spark DataFrame. Call .toArrow() on it if it fits.")
     hard = [own.score_type == "label" for own in options]
     if options[0].task == "multiclass" and any(hard) != all(hard):
         raise ValueError('With task="multiclass", score_type="label" must hold for all the models or for none.')
@@ -57,13 +55,14 @@ def open_engine(y_true: Data, y_score: Data, options: ReadOptions, **keys: Any) 
     return open_engines(y_true, {"y_score": y_score}, [options], **keys)[0]
 
 
-def engine_elsewhere(
-    y_true: Data, y_score: Data, options: ReadOptions, resolver: Resolver, **keys: Any
-) -> Engine | None:
-    """None if the data is in memory, or had better be copied there. scikit-learn's rules have their own `resolver`."""
+def engines_elsewhere(
+    y_true: Any, models: Mapping[str, Any], options: Sequence[ReadOptions], resolver: Resolver, **keys: Any
+) -> list[Engine]:
+    """None of them if the data is in memory, or had better be copied there. scikit-learn has its own `resolver`."""
     crossed = keys["by"].values() if isinstance(keys.get("by"), Mapping) else ()
-    home = home_of(y_true, y_score, *keys.values(), *crossed)
-    return home and importlib.import_module(home).open_engine(y_true, y_score, options, resolver, **keys)  # type: ignore[return-value]
+    if (home := home_of(y_true, *models.values(), *keys.values(), *crossed)) is None:
+        return []
+    return list(importlib.import_module(home).open_engines(y_true, models, options, resolver, **keys))
 
 
 def weighted_rows(subject: str, **given: Any) -> dict[str, Any]:

@@ -129,8 +129,13 @@ class RowDesign:
 
 
 def require_clusters(dataset: Dataset) -> None:
-    if dataset.clusters is not None and len(dataset.clusters.classes) < 2:
-        if dataset.plan.schema.has_positions:
+    if dataset.clusters is not None:
+        require_two_clusters(len(dataset.clusters.classes), dataset.plan.schema.has_positions)
+
+
+def require_two_clusters(count: int, has_positions: bool) -> None:
+    if count < 2:
+        if has_positions:
             raise ValueError(
                 "An interval needs at least two samples or clusters, since the elements of one vary together, but "
                 "there is one. Pass cluster= to name its independent parts, or flatten it if its elements are."

@@ -9,15 +9,14 @@ import numpy as np
 from rocsweep import threads
 from rocsweep.data.dataset import Dataset
 from rocsweep.engines.base import Engine, Query
-from rocsweep.engines.memory import MemoryEngine
-from rocsweep.inference.design import require_clusters
+from rocsweep.inference.design import require_two_clusters
 from rocsweep.inference.intervals import choice, proportions
 from rocsweep.inference.intervals.classical import BOOTSTRAP_METHODS, bootstrap_interval
 from rocsweep.inference.intervals.interval import Interval
 from rocsweep.inference.intervals.sizes import is_binary
 from rocsweep.inference.methods import CLASS_MEAN
 from rocsweep.inference.resampling.groups import each_segment
-from rocsweep.inference.resampling.replicates import Replicates, resample
+from rocsweep.inference.resampling.replicates import Replicates, needs_ranges, replicates_in_ranges, resample
 from rocsweep.inference.settings import Settings
 from rocsweep.inference.variance import Variances
 from rocsweep.metrics.measurement import Estimand, Measurement, Summaries, measure, needs_by_view
@@ -54,11 +53,7 @@ def estimate(
     summaries = engine.summarize(query)
     measured = measure(metrics, engine.plan, summaries, per_class)
     intervals = {} if settings is None else _intervals(engine, summaries, measured, settings, with_replicates)
-    df = (
-        len(engine.dataset.clusters.classes) - 1
-        if isinstance(engine, MemoryEngine) and engine.dataset.clusters
-        else None
-    )
+    df = engine.cluster_count() - 1 if engine.is_clustered else None
     level = None if settings is None else settings.level
     sizes, weighted = summaries["classes"].n, summaries["classes"].weighted
     estimates = [
@@ -71,7 +66,7 @@ def estimate(
 
 
 def query_for_intervals(query: Query, engine: Engine, metrics: Sequence[Metric], resampled: bool) -> Query:
-    clustered = isinstance(engine, MemoryEngine) and engine.dataset.clusters is not None
+    clustered = engine.is_clustered
     needs = query.needs["classes"].union(*query.needs.values())
     keep_order = (
         resampled or clustered or "tally" in needs or (engine.plan.classes is not None and bool(needs & ORDERED))
@@ -81,8 +76,8 @@ def query_for_intervals(query: Query, engine: Engine, metrics: Sequence[Metric],
 
 
 def _require_fit(engine: Engine, metrics: Sequence[Metric], settings: Settings) -> None:
-    if isinstance(engine, MemoryEngine):
-        require_clusters(engine.dataset)
+    if engine.is_clustered:
+        require_two_clusters(engine.cluster_count(), engine.plan.schema.has_positions)
     elif engine.plan.schema.has_positions:
         engine.require_rows("An interval over samples of several elements, which vary together,")
     if engine.plan.multilabel and settings.stratified:
@@ -166,12 +161,20 @@ def _intervals(
     variances, found = Variances(engine, settings.stratified), {}
     if not summaries["classes"].n.any():
         return {}
+    replicates: dict[Estimand, Replicates] = {}
+    if needs_ranges(engine, measured if variances.lacks_clusters else drawn):
+        drawn, wanted = [], [one.overall for one in (measured if variances.lacks_clusters else drawn)]
+        for one, values in zip(
+            wanted, replicates_in_ranges(engine, [one.metric for one in wanted], settings), strict=True
+        ):
+            replicates[one] = Replicates(values, np.zeros(len(values)))
+            variances.take_replicates(one, values)
     if drawn and summaries["classes"].axes.without(LABEL).keys:
         found = _by_segment(engine, summaries, drawn, settings, with_replicates)
         measured, drawn = [one for one in measured if one not in drawn], []
-    is_alone = variances.design.cluster_counts()[0] < 2 if variances.clustered else np.zeros(1, bool)
+    is_alone = variances.cluster_counts() < 2 if variances.clustered else np.zeros(1, bool)
     all_alone = is_alone.all()
-    replicates = resample(engine, drawn, settings) if drawn and not all_alone else {}
+    replicates |= resample(engine, drawn, settings) if drawn and not all_alone else {}
 
     @ignore_float_errors()
     def of_measurement(measurement: Measurement) -> dict[Estimand, Interval]:

@@ -41,7 +41,8 @@ class Variances:
 
     def __init__(self, engine: Engine, stratified: bool = False) -> None:
         self.engine, self.stratified = engine, stratified
-        self.clustered = isinstance(engine, MemoryEngine) and engine.dataset.clusters is not None
+        self.clustered = engine.is_clustered
+        self.lacks_clusters = self.clustered and not isinstance(engine, MemoryEngine)  # they lie in partitions
         self._sizes: dict[Summary, SampleSizes] = {}
         self._known: dict[Estimand, Floats] = {}
         self._known_row_terms: dict[Term, Floats] = {}
@@ -80,11 +81,29 @@ class Variances:
             ).effective_size
             if view == "micro" and self.engine.plan.classes is not None:
                 units = observations = observations / len(self.engine.plan.classes)
-            if self.clustered:
+            if self.lacks_clusters:
+                units = self._cluster_sums.effective_size
+            elif self.clustered:
                 columns = range(summary.axes.labels)
                 units = np.hstack([self._effective_clusters(view, k) for k in columns])
             self._sizes[summary] = SampleSizes(units, observations)
         return self._sizes[summary]
+
+    @property
+    def _cluster_sums(self) -> WeightSums:
+        ranges = self.engine.unit_ranges()
+        assert ranges is not None
+        return ranges.clusters.sums
+
+    def cluster_counts(self) -> Floats:
+        """In each group."""
+        return np.asarray(self._cluster_sums.counts[2] if self.lacks_clusters else self.design.cluster_counts()[0])
+
+    @ignore_float_errors()
+    def take_replicates(self, estimand: Estimand, replicates: Floats) -> None:
+        """Where it `lacks_clusters`, their variance stands in for that of the rows' influences."""
+        if self.lacks_clusters:
+            self._known[estimand] = np.ma.masked_invalid(replicates).var(axis=1, ddof=1).filled(np.nan)
 
     def cluster_df(self, units: Floats) -> Any:
         """For a method that takes normal quantiles unless its variance rests on clusters."""

@@ -14,7 +14,7 @@ from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.schema import Schema
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.engines.base import Query
-from rocsweep.engines.selection import engine_elsewhere
+from rocsweep.engines.selection import engines_elsewhere
 from rocsweep.metrics.metric import Metric
 from rocsweep.sklearn.columns import Unsorted, match_columns
 from rocsweep.sklearn.several_areas import Average, mean_area
@@ -29,8 +29,8 @@ def width_of(data: Any) -> int:
 
 def binary_summary(area: Metric, y_true: Any, y_score: Any, pos_label: PosLabel, sample_weight: Any) -> Summary | None:
     options = ReadOptions.checked(pos_label=pos_label, score_type="score")
-    engine = engine_elsewhere(y_true, y_score, options, resolve, sample_weight=sample_weight)
-    return None if engine is None else engine.summarize(Query({"classes": area.needs}))["classes"]
+    engines = engines_elsewhere(y_true, {"y_score": y_score}, [options], resolve, sample_weight=sample_weight)
+    return engines[0].summarize(Query({"classes": area.needs}))["classes"] if engines else None
 
 
 def one_vs_rest(
@@ -39,7 +39,7 @@ def one_vs_rest(
     labels = labels.compute() if is_dask(labels) else labels  # one value for each class
     order: list[Array] = []
 
-    def resolver(schema: Schema, options: ReadOptions) -> Plan:
+    def resolver(schema: Schema, options: ReadOptions, name: str) -> Plan:
         present, declared = schema.classes
         truth = Column("y_true", np.arange(len(present)), present, ordered=declared is not None)
         if declared is not None:
@@ -55,9 +55,11 @@ def one_vs_rest(
         classes[order[0][codes]] = present
         return Plan(ScoreSpec(dtype=schema.dtype), schema, classes=classes)
 
-    engine = engine_elsewhere(y_true, y_score, ReadOptions(score_type="score"), resolver, sample_weight=sample_weight)
-    if engine is None:
+    engines = engines_elsewhere(
+        y_true, {"y_score": y_score}, [ReadOptions(score_type="score")], resolver, sample_weight=sample_weight
+    )
+    if not engines:
         return None
     view: Any = "micro" if average == "micro" else "classes"
-    found = mean_area(area, engine.summarize(Query({view: area.needs}))[view], average)
+    found = mean_area(area, engines[0].summarize(Query({view: area.needs}))[view], average)
     return found[order[0]] if average is None else found

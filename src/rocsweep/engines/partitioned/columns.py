@@ -1,7 +1,7 @@
 """The arguments of one partition as columns: joined with others, or hashed."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -16,6 +16,8 @@ from rocsweep.data.targets import places_of, require_one_type
 from rocsweep.kernels.fingerprint import mix_column
 
 Columns: TypeAlias = dict[str, Column]
+# The columns that number a row's sample and its position, for data of several dimensions.
+SAMPLE, POSITION = "sample", "position"
 
 
 def row_count(columns: Mapping[str, Column]) -> int:
@@ -91,20 +93,44 @@ def _in_one_order(parts: list[Column]) -> list[Column]:
 
 def fingerprint(columns: Columns) -> int:
     """It tells which values share a row, but not the order of the rows, which a shuffle is free to change."""
-    labels = {name: label_hashes(c.categories) for name, c in columns.items() if c.categories is not None}
-    rows, total = row_count(columns), 0
-    for block in threads.slices(rows, tuning.BLOCK_ROWS // 4):
+    return sum(int(hashes.sum()) for hashes in _hashed_blocks(columns)) % 2**64
+
+
+def row_hashes(columns: Columns) -> Ints:
+    return np.concatenate([*_hashed_blocks(columns)])
+
+
+def _hashed_blocks(columns: Columns) -> Iterator[Ints]:
+    columns = {name: column for name, column in columns.items() if name not in (SAMPLE, POSITION)}
+    labels = {name: _label_hashes(c.categories) for name, c in columns.items() if c.categories is not None}
+    for block in threads.slices(row_count(columns), tuning.BLOCK_ROWS):
         hashes = np.zeros(block.stop - block.start, np.int64)
         for name, column in columns.items():
-            values = column.values[block]
-            for line in values.reshape(len(hashes), -1).T:
+            for line in column.values[block].reshape(len(hashes), -1).T:
                 bits = labels[name][line] if name in labels else np.ascontiguousarray(line).view(f"i{line.itemsize}")
                 mix_column(bits, hashes)
-        total += int(hashes.sum())
-    return total % 2**64
+        yield hashes
 
 
-def label_hashes(labels: Array) -> Ints:
+def key_hashes(keys: Column) -> Ints:
+    """Equal keys have equal hashes, even if one partition holds them as integers and another as floats."""
+    keys = keys.unordered()
+    if keys.categories is not None:
+        return _label_hashes(keys.categories)[keys.values]
+    if keys.values.dtype.kind != "f":
+        return mixed(keys.values)
+    floats = keys.values.astype(np.float64)
+    whole = floats.clip(-(2.0**62), 2.0**62).astype(np.int64)
+    return mixed(np.where(whole == floats, whole, floats.view(np.int64)))
+
+
+def mixed(integers: Array) -> Ints:
+    hashes = np.zeros(len(integers), np.int64)
+    mix_column(integers.astype(np.int64, copy=False), hashes)
+    return hashes
+
+
+def _label_hashes(labels: Array) -> Ints:
     """The same in every process, as Python's own hashes of text are not."""
     digests = (hashlib.blake2b(repr(label).encode(), digest_size=8).digest() for label in plain(labels))
     return np.frombuffer(b"".join(digests), "<i8")

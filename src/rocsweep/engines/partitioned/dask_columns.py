@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from dask.core import flatten
 
+from rocsweep.data.column import Column
 from rocsweep.data.containers import is_dask, library_of, read
 from rocsweep.engines.partitioned.dask_graph import DaskPartitions, Graph
 from rocsweep.engines.partitioned.partitions import ChangedError, Partitions
@@ -26,7 +28,11 @@ class _Source(NamedTuple):
 def alignments(given: Mapping[str, Any]) -> Iterator[Partitions[dict[str, Any]]]:
     """Ways to line them up. The first spares a pass to count the rows, and raises `ChangedError` if it does not fit."""
     collections = {name: _collection(data, name) for name, data in given.items() if is_dask(data)}
-    local = {name: read(data, name, allow_missing=True) for name, data in given.items() if name not in collections}
+    local = {
+        name: data if getattr(data, "ndim", 1) > 1 else read(data, name, allow_missing=True)
+        for name, data in given.items()
+        if name not in collections
+    }
     shuffled = _require_one_order({name: _shuffles(collections.get(name)) for name in given})
     for trusting in (True, False):
         graph = Graph()
@@ -86,15 +92,20 @@ def _named(*pieces: Any, names: list[str]) -> dict[str, Any]:
 def _rows(piece: dict[str, Any], rows: slice, length: int) -> dict[str, Any]:
     if _length(piece) != length:
         raise ChangedError
-    return {name: (data.iloc if hasattr(data, "iloc") else data)[rows] for name, data in piece.items()}
+    return {name: _sliced(data, rows) for name, data in piece.items()}
+
+
+def _sliced(data: Any, rows: Any) -> Any:
+    return data.take(rows) if isinstance(data, Column) else getattr(data, "iloc", data)[rows]
 
 
 def _array_source(graph: Graph, name: str, array: Any) -> _Source:
-    if array.ndim not in (1, 2):
-        raise ValueError(f"{name} must hold one value or one row of values for each row, but has shape {array.shape}.")
-    array = array if array.ndim == 1 or array.numblocks[1] == 1 else array.rechunk({1: -1})
+    if not array.ndim:
+        raise ValueError(f"{name} must hold one value or one row of values for each row, but has no axes.")
+    if array.npartitions > array.numblocks[0]:
+        array = array.rechunk(dict.fromkeys(range(1, array.ndim), -1))
     graph.tasks.update(array.__dask_graph__())
-    keys = [graph.add(_named, key if array.ndim == 1 else key[0], names=[name]) for key in array.__dask_keys__()]
+    keys = [graph.add(_named, key, names=[name]) for key in flatten(array.__dask_keys__())]  # type: ignore[no-untyped-call]
     return _Source([name], keys, None if np.isnan(array.shape[0]) else list(array.chunks[0]))
 
 
@@ -136,7 +147,7 @@ def _aligned(graph: Graph, sources: list[_Source], local: dict[str, Any], trusti
         )
     partitions = []
     for start, stop in itertools.pairwise([0, *sorted({int(e) for end in ends for e in end if e} or {0})]):
-        keys = [graph.constant({name: column.take(slice(start, stop)) for name, column in local.items()})]
+        keys = [graph.constant({name: _sliced(data, slice(start, stop)) for name, data in local.items()})]
         for source, end in zip(sources, ends, strict=True):
             i = int(end.searchsorted(stop))
             first = int(end[i - 1]) if i else 0

@@ -4,24 +4,25 @@ Sums merge as they are. What depends on the order of the scores comes from the p
 the quantiles of a sample and shuffled, so that each score range lies in one place.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial, reduce
-from typing import Any, NamedTuple
+from functools import cache, partial, reduce
+from typing import Any
 
 import numpy as np
 
-from rocsweep.arrays import Data
 from rocsweep.cached import cached_property
-from rocsweep.data.dataset import Dataset, View
-from rocsweep.data.plan import Plan, Resolver
+from rocsweep.data.dataset import View
+from rocsweep.data.plan import Resolver
 from rocsweep.data.read_options import ReadOptions
 from rocsweep.engines.base import Engine, Query
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.engines.partitioned import ranges, rows
 from rocsweep.engines.partitioned.columns import Columns, concatenated, row_count
 from rocsweep.engines.partitioned.ranges import Placed, RangedScores, ScoreRange
-from rocsweep.engines.partitioned.source import Reader, Source
+from rocsweep.engines.partitioned.reader import Model, Reader
+from rocsweep.engines.partitioned.source import Source
+from rocsweep.engines.partitioned.units import UnitRanges
 from rocsweep.summaries.needs import ORDERED, RANKS
 from rocsweep.summaries.ranks import sweep_ranks
 from rocsweep.summaries.summary import Summary
@@ -29,47 +30,76 @@ from rocsweep.summaries.sums import WeightSums
 from rocsweep.summaries.weighted_tally import WeightedTally
 
 # A shuffle within one process would hold every score anyway. Up to this many, the partitions are simply joined.
+# So are a 256th as many from a cluster, where each further pass would take longer than moving them.
 MAX_JOINED_SCORES = 1 << 24
 
 Summaries = dict[View, Summary]
 
 
-def open_engine(y_true: Data, y_score: Data, options: ReadOptions, resolver: Resolver, **keys: Data) -> Engine:
-    source = Source.scan({"y_true": y_true, "y_score": y_score, **keys}, Reader({"y_score": options}))
-    plan = resolver(source.survey.schemas[0], options)
-    engine = PartitionedEngine(source, Model(source.reader, 0, plan))
-    if source.given.in_this_process and source.survey.rows * plan.schema.width <= MAX_JOINED_SCORES:
-        return engine.in_memory(concatenated(source.columns().collect()))
-    return engine if keys.get("cluster") is None else engine.require_rows("cluster")
-
-
-class Model(NamedTuple):
-    """How one model's rows are read from any partition."""
-
-    reader: Reader
-    number: int
-    plan: Plan
-
-    def dataset(self, columns: Columns) -> Dataset:
-        return Dataset.of(self.reader.batches(columns)[self.number], self.plan)
+def open_engines(
+    y_true: Any, models: Mapping[str, Any], options: Sequence[ReadOptions], resolver: Resolver, **keys: Any
+) -> Sequence[Engine]:
+    """The models share their passes, and so their rows."""
+    named = keys.pop("by") if isinstance(keys.get("by"), Mapping) else {}
+    reader = Reader(dict(zip(models, options, strict=True)), {key: f"by[{key!r}]" for key in named})
+    crossed = {reader.crossed[key]: data for key, data in named.items()}
+    source = Source.scan({"y_true": y_true, **models, **keys, **crossed}, reader)
+    survey, fetch = source.survey, cache(partial(rows.fetched, source))
+    engines = [
+        PartitionedEngine(source, Model(name, resolver(schema, own, name), survey.layout), fetch)
+        for name, schema, own in zip(models, survey.schemas, options, strict=True)
+    ]
+    scores = survey.rows * sum(schema.width for schema in survey.schemas)
+    if scores <= (MAX_JOINED_SCORES if source.given.in_this_process else MAX_JOINED_SCORES >> 8):
+        columns = concatenated(source.columns().collect())
+        return [engine.in_memory(columns) for engine in engines]
+    if engines[0].is_clustered and (fetch() is not None or any(one.unit_ranges() is None for one in engines)):
+        subject = "An interval for several classes or labels whose rows come in clusters or images"
+        return [engine.require_rows(subject) for engine in engines]
+    return engines
 
 
 class PartitionedEngine(Engine):
-    def __init__(self, source: Source, model: Model) -> None:
-        self.source, self.model, self.plan, self.dropped = source, model, model.plan, source.survey.dropped
+    def __init__(self, source: Source, model: Model, fetch: Callable[[], Columns | None]) -> None:
+        self.source, self.model, self.plan, self._fetch = source, model, model.plan, fetch
+        self.dropped, self.ignored = source.survey.dropped, source.survey.ignored
+
+    @property
+    def is_clustered(self) -> bool:
+        """Clusters matter only to intervals."""
+        return self.source.survey.clustered and self.source.reader.models[self.model.name].with_intervals
+
+    def cluster_count(self) -> int:
+        return self._unit_ranges.clusters.distinct
+
+    @property
+    def clusters_span_groups(self) -> bool:
+        return self.is_clustered and self.plan.groups is not None and self._unit_ranges.clusters.span_groups
 
     def in_memory(self, columns: Columns) -> MemoryEngine:
-        return MemoryEngine(replace(self.model.dataset(columns), dropped=self.dropped))
+        dataset = self.model.dataset(columns, clustered=True)
+        return MemoryEngine(replace(dataset, dropped=self.dropped, ignored=self.ignored))
 
     @cached_property
     def _rows(self) -> MemoryEngine | None:
-        columns = rows.distinct_rows(self.source.columns(), "counts", rows.MAX_ROWS)
-        if columns is not None and columns["counts"].values.max() == 1:
-            del columns["counts"]
-        return None if columns is None else self.in_memory(columns)
+        return None if (columns := self._fetch()) is None else self.in_memory(columns)
 
     def rows(self) -> MemoryEngine | None:
         return self._rows
+
+    @cached_property
+    def _unit_ranges(self) -> UnitRanges:
+        cuts = ranges.choose_ranges(self._sample.tally(), self.source.given.count, split_ties=True)
+        return UnitRanges(self.source.columns(), self.model, cuts, self.is_clustered)
+
+    def unit_ranges(self) -> UnitRanges | None:
+        layout = self.model.layout
+        repeats_samples = layout is not None and layout.positions > 1 and layout.counts_by_sample
+        return None if self.plan.classes is not None or repeats_samples else self._unit_ranges
+
+    @cached_property
+    def _sample(self) -> MemoryEngine:
+        return MemoryEngine(self.model.dataset(self.source.survey.sample))
 
     def why_no_rows(self) -> str:
         return rows.too_many(rows.MAX_ROWS)
@@ -82,8 +112,7 @@ class PartitionedEngine(Engine):
         sums = partial(_sums, Query(summed, query.extras, with_moments=True))
         if not ordered:
             return self.source.columns().map(partial(_summarize, self.model, sums)).reduce(_merged)  # type: ignore[no-any-return]
-        sample = self.in_memory(self.source.survey.sample)
-        cuts = {view: ranges.choose_ranges(sample.tally(view), self.source.given.count) for view in ordered}
+        cuts = {view: ranges.choose_ranges(self._sample.tally(view), self.source.given.count) for view in ordered}
         count = 1 + sum(map(len, cuts.values()))  # the sums travel too, as the first piece
         pieces = self.source.columns().map(partial(_pieces, self.model, sums, cuts))
         held = pieces.shuffle(count, _merged).persist()

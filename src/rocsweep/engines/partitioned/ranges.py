@@ -19,20 +19,24 @@ _LEAST_RANGES = 8  # or the number of partitions, if that is less
 
 
 class ScoreRange(NamedTuple):
-    """Some whole segments, or a part of one. No tie is ever split."""
+    """Some whole segments, or a part of one."""
 
     first: int
     end: int
     low: Any = None  # its least score, unless it starts with the segment
+    is_tie: bool = False  # it holds only that score, and so may the ranges beside it
+    is_open: bool = False  # it starts just past that score
 
     def start_in(self, scores: Any, starts: Ints) -> int:
         """Its first entry, among scores that ascend within each segment."""
         start, stop = starts[self.first : self.first + 2]
-        return int(start if self.low is None else start + scores[start:stop].searchsorted(self.low))
+        if self.low is None:
+            return int(start)
+        return int(start + scores[start:stop].searchsorted(self.low, "right" if self.is_open else "left"))
 
 
-def choose_ranges(sample: WeightedTally, partitions: int) -> list[ScoreRange]:
-    """In the order of the entries, with about equal numbers of rows."""
+def choose_ranges(sample: WeightedTally, partitions: int, *, split_ties: bool = False) -> list[ScoreRange]:
+    """In the order of the entries, with about equal numbers of rows. A tie is one entry of a tally, but many rows."""
     running = np.cumsum(np.append(0.0, sample.sums.counts.sum(axis=0, dtype=np.float64)))
     size = running[-1] / max(min(partitions, _LEAST_RANGES), running[-1] // RANGE_ROWS + 1)
     before = running[sample.starts]  # the rows ahead of each segment
@@ -43,8 +47,10 @@ def choose_ranges(sample: WeightedTally, partitions: int) -> list[ScoreRange]:
         ranges.append(ScoreRange(first, end))
         if end - first == 1:
             marks = np.linspace(before[first], before[end], int(np.ceil((before[end] - before[first]) / size)) + 1)
-            entries = np.unique(running.searchsorted(marks[1:-1], "right") - 1)
-            ranges += [ScoreRange(first, end, score) for score in sample.scores[entries]]
+            entries, shares = np.unique(running.searchsorted(marks[1:-1], "right") - 1, return_counts=True)
+            for score, share in zip(sample.scores[entries], shares.tolist(), strict=True):
+                ties = [ScoreRange(first, end, score, is_tie=True)] * (share if split_ties and share > 1 else 0)
+                ranges += [*ties, ScoreRange(first, end, score, is_open=bool(ties))]
     return ranges
 
 
@@ -85,16 +91,22 @@ class RangedScores(SortedScores):
 
     def __init__(self, held: Partitions[Any], placed: list[Placed], totals: Floats, higher_is_positive: bool) -> None:
         self._held, self.totals, self._higher = held, totals, higher_is_positive
-        placed = sorted(placed, key=lambda one: (one.first, -one.number if higher_is_positive else one.number))
-        self._order = [one.number for one in placed]
+        in_order = with_offsets(placed, higher_is_positive)
+        self._order = [one.number for one, _, _ in in_order]
         self._offsets: list[Any] = [None] * held.count
-        for one, above, below in zip(placed, _passed(placed), _passed(placed[::-1])[::-1], strict=True):
+        for one, above, below in in_order:
             own = totals[:, one.first : one.first + one.weights.shape[1]].copy()
             self._offsets[one.number] = one.first, above, below, own
 
     def sweep(self, task: Callable[[TallyBlock], Result]) -> list[Result]:
         results = self._held.map(partial(_visit, task, self._higher), self._offsets).collect()
         return [results[number] for number in self._order]
+
+
+def with_offsets(placed: list[Placed], higher_is_positive: bool) -> list[tuple[Placed, Floats, Floats]]:
+    """In the order of a sweep, each with the weight of its segments above it and below it."""
+    placed = sorted(placed, key=lambda one: (one.first, -one.number if higher_is_positive else one.number))
+    return list(zip(placed, _passed(placed), _passed(placed[::-1])[::-1], strict=True))
 
 
 def _passed(placed: list[Placed]) -> list[Floats]:

@@ -14,7 +14,7 @@ from rocsweep.data.numbers import read_weights
 from rocsweep.data.targets import refuse_continuous
 from rocsweep.engines.partitioned.columns import Columns, concatenated, row_count, taken
 from rocsweep.engines.partitioned.partitions import Partitions
-from rocsweep.engines.partitioned.source import first_pass, in_partition
+from rocsweep.engines.partitioned.source import Source, first_pass, in_partition
 from rocsweep.summaries.sums import added_at
 
 # More than this would be the data itself, and no longer a summary of it.
@@ -37,6 +37,15 @@ def distinct_rows(partitions: Partitions[Columns], summed: str, most: int) -> Co
     return each.reduce(partial(_combined, summed, most))
 
 
+def fetched(source: Source) -> Columns | None:
+    """The rows as they are, or else each distinct one with its count. None if even those are too many."""
+    if source.survey.rows <= MAX_ROWS:
+        return concatenated(source.columns().collect())
+    if (layout := source.survey.layout) is not None and (layout.positions > 1 or layout.labels is not None):
+        return None  # a count would repeat a whole sample
+    return distinct_rows(source.columns(), "counts", MAX_ROWS)
+
+
 def weighted_rows(subject: str, given: Mapping[str, Data]) -> dict[str, Data]:
     """Arguments in memory that give the same value, for a function in which only a row's total weight matters."""
     most = MAX_PAIRS if "y_pred" in given else MAX_ROWS
@@ -49,7 +58,7 @@ def weighted_rows(subject: str, given: Mapping[str, Data]) -> dict[str, Data]:
     return dict(columns) or {name: [] for name in given}
 
 
-def _checked(given: dict[str, Data]) -> Columns:
+def _checked(given: dict[str, Data], _number: int) -> Columns:
     columns = {name: read(data, name) for name, data in given.items()}
     read_weights(columns.get("sample_weight"), allow_empty=True)
     for column in columns.values():

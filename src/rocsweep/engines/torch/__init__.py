@@ -4,6 +4,6 @@ Only PyTorch operations are used, so the tests run the same code on CPU tensors.
 """
 
 from rocsweep.engines.torch.compacting import compact, weighted_rows
-from rocsweep.engines.torch.engine import open_engine
+from rocsweep.engines.torch.engine import open_engines
 
-__all__ = ["compact", "open_engine", "weighted_rows"]
+__all__ = ["compact", "open_engines", "weighted_rows"]

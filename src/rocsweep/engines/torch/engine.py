@@ -1,16 +1,17 @@
 """Find the schema of tensors on their device, and apply the plan to them there."""
 
 import contextlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from rocsweep.arrays import Data
 from rocsweep.cached import cached_property
-from rocsweep.data.batch import read_batch
+from rocsweep.data.batch import Batch, read_batch
 from rocsweep.data.containers import read
 from rocsweep.data.dataset import Dataset, View
 from rocsweep.data.labels import looks_continuous
@@ -30,26 +31,38 @@ from rocsweep.summaries.summary import Summary
 MAX_CLASSES = 2048  # their confusion matrix is dense on the device
 
 
-def open_engine(y_true: Data, y_score: Any, options: ReadOptions, resolver: Resolver, **keys: Any) -> Engine | None:
-    """None leaves it to the host, whose errors name the rows at fault."""
+def open_engines(
+    y_true: Any, models: Mapping[str, Any], options: Sequence[ReadOptions], resolver: Resolver, **keys: Any
+) -> list[Engine]:
+    """None of them leaves it to the host, whose errors name the rows at fault."""
     with contextlib.suppress(*TO_HOST, ValueError, TypeError):
         require(all(data is None for name, data in keys.items() if name not in ("sample_weight", "counts")))
-        require(options.task is None and not options.ignore_label)
-        truth, scores = read_tensor(y_true, y_score), read_tensor(y_score, y_score, matrix=True)
-        weighting = read_weighting(y_score, keys.get("sample_weight"), keys.get("counts"))
-        labels = _distinct_labels(comparable(truth))
-        if weighting.totals is not None and not (kept := weighting.totals > 0).all():
-            truth, scores, weighting = truth[kept], scores[kept], weighting.take(kept)
-        classes = read(labels.cpu().to(truth.dtype), "y_true").values
-        plan = resolver(_schema(classes, scores, options), options)
-        if plan.classes is None:
-            meanings: Any = positives_among(classes, plan.pos_label)
-        else:
-            meanings = LabelSet(plan.classes).places_of(classes)
-        codes = labels.new_tensor(meanings.tolist(), dtype=torch.bool if plan.classes is None else torch.int64)
-        truth, scores = codes[torch.searchsorted(labels, comparable(truth))], _planned(comparable(scores), plan)
-        return TorchEngine(plan, truth, scores, weighting, {"y_true": y_true, "y_score": y_score, **keys})
-    return None
+        return [_open(y_true, own, how, resolver, keys) for own, how in zip(models.values(), options, strict=True)]
+    return []
+
+
+def _open(y_true: Any, y_score: Any, options: ReadOptions, resolver: Resolver, keys: dict[str, Any]) -> Engine:
+    truth, scores = read_tensor(y_true, y_score), read_tensor(y_score, y_score, matrix=True)
+    require(options.task in (None, "binary" if scores.ndim == 1 else "multiclass"))
+    weighting, ignored = read_weighting(y_score, keys.get("sample_weight"), keys.get("counts")), 0
+    if options.ignore_label:
+        require(all(abs(label) < 2**53 for label in options.ignore_label))
+        kept = ~torch.isin(truth.double(), truth.new_tensor([*options.ignore_label], dtype=torch.float64))
+        truth, scores, weighting, ignored = truth[kept], scores[kept], weighting.take(kept), int((~kept).sum())
+    require(len(truth) and (weighting.totals is None or weighting.totals.any()))
+    labels = _distinct_labels(comparable(truth))
+    if weighting.totals is not None and not (kept := weighting.totals > 0).all():
+        truth, scores, weighting = truth[kept], scores[kept], weighting.take(kept)
+    classes = read(labels.cpu().to(truth.dtype), "y_true").values
+    plan = resolver(_schema(classes, scores, options), options, "y_score")
+    meanings = (
+        positives_among(classes, plan.pos_label) if plan.classes is None else LabelSet(plan.classes).places_of(classes)
+    )
+    codes = labels.new_tensor(meanings.tolist(), dtype=torch.bool if plan.classes is None else torch.int64)
+    truth, scores = codes[torch.searchsorted(labels, comparable(truth))], _planned(comparable(scores), plan)
+    return TorchEngine(
+        plan, truth, scores, weighting, partial(read_batch, y_true, y_score, options, **keys), ignored=ignored
+    )
 
 
 def _distinct_labels(truth: Tensor) -> Tensor:
@@ -87,11 +100,12 @@ class TorchEngine(Engine):
     truth: Tensor  # whether each row is positive, or the column of its class
     scores: Tensor
     weighting: DeviceWeighting
-    given: dict[str, Any]
+    read_on_host: Callable[[], Batch]
+    ignored: int = 0
 
     @cached_property
     def _on_host(self) -> MemoryEngine:
-        return MemoryEngine(Dataset.of(read_batch(options=ReadOptions(), **self.given), self.plan))
+        return MemoryEngine(Dataset.of(self.read_on_host(), self.plan))
 
     def rows(self) -> MemoryEngine:
         return self._on_host
@@ -100,6 +114,7 @@ class TorchEngine(Engine):
         every = frozenset().union(*query.needs.values())
         with contextlib.suppress(*TO_HOST):
             require(not (query.keep_order and every & ORDERED))  # the host is about to sort the rows anyway
+            require(query.needs.keys() <= {"classes", "top_label", *["micro"] * (self.plan.averaged is None)})
             require(not any(isinstance(need, RowTerm) and need.on_device is None for need in every))
             return {view: self._summarize(view, own | query.extras, query) for view, own in query.needs.items()}
         return self._on_host.summarize(query)

@@ -54,6 +54,8 @@ def has_own_model(estimand: Estimand) -> bool:
 
 def prefers_analytic(estimand: Estimand, variances: Variances) -> Any:
     """By segment, whether its analytic interval is the default even where there are replicates."""
+    if variances.lacks_clusters:  # only the variance of its own replicates is known
+        return estimand.need == "cells" and estimand.metric.definition.interval.folds is None
     if estimand.need != "cells":
         return has_own_model(estimand)
     if not is_binary(estimand):

@@ -7,7 +7,6 @@ from scipy.special import betaincinv, ndtri
 
 from rocsweep.data.plan import Plan
 from rocsweep.engines.base import Engine
-from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.intervals.interval import Interval
 from rocsweep.kernels.intervals import wilson_shift
 from rocsweep.metrics.catalogue import CATALOGUE
@@ -35,7 +34,7 @@ def require_proportion(metric: Metric, plan: Plan, method: str) -> None:
 
 
 def require_plain_rows(engine: Engine, weighted: bool, method: str) -> None:
-    clustered = isinstance(engine, MemoryEngine) and engine.dataset.clusters is not None
+    clustered = engine.is_clustered
     if weighted or clustered:
         raise ValueError(
             f"method={method!r} counts equal, independent observations, so it would ignore "

@@ -58,7 +58,9 @@ def class_sizes(estimand: Estimand, variances: Variances) -> Floats:
     sizes = observations[:2]
     if summary.weighted:
         sizes = summary.classes.weights / _misplaced_weights(estimand, variances).max(axis=0)
-    if variances.clustered:
+    if variances.lacks_clusters:  # the worst case, in which a cluster says no more than one row
+        sizes = sizes / np.maximum(observations[:2] / units[:2], 1)
+    elif variances.clustered:
         _, clustered, moments = variances.placements(summary, view)
         alone = independent_variance(moments, summary.classes, _TWO_SAMPLE)
         errors = observations[:2].min(axis=0) * (alone > 0)

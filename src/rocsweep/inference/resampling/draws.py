@@ -180,6 +180,18 @@ def _from_tables(units: Units, tables: Array, rng: np.random.Generator, lanes: i
     return Draw(tables.ravel(), offsets, lanes)
 
 
+def of_hashes(mask: int, digits: int, seed: int, batch: int, lanes: int) -> Draw:
+    """Poisson draws for units that are hashes. The bits of `mask` hold the base 2 logarithm of a unit's count."""
+    key, tables = int(np.random.default_rng([seed, batch]).integers(1 << 62)), _poisson_tables(digits)
+
+    def offsets(chosen: Array) -> Ints:
+        found = np.empty(len(chosen), np.int64)
+        resampling.hashed_offsets(chosen, key, _TABLE_SIZE - 1, found)
+        return found if digits == 1 else found + (chosen & mask) * tables.shape[1]
+
+    return Draw(tables.ravel(), offsets, lanes)
+
+
 def _poisson_table(mean: float, size: int = _TABLE_SIZE) -> Ints:
     """Evenly spaced quantiles of the Poisson distribution in a fixed random order, wrapped round by one batch."""
     reach = 8 * math.sqrt(mean) + 8

@@ -36,6 +36,26 @@ def rows_to_resample(engine: Engine, measured: Sequence[Measurement]) -> MemoryE
     return None if is_counted and not isinstance(engine, MemoryEngine) else engine.rows()
 
 
+def needs_ranges(engine: Engine, measured: Sequence[Measurement]) -> bool:
+    """Whether these are to be resampled in the partitions, since their rows are too many to fetch."""
+    if not measured or isinstance(engine, MemoryEngine) or (_needs_only_cells(measured) and not engine.is_clustered):
+        return False
+    return engine.rows() is None and engine.unit_ranges() is not None
+
+
+def replicates_in_ranges(engine: Engine, metrics: Sequence[Metric], settings: Settings) -> Floats:
+    """By metric, group and draw."""
+    from rocsweep.inference.resampling.partitioned import replicates_of_ranges
+
+    if settings.stratified:
+        engine.require_rows("Resampling with stratified=True")
+    if settings.method == "bca" or (settings.method == "delong" and engine.is_clustered):
+        engine.require_rows(f"method={settings.method!r}{' with cluster' * (settings.method == 'delong')}")
+    if (ranges := engine.unit_ranges()) is None:
+        raise ValueError(f"Resampling several classes or labels needs the rows themselves, {engine.why_no_rows()}")
+    return replicates_of_ranges(ranges, engine.plan.spec, metrics, settings)
+
+
 def resample(engine: Engine, measured: Sequence[Measurement], settings: Settings) -> dict[Estimand, Replicates]:
     """For one group. An estimand that needs the rows' joint distribution is left out if there are no rows."""
     if (rows := rows_to_resample(engine, measured)) is not None:

@@ -10,8 +10,6 @@ from rocsweep.cached import cached_property
 from rocsweep.data.dataset import Dataset
 from rocsweep.kernels.strata import number_within_strata
 
-MAX_DIGIT = 24  # a table of the Poisson distribution with a larger mean would be too long
-
 
 @dataclass(frozen=True)
 class Units:
@@ -83,7 +81,7 @@ def units_of(dataset: Dataset, stratified: bool) -> Units:
     total = int(whole.sum())
     if not few and (total < tuning.POISSON_UNITS or (stratified and total <= 8 * len(whole))):
         return Units(total, weights, pieces=whole, strata=None if strata is None else np.repeat(strata, whole))
-    if few or stratified or whole.max() >> MAX_DIGIT:
+    if few or stratified or whole.max() >> tuning.MAX_POISSON_DIGIT:
         return Units(len(whole), weights, counts=whole, strata=strata)
     # A Poisson draw for a count is the sum of draws for its binary digits, which share a few tables.
     digits = np.arange(int(whole.max()).bit_length())
