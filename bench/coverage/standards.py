@@ -27,13 +27,16 @@ _PARAMETERS = {
 }
 # These describe a sample and no population: its first positive, its pairs (see the AUC), or a test of it.
 _WITHOUT_TRUTH = ("reciprocal_rank", "mann_whitney_u", "spiegelhalter_z")
+SMOOTH_ERRORS = ("ici", "e50", "e90", "emax")  # they have a study of their own
 _NOT_BINARY = ("top_k_accuracy", "classwise_ece")
 
 
 def catalogue(*kinds):
     """Every metric of two classes of these kinds."""
     names = [
-        one.name for one in rs.list_metrics() if one.kind in kinds and one.name not in _WITHOUT_TRUTH + _NOT_BINARY
+        one.name
+        for one in rs.list_metrics()
+        if one.kind in kinds and one.name not in _WITHOUT_TRUTH + _NOT_BINARY + SMOOTH_ERRORS
     ]
     return [rs.metric(name, **_PARAMETERS.get(name, {})) for name in names]
 

@@ -3,7 +3,7 @@
 from typing import Literal, get_args
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import expit, stdtr, stdtrit
 
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options
@@ -22,7 +22,10 @@ from rocsweep.inference.methods import BOOTSTRAP
 from rocsweep.inference.resampling.resampler import Resampler
 from rocsweep.inference.resampling.synthetic import of_table
 from rocsweep.inference.settings import Seed, Settings, read_settings
+from rocsweep.inference.smooth_band import SmoothCurve
 from rocsweep.metrics.calibration_bins import Bins, read_bins, require_one_rule
+from rocsweep.metrics.metric import metric
+from rocsweep.metrics.smooth_calibration import read_knots
 from rocsweep.results.band import CurveBand
 from rocsweep.summaries.sums import WeightSums, ignore_float_errors
 from rocsweep.undefined import warn
@@ -41,6 +44,8 @@ def curve_band(
     grid: Data | None = None,
     bins: Bins = 10,
     strategy: Literal["uniform", "quantile"] = "uniform",
+    smooth: bool = False,
+    knots: int = 4,
     cluster: Data | None = None,
     pos_label: PosLabel = None,
     higher_is_positive: bool = True,
@@ -53,7 +58,7 @@ def curve_band(
     rng: Seed = None,
     progress: bool | None = None,
 ) -> CurveBand:
-    """A curve with a bootstrap band that holds at each point, or if `simultaneous` at all of them at once.
+    """A curve with a confidence band that holds at each point, or if `simultaneous` at all of them at once.
 
     Parameters
     ----------
@@ -73,6 +78,11 @@ def curve_band(
         How many bins a calibration curve has, or their edges from 0 to 1. A risk on an edge is in the bin below.
     strategy : {"uniform", "quantile"}
         Whether the bins have equal widths or equal weights.
+    smooth : bool
+        For calibration, the smooth curve of `ici` in place of bins. It is read at the risks of `grid`, by default at
+        101 from the lowest to the highest. Its band is analytic, and the others are bootstrapped.
+    knots : int
+        The smooth curve's, from 3 to 5.
     cluster : array-like, optional
         Rows with one key are not independent.
     pos_label, higher_is_positive, sample_weight, counts, missing, score_type
@@ -100,6 +110,12 @@ def curve_band(
         y_true, {"y_score": y_score}, how, cluster=cluster, sample_weight=sample_weight, counts=counts
     )
     rows = MemoryEngine(require_binary(dataset, "curve_band"))
+    if options.flag("smooth", smooth):
+        if curve != "calibration" or not (isinstance(bins, int) and (bins, strategy) == (10, "uniform")):
+            raise ValueError('smooth=True is for curve="calibration", and takes knots and grid, not bins or strategy.')
+        return _smooth_band(rows, read_knots("knots", knots), grid, settings.level, simultaneous)
+    if knots != 4:
+        raise ValueError("knots is for the smooth calibration curve. Pass smooth=True too.")
     return band_of(rows, curve, settings, simultaneous=simultaneous, grid=grid, bins=bins, strategy=strategy)
 
 
@@ -119,7 +135,7 @@ def band_of(
     if curve != "calibration":
         binned = score_bins(rows, sizes, curve, _read_grid(grid, curve))
     elif grid is not None:
-        raise ValueError("grid is for ROC and precision-recall curves. A calibration curve takes bins and strategy.")
+        raise ValueError("grid is not for a binned calibration curve. Pass edges as bins, or pass smooth=True.")
     else:
         require_one_rule(bins := read_bins("bins", bins, MAX_POINTS), strategy)
         binned = calibration_bins(rows, bins, strategy)
@@ -132,6 +148,26 @@ def band_of(
         low, high = _band(binned, replicates, sizes[0], curve, simultaneous, settings.level)
         undefined = np.isnan(replicates).sum(axis=1)
     return CurveBand(binned.x, binned.y, low, high, curve, simultaneous, settings.level, undefined)
+
+
+def _smooth_band(rows: MemoryEngine, knots: int, grid: Data | None, level: float, simultaneous: bool) -> CurveBand:
+    rows.plan.spec.require("The calibration curve", "probabilities")
+    require_clusters(rows.dataset)
+    curve = SmoothCurve.of(rows, knots)
+    x = expit(curve.logits) if grid is None else _read_grid(grid, "calibration")
+    logits = curve.logits if grid is None else curve.logits_of(x)
+    if curve.spline.exists.all():
+        low, high = curve.band(logits, level, simultaneous)
+        if np.isnan(logits).any():
+            first, last = expit(curve.logits[[0, -1]])
+            warn(f"The curve is NaN outside the risks that it was fitted to, which are from {first:.3g} to {last:.3g}.")
+    else:
+        low, high = np.full((2, len(x)), np.nan)
+        reason = metric("ici", knots=knots).why_undefined(curve.summary, 0)
+        warn(f"The curve is undefined, and so NaN, because {reason}.")
+    return CurveBand(
+        x, curve.heights(logits), low, high, "calibration", simultaneous, level, np.zeros(len(x), np.int64)
+    )
 
 
 def _read_grid(grid: Data | None, curve: Curve) -> Floats:

@@ -6,7 +6,7 @@ WILSON, PROPIMP = "modified wilson", "propimp"
 PLACEMENT, DELTA, BOOTSTRAP, MOVER = "placement score", "delta score", "bootstrap score", "mover score"
 ORDER_STATISTIC, WIDEST_GAP, POISSON, ROBUST_WALD = "order statistic", "widest gap", "scaled poisson", "robust wald"
 JOINT, PAIRED_NORMAL, INDEPENDENT = "joint score", "bootstrap normal", "mover"
-CLASS_MEAN = "mean of class intervals"
+CLASS_MEAN, CHI = "mean of class intervals", "bootstrap chi"
 
 SENTENCES = {
     WILSON: "Intervals are Wilson score intervals, with the boundary modification of Brown, Cai and DasGupta (2001).",
@@ -16,6 +16,8 @@ SENTENCES = {
     "Clarke-Pearson (1988), or of Obuchowski (1997) for clustered data.",
     DELTA: "Intervals are rocsweep's score intervals, on the delta-method variance.",
     BOOTSTRAP: "Intervals are rocsweep's score intervals, on the variance of a nonparametric bootstrap.",
+    CHI: "Intervals for smooth calibration errors are from a nonparametric bootstrap, with rocsweep's noncentral chi "
+    "approximation for the lower limit, which allows for the errors' upward bias.",
     MOVER: "Intervals join rocsweep's score intervals for the two classes' mean risks, by the method of variance "
     "estimates recovery (Zou and Donner 2008).",
     ORDER_STATISTIC: "Intervals join order-statistic limits for the threshold with Wilson limits for the rate at it, "

@@ -57,7 +57,7 @@ def _smooth(name: str, meaning: str) -> D:
         "checks": {"knots": smooth_calibration.read_knots},
         "divides_by": BOTH,
         "otherwise_undefined": smooth_calibration.why_undefined,
-        "interval": interval_facts.SMOOTHED,
+        "interval": interval_facts.SPLINE_GAP,
     }
     return D(name, "probability", getattr(smooth_calibration, name), UNIT, "lower", meaning, ("tally",), **facts)
 
@@ -251,7 +251,7 @@ CATALOGUE = (
       note=notes.NO_LOGIT, interval=interval_facts.FITTED_SLOPE),
     D("spiegelhalter_z", "probability", probability.spiegelhalter_z, ANY, "neither",
       "The Brier score less what calibrated probabilities would give, in standard errors; 0 is ideal.",
-      ("tally",), scales_with_n=True, symmetric=True,
+      ("tally",), scales_with_n=True, symmetric=True, interval=interval_facts.Z_SCORE,
       otherwise_undefined="every probability is 0, 0.5 or 1", note=notes.WEIGHTS_AS_COUNTS),
     D("observed_expected", "probability", losses.observed_expected, POSITIVE, "neither",
       "The positives over the sum of the probabilities; 1 is ideal.",

@@ -56,6 +56,8 @@ class IntervalFacts:
     noise: Callable[..., Floats] | None = None  # of a summary and its units: what chance alone adds to it
     terms: tuple[Term, ...] = ()  # that `noise` reads
     smooth: bool = False  # it sums over the list, with no maximum or kink, so its replicates are about normal
+    of_all_rows: bool = False  # it needs both classes, but is no rate within either
+    dimensions: Callable[..., int] | None = None  # of the parameters: it is a distance in so many fitted coefficients
     precision_like: bool = False  # a negative counts against the positives by its weight, not by its class's share
     mirrored: bool = True  # a low value rests on few events, as a high one does on few errors
     mean_of: str | None = None  # for several classes, it is the plain mean of this metric

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocsweep.arrays import Floats
 from rocsweep.kernels.curve_intervals import precision_bias
-from rocsweep.metrics import losses, ranking
+from rocsweep.metrics import losses, probability, ranking
 from rocsweep.metrics.definition import IntervalFacts, Tail
 from rocsweep.metrics.pool import Pool
 from rocsweep.sorting.tally import Tally
@@ -84,6 +84,11 @@ def _binned_noise(s: Summary, units: Floats, bins: Any = 10, **_: Any) -> Floats
     return np.sqrt(2 / np.pi * np.minimum(count, units) * losses.brier(s) / units)
 
 
+def _z_of_errors(s: Summary, pool: Pool) -> Floats:
+    """What Spiegelhalter's z would be if every row were certain and wrong."""
+    return pool.largest(s.total / np.sqrt(probability.brier_excess(s.spec, s.curve)[1]))
+
+
 def _spline_noise(s: Summary, units: Floats, knots: int = 4) -> Floats:
     """A spline has as many coefficients as knots, where a binned curve has one for each bin."""
     return _binned_noise(s, units, knots)
@@ -119,4 +124,7 @@ LOG_LOSS = IntervalFacts(typical_error=_confident_error)
 RELATIVE_LOG_LOSS = IntervalFacts(typical_error=_relative_confident_error)
 BINNED = IntervalFacts(noise=_binned_noise, terms=(losses.SQUARED_ERROR,))
 ISOTONIC = IntervalFacts(noise=_isotonic_noise)
-SMOOTHED = IntervalFacts(noise=_spline_noise, terms=(losses.SQUARED_ERROR,))
+SPLINE_GAP = IntervalFacts(
+    noise=_spline_noise, terms=(losses.SQUARED_ERROR,), of_all_rows=True, dimensions=lambda knots=4: knots
+)
+Z_SCORE = IntervalFacts(typical_error=_z_of_errors, smooth=True)

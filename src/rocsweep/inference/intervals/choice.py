@@ -4,7 +4,7 @@ Call these under `ignore_float_errors`: an empty class or group gives NaN.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +20,7 @@ from rocsweep.inference.intervals.cells import (
     cell_units,
     jackknife_bias,
 )
+from rocsweep.inference.intervals.chi import ChiInterval
 from rocsweep.inference.intervals.model import IntervalModel, WaldInterval
 from rocsweep.inference.intervals.roc_points import OrderStatisticInterval, WidestGapInterval, opening_quantile
 from rocsweep.inference.intervals.score import ClassMeanInterval, ScoreInterval
@@ -100,7 +101,13 @@ def resampled_interval(estimand: Estimand, variances: Variances, replicates: Flo
         pool = Pool(estimand.summary.axes.labels if estimand.is_pooled else 1)
         by_class = facts.noise(estimand.summary, np.tile(model.units, pool.classes), **dict(estimand.metric.parameters))
         bias = np.maximum(bias, pool.largest(by_class))
-    return replace(model, bias=bias, replicates=np.where(defined, replicates, np.nan))
+    model = replace(model, bias=bias, replicates=np.where(defined, replicates, np.nan))
+    if facts.dimensions is None:
+        return model
+    curves = estimand.summary.axes.labels if estimand.is_pooled else 1
+    own = {field.name: getattr(model, field.name) for field in fields(model)}
+    own.update(method=methods.CHI, dimensions=curves * facts.dimensions(**dict(estimand.metric.parameters)))
+    return ChiInterval(**own)
 
 
 @ignore_float_errors()
@@ -197,7 +204,7 @@ def _span(estimand: Estimand, bounds: tuple[Any, Any]) -> Any:
     definition, summary, span = estimand.metric.definition, estimand.summary, bounds[1] - bounds[0]
     if np.ndim(span) or span < np.inf:
         return span
-    if definition.scales_with_n:
+    if definition.scales_with_n and definition.interval.typical_error is None:
         return summary.total[: len(estimand.value)]
     typical, pool = definition.interval.typical_error, Pool(summary.axes.labels if estimand.is_pooled else 1)
     return 1.0 if typical is None else typical(summary, pool)

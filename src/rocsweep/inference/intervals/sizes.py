@@ -26,8 +26,9 @@ def supporting_sizes(estimand: Estimand, variances: Variances) -> Floats:
     definition, summary = estimand.metric.definition, estimand.summary
     sizes = np.array(variances.sizes(summary, estimand.recipe.view))
     own = everybody = sizes[:, 2]
+    divides_by = () if definition.interval.of_all_rows else definition.divides_by
     for label, name in enumerate(("negatives", "positives")):
-        own = np.minimum(own, sizes[:, label]) if name in definition.divides_by else own
+        own = np.minimum(own, sizes[:, label]) if name in divides_by else own
     if definition.interval.depth and (depth := definition.interval.depth(**dict(estimand.metric.parameters))):
         own = np.minimum(own, depth * everybody[1] / summary.total)
     if is_binary(estimand):
@@ -37,10 +38,10 @@ def supporting_sizes(estimand: Estimand, variances: Variances) -> Floats:
         whole = pool(everybody) * estimand.plan.folds / pool.classes
     if estimand.need == "cells" and is_class_mean(estimand):  # its interval allows for a small class itself
         return np.maximum(whole, 1)
-    if definition.divides_by and estimand.recipe.is_macro:
+    if divides_by and estimand.recipe.is_macro:
         counted = own > 0  # a class with no value leaves the average undefined, or is skipped
         whole = np.minimum(whole, -pool.largest(np.where(counted, -own, -np.inf)) * pool(np.sign(own)))
-    elif definition.divides_by and definition.multiclass:  # beside chance, which is right wherever one class prevails
+    elif divides_by and definition.multiclass:  # beside chance, which is right wherever one class prevails
         whole = whole * np.minimum(2 * (1 - pool.largest(summary.positives) / pool(summary.positives)), 1)
     return np.maximum(whole, 1)
 
