@@ -131,6 +131,34 @@ def test_best_threshold(frame, options):
             assert_close(found[key]["f1"], point["f1"])
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"cluster": "user", "sample_weight": "w"},
+        {"by": "site", "counts": "n", "metric": "average_precision"},
+        {"by": "site", "method": "percentile"},
+        {"metric": "f1", "threshold": 0.35, "method": "bootstrap"},
+    ],
+    ids=lambda options: "-".join(options),
+)
+def test_models_are_compared_on_the_same_draws(frame, options):
+    frame = frame.assign(near=frame.p + (frame.old - frame.p) / 10)  # unpaired draws would give a far greater error
+    found, exact = both(frame, rs.compare, "y", "p", "near", n_resamples=600, rng=0, **options)
+    assert_close(found.difference, exact.difference, 1e-9)
+    np.testing.assert_equal(found.n, exact.n)
+    np.testing.assert_allclose(found.std_error, exact.std_error, 0.15)
+    np.testing.assert_allclose(found.high - found.low, exact.high - exact.low, 0.25)
+
+
+def test_few_rows_are_compared_as_in_memory(frame):
+    with mock.patch.object(rows, "MAX_ROWS", 2000):
+        found, exact = both(frame, rs.compare, "y", "p", "old", method="delong")
+    assert found.p_value == exact.p_value
+    with pytest.raises(ValueError, match="needs the rows themselves"):
+        both(frame, rs.compare, "y", "p", "old", method="delong")
+
+
 def test_models_crossed_keys_and_ignored_labels(frame):
     frame = frame.assign(y=frame.y.where(frame.n > 0, -100), late=frame.index > 500)
     options = {"by": ["site", "late"], "ignore_label": -100, "confidence_level": 0.9, "score_type": "score"}

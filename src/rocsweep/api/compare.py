@@ -22,8 +22,10 @@ from rocsweep.inference.design import require_clusters
 from rocsweep.inference.folds import without_counts
 from rocsweep.inference.paired.differences import Test
 from rocsweep.inference.paired.models import PairedModels, TestMethod
+from rocsweep.inference.paired.partitioned import difference_in_partitions, paired_in_partitions
 from rocsweep.inference.settings import Seed, Settings, read_settings
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric
+from rocsweep.metrics.pool import Pool
 from rocsweep.metrics.selection import choose_metrics
 from rocsweep.results.comparison import Alternative, Comparison, Grouping, Hypothesis
 from rocsweep.results.means import group_weights
@@ -111,7 +113,7 @@ def compare(
     is_tested = confidence_level is not None
     level = 0.95 if confidence_level is None else confidence_level
     settings = read_settings(level, "auto", n_resamples, stratified, rng, progress)
-    engines = open_models(locals() | {"confidence_level": level}, ("score_a", "score_b"), paired=True).engines
+    engines = open_models(locals() | {"confidence_level": level}, ("score_a", "score_b")).engines
     if callable(metric):
         require_scores_as_given(all(one.plan.spec.higher_is_positive for one in engines), threshold)
     return compare_engines(engines, chosen, settings, method, hypothesis, is_tested)
@@ -148,6 +150,8 @@ def compare_engines(
     is_tested: bool = True,
 ) -> Comparison:
     """For two models that were read together."""
+    if isinstance(chosen, Metric) and models[0].rows() is None:
+        return _compare_in_partitions(models, chosen, settings, method, hypothesis, is_tested)
     engines = comparable_rows(models, [chosen] if isinstance(chosen, Metric) else [])
     dataset, nulls, grouping = engines[0].dataset, np.array([[hypothesis.null]]), None
     if isinstance(chosen, Metric):
@@ -165,6 +169,35 @@ def compare_engines(
     sizes = dataset.observations.astype(np.int64)
     found = as_comparison(test, name, values, sizes, settings.level, hypothesis, dataset.plan.groups)
     return found if grouping is None else replace(found, key_names=dataset.plan.schema.key_names, grouping=grouping)
+
+
+def _compare_in_partitions(
+    engines: Sequence[Engine],
+    chosen: Metric,
+    settings: Settings,
+    method: TestMethod,
+    hypothesis: Hypothesis,
+    is_tested: bool,
+) -> Comparison:
+    require_same_classes(engines)
+    for engine in engines:
+        choose_metrics(chosen, engine.plan)
+    paired, plan, test = paired_in_partitions(engines, chosen, is_tested), engines[0].plan, None
+    if is_tested:
+        test = difference_in_partitions(paired, method, settings, np.array([[hypothesis.null]]))
+        warn_untested(test, paired.values[0], paired.values[1], str(chosen))
+    summary = (
+        engines[0].summarize(Query({"classes": frozenset()}))["classes"]
+        if plan.classes is not None
+        else paired.estimands[0].summary
+    )
+    sizes = Pool(summary.axes.labels).largest(summary.n).astype(np.int64)
+    found = as_comparison(test, str(chosen), paired.values, sizes, settings.level, hypothesis, plan.groups)
+    if plan.groups is None:
+        return found
+    low, high = chosen.definition.range_for(plan.is_multiclass)
+    grouping = Grouping(group_weights(summary), high - low, plan.classes is not None, engines[0].clusters_span_groups)
+    return replace(found, key_names=plan.schema.key_names, grouping=grouping)
 
 
 def comparable_rows(models: Sequence[Engine], metrics: Sequence[Metric]) -> list[MemoryEngine]:

@@ -10,6 +10,7 @@ from rocsweep.arrays import Floats
 from rocsweep.inference.intervals.classical import bootstrap_interval, bootstrap_statistic
 from rocsweep.inference.paired.tabulated import SIDES, TabulatedInterval
 from rocsweep.inference.resampling.resampler import Resampler, Statistic
+from rocsweep.inference.settings import Settings
 from rocsweep.summaries.sums import ignore_float_errors
 
 NO_DIFFERENCE = np.zeros((1, 1))  # null values are a column
@@ -64,9 +65,16 @@ def wald(difference: Floats, error: Floats, df: Any, level: float, nulls: Floats
 
 def classical(resampler: Resampler, statistic: Statistic, difference: float, nulls: Floats) -> Test:
     """The bootstrap interval that the resampler's settings name, and the test that agrees with it."""
-    method, replicates = resampler.settings.method, resampler.replicates(statistic)
-    acceleration = float(resampler.acceleration(statistic)) if method == "bca" else 0.0
-    low, high, error = bootstrap_interval(method, difference, replicates, acceleration, resampler.settings.level)
+    settings, replicates = resampler.settings, resampler.replicates(statistic)
+    acceleration = float(resampler.acceleration(statistic)) if settings.method == "bca" else 0.0
+    return of_replicates(settings, replicates, difference, nulls, acceleration)
+
+
+def of_replicates(
+    settings: Settings, replicates: Floats, difference: float, nulls: Floats, acceleration: float = 0
+) -> Test:
+    method = settings.method
+    low, high, error = bootstrap_interval(method, difference, replicates, acceleration, settings.level)
     found = np.array([[bootstrap_statistic(method, difference - x, replicates - x, acceleration)] for (x,) in nulls])
     if not high - low > 1e-14 * abs(difference):
         low, high, found = np.nan, np.nan, found * np.nan

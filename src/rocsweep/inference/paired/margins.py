@@ -56,7 +56,7 @@ def least_defined(models: Sequence[Measured]) -> Measurement:
 
 
 def in_one_cluster(variances: Variances, groups: int) -> Mask:
-    return variances.design.cluster_counts()[0] < 2 if variances.clustered else np.zeros(groups, bool)
+    return variances.cluster_counts() < 2 if variances.clustered else np.zeros(groups, bool)
 
 
 def own_interval(estimand: Estimand, variances: Variances, drawn: Floats | None) -> TabulatedInterval:

@@ -149,6 +149,10 @@ class PairedModels(NamedTuple):
     def _by_bootstrap(self, settings: Settings, nulls: Floats) -> Test:
         resampler, of = self._statistics(settings)
         drawn = resampler.replicates(lambda draw: np.array([statistic(draw) for statistic in of]))
+        return self.of_replicates(drawn, settings, nulls)
+
+    def of_replicates(self, drawn: Floats, settings: Settings, nulls: Floats) -> Test:
+        """From shared draws, by model, group and draw."""
         gaps = np.subtract(*drawn[self.pairs.T]).reshape(-1, settings.n_resamples)
         variance = self._without_rounding(mean_and_variance(gaps)[1], 1)
         variances = [Variances(engine) for engine in self.engines]
