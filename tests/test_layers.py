@@ -1,9 +1,12 @@
-"""Imports run down the table of layers in docs/architecture.md."""
+"""The rules of docs/architecture.md: imports run down its layers, and a name stands for one thing."""
 
+import ast
 import re
+from collections import Counter
 from pathlib import Path
 
 import rocsweep
+from rocsweep.metrics.catalogue import CATALOGUE
 
 PACKAGE = Path(rocsweep.__file__).parent
 PAGE = Path(__file__).parents[1] / "docs" / "architecture.md"
@@ -21,3 +24,26 @@ def test_no_folder_imports_one_above_it():
         if depth.get(imported, len(rows)) < depth[folder]
     ]
     assert upward == []
+
+
+def trees():
+    return {file.relative_to(PACKAGE): ast.parse(file.read_bytes()) for file in PACKAGE.rglob("*.py")}
+
+
+def test_no_class_name_is_defined_twice():
+    names = Counter(node.name for tree in trees().values() for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_only_the_catalogue_branches_on_a_metrics_name():
+    """Words that are also kinds of curve, needs or cells are left out."""
+    names = {definition.name for definition in CATALOGUE} - {"precision", "net_benefit"}
+    branches = [
+        f"{file}:{node.lineno}"
+        for file, tree in trees().items()
+        if file.parts[0] not in ("metrics", "cli")
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Compare | ast.MatchValue)
+        and any(isinstance(part, ast.Constant) and part.value in names for part in ast.walk(node))
+    ]
+    assert branches == []

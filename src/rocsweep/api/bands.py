@@ -7,12 +7,11 @@ from scipy.special import expit, stdtr, stdtrit
 
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options
-from rocsweep.data.batch import Missing
 from rocsweep.data.column import require_same_length, require_vector
 from rocsweep.data.dataset import Dataset, read_datasets, require_binary
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.numbers import read_quantities
-from rocsweep.data.read_options import ReadOptions
+from rocsweep.data.read_options import Missing, ReadOptions
 from rocsweep.data.score_spec import ScoreType
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.curves import Binned, calibration_bins, effective_sizes, score_bins

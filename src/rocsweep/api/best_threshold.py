@@ -11,9 +11,9 @@ from rocsweep.api.inputs import ByModel, Keys, Scores, Table, for_each_part, ope
 from rocsweep.api.thresholds import columns_of
 from rocsweep.arrays import Array, Data, Floats
 from rocsweep.data import options
-from rocsweep.data.batch import Missing
 from rocsweep.data.dataset import require_binary
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.read_options import Missing
 from rocsweep.data.score_spec import ScoreSpec, ScoreType
 from rocsweep.data.shapes import Task
 from rocsweep.engines.base import Engine, Query

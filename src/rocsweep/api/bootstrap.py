@@ -4,9 +4,8 @@ from typing import Any, TypedDict, Unpack, overload
 
 from rocsweep.api.inputs import ByModel, Keys, Scores, Table, open_models
 from rocsweep.arrays import Data, Floats
-from rocsweep.data.batch import Missing
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.read_options import Average, Undefined
+from rocsweep.data.read_options import Average, Missing, Undefined
 from rocsweep.data.score_spec import ScoreType
 from rocsweep.data.shapes import Task
 from rocsweep.engines.base import Engine
@@ -21,7 +20,7 @@ from rocsweep.results.estimate import Estimate
 AnyMetric = MetricLike | MetricFunction
 
 
-class _Options(TypedDict, total=False):
+class _BootstrapOptions(TypedDict, total=False):
     n_resamples: int
     confidence_level: float
     method: Method
@@ -46,11 +45,11 @@ class _Options(TypedDict, total=False):
 
 @overload
 def bootstrap(
-    y_true: Data, y_score: Data, metric: AnyMetric = "roc_auc", *, by: None = None, **options: Unpack[_Options]
+    y_true: Data, y_score: Data, metric: AnyMetric = "roc_auc", *, by: None = None, **options: Unpack[_BootstrapOptions]
 ) -> Estimate[float]: ...
 @overload
 def bootstrap(
-    y_true: Data, y_score: Data, metric: AnyMetric = "roc_auc", *, by: Keys, **options: Unpack[_Options]
+    y_true: Data, y_score: Data, metric: AnyMetric = "roc_auc", *, by: Keys, **options: Unpack[_BootstrapOptions]
 ) -> Estimate[Floats]: ...
 def bootstrap(
     y_true: Data,
@@ -79,16 +78,76 @@ def bootstrap(
     rng: Seed = None,
     progress: bool | None = None,
 ) -> Estimate[Any]:
-    """A metric with its bootstrap interval and `replicates`. The rows are sorted once, and then only reweighted.
+    """A metric with its bootstrap interval and replicates. The rows are sorted once, and then only reweighted.
 
     It draws rows, whole clusters, or with `stratified` each class apart. From 10,000 of them up, Poisson weights
-    stand in for the multinomial ones. `"auto"` is a score interval on the replicates' variance, except that a
-    threshold metric with a small cell is profiled; `.method` says which. Replicates with no value are NaN, are left
-    out of the interval, and are counted in `n_undefined`.
+    stand in for the multinomial ones. Replicates with no value are left out of the interval, and counted.
 
-    `metric` may be a function `f(y_true, y_score, sample_weight=...)`, which gets two classes as 0 and 1, and the
-    scores as given, so `threshold` and `higher_is_positive=False` are refused. `"auto"` then means `"percentile"`.
+    Parameters
+    ----------
+    y_true : array-like
+        The true labels. With `task`, an array of any shape whose first axis runs over the samples.
+    y_score : array-like, or a mapping of them
+        A score for each row, or a column of scores for each class. A mapping holds several models by name.
+    metric : str, Metric or callable
+        A name from `list_metrics`, or a function `f(y_true, y_score, sample_weight=...)`. That gets two classes as 0
+        and 1 and the scores as given, so `threshold` and `higher_is_positive=False` are refused beside it, and its
+        default interval is the percentile one.
+    n_resamples : int
+        The number of bootstrap replicates.
+    confidence_level : float
+        The level of the intervals, such as 0.95.
+    method : {"auto", "percentile", "bca", "basic", "normal", "delong", "wilson", "clopper_pearson"}
+        The kind of interval. `"auto"` chooses for each metric, and each estimate's `method` says what it chose.
+    stratified : bool
+        Whether the study fixed the size of each class.
+    cluster : array-like, optional
+        Keys of rows that vary together, such as a patient's. Intervals take the clusters as independent.
+    by : array-like, or a mapping or data frame of them, optional
+        Keys that split the rows into groups. Several are crossed.
+    threshold : float or a mapping by model, optional
+        A row is predicted positive when its score is at least this. It is 0.5 for probabilities and 0 for logits.
+    data : table, optional
+        A data frame or a lazy table. The arguments that hold data may then be names of its columns.
+    task : {"binary", "multiclass", "multilabel"}, optional
+        What a `y_true` of several dimensions means: each element is a row; `y_score` has the classes along its second
+        axis; or both have the labels along it.
+    ignore_label : label or a set of labels, optional
+        Elements with this true label, such as -100 or 255, are left out.
+    undefined : {"nan", "skip"}
+        Whether a class with no value makes the average NaN, or is left out of it.
+    pos_label : label or a set of labels, optional
+        The positive class. It can be left out for 0 and 1, -1 and 1, or booleans.
+    higher_is_positive : bool or a mapping by model
+        False if the scores describe the negative class.
+    sample_weight : array-like, optional
+        Each observation's weight. Zero removes the row.
+    counts : array-like, optional
+        How many identical observations each row stands for.
+    missing : {"raise", "drop"}
+        What to do with rows that have a missing value.
+    score_type : {"auto", "probability", "logit", "score", "label"} or a mapping by model
+        What the scores are. `"auto"` takes floats within [0, 1] as probabilities, and never assumes logits.
+    labels : array-like, optional
+        The class of each column of `y_score`, or the names of multilabel data.
+    average : {"macro", "weighted", "micro", "samples"}
+        Over classes or labels: equally, by their size, on the pooled rows, or within each multilabel row.
+    rng : int or numpy.random.Generator, optional
+        The seed of the bootstrap.
+    progress : bool, optional
+        Whether a long bootstrap shows its progress. By default it does in a terminal or a notebook.
 
+    Returns
+    -------
+    Estimate
+        With `replicates`, unless there are groups.
+
+    References
+    ----------
+    Efron and Tibshirani (1993), An Introduction to the Bootstrap. Chapman & Hall.
+
+    Examples
+    --------
     >>> estimate = bootstrap([0, 0, 1, 1] * 10, [1, 3, 2, 4] * 10, rng=0)
     >>> estimate.value, estimate.low < 0.75 < estimate.high, estimate.replicates.shape
     (0.75, True, (2000,))

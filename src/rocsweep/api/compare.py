@@ -10,9 +10,8 @@ from rocsweep.api.delong import ONE_UNIT
 from rocsweep.api.inputs import ByModel, Keys, Table, open_models, require_same_classes
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options
-from rocsweep.data.batch import Missing
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.read_options import Average, Undefined
+from rocsweep.data.read_options import Average, Missing, Undefined
 from rocsweep.data.score_spec import ScoreType
 from rocsweep.data.shapes import Task
 from rocsweep.engines.base import Engine, Query

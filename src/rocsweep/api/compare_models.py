@@ -11,10 +11,9 @@ from rocsweep.api.contrasts import Family, find_baseline, objects
 from rocsweep.api.inputs import ByModel, Keys, Models, Table, open_models
 from rocsweep.arrays import Array, Data
 from rocsweep.data import options
-from rocsweep.data.batch import Missing
 from rocsweep.data.column import plain
 from rocsweep.data.labels import PosLabel
-from rocsweep.data.read_options import Average, Undefined
+from rocsweep.data.read_options import Average, Missing, Undefined
 from rocsweep.data.score_spec import ScoreType
 from rocsweep.data.shapes import Task
 from rocsweep.engines.memory import MemoryEngine

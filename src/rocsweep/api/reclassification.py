@@ -7,9 +7,9 @@ import numpy as np
 from rocsweep.api.inputs import Table, open_models
 from rocsweep.arrays import Array, Data, Floats, Mask
 from rocsweep.data import options
-from rocsweep.data.batch import Missing
 from rocsweep.data.dataset import BinaryDataset, require_binary
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.read_options import Missing
 from rocsweep.data.score_spec import ScoreType, read_cuts, read_thresholds
 from rocsweep.data.shapes import Task
 from rocsweep.engines.base import Query

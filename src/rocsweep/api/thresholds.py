@@ -7,9 +7,9 @@ import numpy as np
 
 from rocsweep.api.inputs import ByModel, Keys, Scores, Table, for_each_part, open_models
 from rocsweep.arrays import Array, Data
-from rocsweep.data.batch import Missing
 from rocsweep.data.dataset import require_binary
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.read_options import Missing
 from rocsweep.data.score_spec import ScoreSpec, ScoreType, read_thresholds
 from rocsweep.data.shapes import Task
 from rocsweep.engines.memory import MemoryEngine

@@ -99,10 +99,8 @@ class BinaryLabels:
         return marks
 
     def take(self, rows: Array | slice) -> "BinaryLabels":
-        whole = self.whole or self.column
-        return BinaryLabels(
-            self.column.take(rows), self.pos_label, self.positive, self.negative, self.against_rest, whole
-        )
+        part, whole = self.column.take(rows), self.whole or self.column
+        return BinaryLabels(part, self.pos_label, self.positive, self.negative, self.against_rest, whole)
 
 
 def read_binary_labels(column: Column, pos_label: PosLabel, *, against_rest: bool = False) -> BinaryLabels:

@@ -33,12 +33,24 @@ _ZERO_COUNTS = {
 
 @dataclass(frozen=True)
 class Metric:
-    """A name from the catalogue and its parameters. Make one with `rocsweep.metric`."""
+    """A name from the catalogue and its parameters. Make one with `rocsweep.metric`.
+
+    Attributes
+    ----------
+    name : str
+        Its name in the catalogue.
+    parameters : tuple of (str, value)
+        Those that differ from their defaults.
+    spelling : str
+        The alias that was asked for.
+    title : str
+        The name that the user gave it, if any.
+    """
 
     name: str
-    parameters: tuple[tuple[str, Any], ...] = ()  # those that differ from their defaults
-    spelling: str = field(default="", compare=False)  # the alias that was asked for
-    title: str = field(default="", compare=False)  # the name that the user gave it
+    parameters: tuple[tuple[str, Any], ...] = ()
+    spelling: str = field(default="", compare=False)
+    title: str = field(default="", compare=False)
 
     def __str__(self) -> str:
         if self.title:
@@ -104,8 +116,22 @@ def parameters_of(definition: MetricDef) -> dict[str, Any]:
 
 
 def metric(name: str, /, **parameters: Any) -> Metric:
-    """A metric with parameters, for wherever a metric's name is taken. `list_metrics` gives them all.
+    """A metric with parameters, for wherever a metric's name is taken.
 
+    Parameters
+    ----------
+    name : str
+        A name or alias from `list_metrics`, or a printed form such as `"fbeta(beta=2)"`.
+    **parameters : optional
+        The metric's own. `name=` renames it in reports.
+
+    Returns
+    -------
+    Metric
+        It prints as it would be written.
+
+    Examples
+    --------
     >>> metric("fbeta", beta=2)
     fbeta(beta=2)
     """
@@ -196,6 +222,24 @@ def every_term() -> dict[str, Term]:
 
 
 class MetricInfo(NamedTuple):
+    """One row of the catalogue.
+
+    Attributes
+    ----------
+    name : str
+        What to ask for.
+    kind : {"ranking", "operating point", "top of the list", "threshold", "probability"}
+        What it reads from the scores.
+    range : tuple of float
+        Its lowest and highest value.
+    better : {"higher", "lower", "neither"}
+        The better direction.
+    meaning : str
+        One sentence.
+    parameters, aliases : tuple of str
+        The names of its parameters, and its other names.
+    """
+
     name: str
     kind: str
     range: tuple[float, float]
@@ -206,8 +250,15 @@ class MetricInfo(NamedTuple):
 
 
 def list_metrics() -> list[MetricInfo]:
-    """Every metric, with its kind, range, better direction and meaning.
+    """Every metric in the catalogue.
 
+    Returns
+    -------
+    list of MetricInfo
+        In the order of the manual's page on metrics.
+
+    Examples
+    --------
     >>> list_metrics()[0][:4]
     ('roc_auc', 'ranking', (0.0, 1.0), 'higher')
     """

@@ -10,11 +10,10 @@ from rocsweep.api.bands import band_of
 from rocsweep.api.reporting import make_report
 from rocsweep.arrays import Data
 from rocsweep.cached import cached_property
-from rocsweep.data.batch import Missing
 from rocsweep.data.dataset import BinaryDataset, Dataset, MulticlassDataset, read_datasets, require_binary
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.options import flag
-from rocsweep.data.read_options import ReadOptions
+from rocsweep.data.read_options import Missing, ReadOptions
 from rocsweep.data.score_spec import ScoreType
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.settings import Seed, Settings, settings_if_wanted

@@ -11,7 +11,15 @@ from rocsweep.results.display import MAX_COLUMNS, Result, Table, abridged, cell,
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ConfusionMatrix(Result):
-    """`matrix[i, j]` counts the rows that are truly `labels[i]` and predicted as `labels[j]`."""
+    """A confusion matrix with its labels. `numpy.asarray` gives the matrix.
+
+    Attributes
+    ----------
+    labels : ndarray
+        The classes.
+    matrix : ndarray
+        At `[i, j]`, the weight of the rows that are truly `labels[i]` and predicted as `labels[j]`.
+    """
 
     labels: Array
     matrix: Array

@@ -62,9 +62,8 @@ class Contrasts(Result):
     all_equal : mapping
         By metric, the `statistic`, `df` and `p_value` of the test that nothing differs. For models it is on all the
         rows.
-    confidence_level : float
-    adjust : {"holm", "fdr_bh", None}
-    margin : float or None
+    confidence_level, adjust, margin : float, str or None, float or None
+        As they were asked for.
     p_noninferior : ndarray or None
         With a margin: one-sided, and small where a is shown to be worse than b by less than the margin. It needs no
         adjustment for the claim that all of them are.

@@ -17,23 +17,46 @@ _BY_SEGMENT = ("value", "low", "high", "std_error", "method", "n", "n_undefined"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimate(Result, Generic[Value]):
-    """With no interval, `low`, `high` and `std_error` are NaN and `method` is None.
+    """One metric's value, and how sure it is. `float()` gives the value.
 
-    By group or by class, each of the first seven fields is an array in their order.
+    By model, group or class, each of the fields up to `n_undefined` is an array in their order.
+
+    Attributes
+    ----------
+    value : float
+        NaN if it is undefined.
+    low, high, std_error : float
+        The ends of the interval, and the standard error. NaN if no interval was asked for.
+    method : str or None
+        The name of the interval's method, as on the manual's page of methods.
+    n : int
+        The number of observations.
+    n_undefined : int
+        The bootstrap replicates that had no value, or the classes that `undefined="skip"` left out.
+    metric : str
+        The metric's printed name.
+    confidence_level : float or None
+        The interval's level.
+    replicates : ndarray or None
+        The bootstrap's values, with NaN where undefined.
+    bounds : tuple or None
+        Two numbers that are certain to hold the exact value, if a stream's scores were coarsened.
+    df : float or None
+        The degrees of freedom of `std_error`, if it rests on clusters or groups.
     """
 
     value: Value
     low: Value
     high: Value
     std_error: Value
-    method: Any  # the name of the method behind the interval
-    n: Any  # the number of observations
-    n_undefined: Any = 0  # the bootstrap replicates that had no value
+    method: Any
+    n: Any
+    n_undefined: Any = 0
     metric: str = ""
     confidence_level: float | None = None
-    replicates: Floats | None = None  # NaN where undefined
-    bounds: tuple[Any, Any] | None = None  # certain to hold the exact value, when a stream was coarsened
-    df: float | None = None  # the degrees of freedom of one `std_error`, if it rests on clusters or groups
+    replicates: Floats | None = None
+    bounds: tuple[Any, Any] | None = None
+    df: float | None = None
     undefined_unit: str = "replicates"  # what `n_undefined` counts: with undefined="skip", parts of an average
 
     @staticmethod

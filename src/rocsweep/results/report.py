@@ -44,27 +44,51 @@ class ByMetric(Mapping[MetricLike, Entry]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report(Result, ByMetric[Estimate[Value]]):
-    """Estimates by metric, and how the data was read."""
+    """Estimates by metric, as in `report["roc_auc"]`, and how the data was read.
+
+    Attributes
+    ----------
+    n : int
+        The number of observations.
+    score_type, threshold, higher_is_positive : str, float or None, bool
+        How the scores were read. One on which the models differ is a dict by model.
+    pos_label : label or None
+        The positive class, if one was given.
+    dropped, ignored : int
+        The elements left out for a missing value, and for their label.
+    models, groups, labels : ndarray or None
+        The keys along the axes of each estimate, in this order. `labels` is an axis only in `per_class`.
+    key_names : tuple or None
+        The names of the keys in `by`, if it gave any.
+    multilabel : bool
+        Whether `labels` are those of multilabel data, rather than classes.
+    average : str or None
+        How the classes were averaged.
+    confusion : ConfusionMatrix or None
+        If the confusion counts were computed, for one model with no groups and up to 1,000 classes.
+    notes : tuple of str
+        What deserves a second look, such as an AUC clearly under 0.5.
+    """
 
     entries: dict[Metric, Estimate[Value]]
-    n: int  # observations
+    n: int
     score_type: str
     threshold: Any = None
     higher_is_positive: bool = True
     pos_label: Any = None
-    dropped: int = 0  # rows with missing values
-    groups: Any = None  # the sorted keys of `by`
-    labels: Any = None  # the classes, if there are several
+    dropped: int = 0
+    groups: Any = None
+    labels: Any = None
     average: str | None = None
     confusion: ConfusionMatrix | None = None
     notes: tuple[str, ...] = ()
     class_entries: dict[Metric, Estimate[Floats]] | None = None
     group_weights: dict[str, Floats] = field(default_factory=dict)  # by the name of the weighting
     clusters_span_groups: bool = False
-    ignored: int = 0  # elements left out for their label
-    key_names: tuple[Any, ...] | None = None  # of `by`, if they were given
+    ignored: int = 0
+    key_names: tuple[Any, ...] | None = None
     multilabel: bool = False
-    models: Any = None  # the names, if there are several
+    models: Any = None
     by_model: tuple["Report[Any]", ...] = ()
 
     @staticmethod
@@ -129,10 +153,22 @@ class Report(Result, ByMetric[Estimate[Value]]):
         return replace(same, entries=self.class_entries, class_entries=None, average=None, confusion=None)  # type: ignore[no-any-return]
 
     def mean(self, weighting: GroupWeighting = "size", *, confidence_level: float | None = None) -> "Report[Any]":
-        """Each metric's mean over the groups where it is defined, weighted by mass, equally or by positives.
+        """Each metric's mean over the groups where it is defined.
 
-        The interval treats the groups as a sample of groups. Its level is the report's, or else 0.95. It is NaN
-        if only one group has a value, or all have the same. Clusters that span the groups are refused.
+        The interval treats the groups as a sample of groups. It is NaN if only one group has a value, or all have the
+        same. Clusters that span the groups are refused.
+
+        Parameters
+        ----------
+        weighting : {"size", "uniform", "positives"}
+            Each group counts by its total weight, equally, or by the weight of its positives.
+        confidence_level : float, optional
+            By default the report's, or else 0.95.
+
+        Returns
+        -------
+        Report
+            With no groups.
         """
         if self.groups is None:
             raise ValueError("mean averages over groups, but this report has none. Pass by= to evaluate.")
