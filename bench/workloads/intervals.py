@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 import rapidstats
+from fairlearn.metrics import MetricFrame
 from MLstatkit import Delong_test
 from scipy import special, stats
 from sklearn import metrics as sklearn
@@ -103,6 +104,20 @@ def _many_classes():
     return y, special.softmax(logits, axis=1)
 
 
+def _ten_models():
+    y, s = data.probabilities(10**6)
+    return y, {i: 0.8 * s + 0.2 * np.random.default_rng(i).random(len(s)) for i in range(10)}
+
+
+def _twenty_groups():
+    return *data.probabilities(10**5), np.random.default_rng(4).integers(0, 20, 10**5)
+
+
+def _metric_frame(y, s, by):
+    options = {"n_boot": 5, "ci_quantiles": [0.025, 0.975], "random_state": 0}
+    return lambda: MetricFrame(metrics=sklearn.roc_auc_score, y_true=y, y_pred=s, sensitive_features=by, **options)
+
+
 def _predictions():
     y, s = data.probabilities(10**7)
     return y, (s >= 0.5).astype(np.int64)
@@ -167,6 +182,24 @@ WORKLOADS = [
         {"our roc_auc_score": lambda y, s: partial(rs.roc_auc_score, y, s)},
         at_most=2.5,
         answer=float,
+    ),
+    Workload(
+        "All pairs of 10 models' AUCs, 10^6 rows",
+        _ten_models,
+        lambda y, models: partial(rs.compare_models, y, models),
+        {"our delong, for each model": lambda y, models: lambda: [rs.delong(y, s) for s in models.values()]},
+        at_most=3,
+        tolerance=None,
+    ),
+    Workload(
+        "Bootstrap of AUC in 20 groups, 10^5 rows",
+        _twenty_groups,
+        _bootstrap_with("by"),
+        {"fairlearn (5 replicates)": _metric_frame},
+        at_least=3000,
+        tolerance=1e-9,
+        answer=lambda result: result.by_group if isinstance(result, MetricFrame) else result.value,
+        scales={"fairlearn (5 replicates)": REPLICATES / 6},  # it also works out the values themselves
     ),
     Workload(
         "Paired DeLong test, 10^6 rows",

@@ -137,6 +137,11 @@ def test_groups_are_joined_as_independent_estimates_are():
     )
 
 
+def test_a_date_is_a_baseline():
+    days = (np.datetime64("2024-01-01") + ROWS % 3).astype("M8[ns]")
+    assert len(rs.compare_groups(*simulated(240), days, baseline=days[1])) == 2
+
+
 def test_equal_groups_at_different_levels_of_score_do_not_differ():
     y, scores = simulated(100)
     found = rs.compare_groups(np.tile(y, 3), np.add.outer([0, 5, 10], scores).ravel(), np.arange(300) // 100)

@@ -105,6 +105,17 @@ def test_several_classes(task, average):
     assert_close(found["roc_auc"].value, wanted["roc_auc"].value.mean())
     assert found["roc_auc"].std_error == pytest.approx(np.linalg.norm(wanted["roc_auc"].std_error) / 3, rel=0.02)
     assert_close(found.per_class["roc_auc"].value, wanted.per_class["roc_auc"].value.mean(axis=0))
+    plain = rs.evaluate(y, scores, "roc_auc", task=task, average=average, folds=FOLDS)["roc_auc"]
+    assert (plain.value, plain.n) == (found["roc_auc"].value, 300)
+    with pytest.raises(ValueError, match="stratified=True"):
+        rs.compare(y, scores, scores, task=task, folds=FOLDS, stratified=True)
+
+
+@pytest.mark.parametrize("method", ["auto", "percentile"])
+def test_class_sizes_that_were_fixed_narrow_the_average_precision(method):
+    options = {"folds": FOLDS, "method": method, **LEVEL, "n_resamples": 2000}
+    free, fixed = (rs.evaluate(*simulated(300), "auprc", stratified=flag, **options)["auprc"] for flag in (False, True))
+    assert 0.6 < fixed.std_error / free.std_error < 0.95
 
 
 def test_a_fold_with_one_class_is_named():

@@ -67,6 +67,21 @@ def _of_groups(cell, samples, rng, groups=20):
                 yield interval(f"{metric}, ratio", name, *ends, own / others)
 
 
+def _of_models_by_group(cell, samples, rng, groups=20):
+    """Two equal models in groups of the cell's size, and then with one of them worse in the first group."""
+    worse = cell.other_model(auc=round(cell.auc - 0.15, 2))
+    drawn = cell.draw(samples * groups, rng, others=[cell.model, worse])
+    parts = [drawn.part(groups * i, groups * (i + 1)) for i in range(samples)]
+    for metric in _METRICS:
+        for name, method in _methods(metric):
+            found = [], []
+            for y, (a, equal, different), by, options in parts:
+                for own, b in zip(found, (equal, np.where(by > by[0], equal, different)), strict=True):
+                    shared = {"by": by, "method": method, "threshold": cell.model.threshold, **options}
+                    own.append(np.fmin.reduce(rs.compare_models(y, {"a": a, "b": b}, metric, **shared).p_adjusted))
+            yield rejections(f"{metric}, any adjusted test", name, *found)
+
+
 def _of_shared_subjects(cell, samples, rng):
     """Each subject is in all of four groups."""
     worse, threshold = cell.other_model(auc=round(cell.auc - 0.07, 2)), cell.model.threshold
@@ -125,6 +140,13 @@ STUDIES = [
         "`compare_models`, of four",
         _of_models,
         [Cell(100, 0.3, 0.9, "gumbel"), Cell(500, 0.3, 0.8, "logistic"), Cell(400, 0.3, 0.85, "t(4)", "clusters of 5")],
+        1000,
+    ),
+    Study(
+        "models-by-group",
+        "`compare_models`, in each of 20 groups",
+        _of_models_by_group,
+        [Cell(50, 0.3, 0.9, "gumbel"), Cell(200, 0.1, 0.85, "logistic")],
         1000,
     ),
     Study(

@@ -18,7 +18,9 @@ from rocsweep.engines.base import Engine, Query
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.custom import MetricFunction, compare_function, name_of, require_scores_as_given
 from rocsweep.inference.design import require_clusters
+from rocsweep.inference.estimation import require_strata
 from rocsweep.inference.folds import without_counts
+from rocsweep.inference.methods import INDEPENDENT, JOINT, PAIRED_NORMAL
 from rocsweep.inference.paired.differences import Test
 from rocsweep.inference.paired.models import PairedModels, TestMethod
 from rocsweep.inference.paired.partitioned import difference_in_partitions, paired_in_partitions
@@ -151,7 +153,7 @@ def compare_engines(
     """For two models that were read together."""
     if isinstance(chosen, Metric) and models[0].rows() is None:
         return _compare_in_partitions(models, chosen, settings, method, hypothesis, is_tested)
-    engines = comparable_rows(models, [chosen] if isinstance(chosen, Metric) else [])
+    engines = comparable_rows(models, [chosen] if isinstance(chosen, Metric) else [], settings)
     dataset, nulls, grouping = engines[0].dataset, np.array([[hypothesis.null]]), None
     if isinstance(chosen, Metric):
         (paired,) = PairedModels.each(engines, [chosen], np.array([[0, 1]]), is_tested)
@@ -165,8 +167,7 @@ def compare_engines(
         values, test = compare_function([one.dataset for one in engines], chosen, method, settings, nulls, is_tested)
     if test is not None:
         warn_untested(test, values[0], values[1], name)
-    sizes = dataset.observations.astype(np.int64)
-    found = as_comparison(test, name, values, sizes, settings.level, hypothesis, dataset.plan.groups)
+    found = as_comparison(test, name, values, dataset.sizes, settings.level, hypothesis, dataset.plan.groups)
     return found if grouping is None else replace(found, key_names=dataset.plan.schema.key_names, grouping=grouping)
 
 
@@ -199,10 +200,11 @@ def _compare_in_partitions(
     return replace(found, key_names=plan.schema.key_names, grouping=grouping)
 
 
-def comparable_rows(models: Sequence[Engine], metrics: Sequence[Metric]) -> list[MemoryEngine]:
+def comparable_rows(models: Sequence[Engine], metrics: Sequence[Metric], settings: Settings) -> list[MemoryEngine]:
     engines = [model.require_rows("A comparison") for model in models]
     require_same_classes(engines)
     require_clusters(engines[0].dataset)
+    require_strata(engines[0], settings)
     for engine in engines if metrics else ():
         without_counts(engine, choose_metrics(metrics, engine.plan))
     return engines
@@ -217,7 +219,7 @@ def warn_untested(test: Test, a: Floats, b: Floats, name: str) -> None:
     what, reason = "standard error" if np.isnan(test.std_error[first]) else "interval", ONE_UNIT
     if np.isinf(a[first]) or np.isinf(b[first]):
         reason = "a value is infinite"
-    elif what == "interval":
+    elif what == "interval" and test.method not in (JOINT, PAIRED_NORMAL, INDEPENDENT):
         reason = 'its variance is zero. For a named metric, method="auto" has an answer even then'
     where = f" in {lacking.sum():,} of {len(lacking):,} comparisons" * (len(lacking) > 1)
     warn(f"The {what} of the difference in {name} is undefined{where}, and so NaN, because {reason}.")

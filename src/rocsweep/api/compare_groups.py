@@ -110,7 +110,7 @@ def compare_groups(
             "fpr or flagged_rate."
         )
     family = Family.checked(chosen, method, margin, adjust)
-    (rows,) = comparable_rows([open_models(locals(), paired=True).only("compare_groups")], chosen)
+    (rows,) = comparable_rows([open_models(locals(), paired=True).only("compare_groups")], chosen, settings)
     dataset = rows.dataset
     if dataset.groups is None or dataset.group_count < 2:
         raise ValueError("by must name at least two groups, but every row is in the same one.")
@@ -125,7 +125,7 @@ def compare_groups(
     warn_undefined([*map(least_defined, measured)])
     for metric, (one,) in zip(chosen, measured, strict=True):
         found = against_others(one, weights * 1.0, compared, method, settings, family.nulls(metric))
-        more = names | {"n": dataset.observations[compared].astype(np.int64)}
+        more = names | {"n": dataset.sizes[compared]}
         if rates:
             with np.errstate(all="ignore"):
                 ratios = np.array([np.divide(*found.values), *found.ratio_ends]) * (1 if metric in rates else np.nan)

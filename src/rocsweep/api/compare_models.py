@@ -9,14 +9,16 @@ import numpy as np
 from rocsweep.api.compare import comparable_rows
 from rocsweep.api.contrasts import Family, find_baseline, objects
 from rocsweep.api.inputs import ByModel, Keys, Models, Table, open_models
-from rocsweep.arrays import Array, Data
+from rocsweep.arrays import Data
 from rocsweep.data import options
 from rocsweep.data.column import plain
+from rocsweep.data.dataset import Dataset
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.read_options import Average, Missing, Undefined
 from rocsweep.data.score_spec import ScoreType
 from rocsweep.data.shapes import Task
 from rocsweep.engines.memory import MemoryEngine
+from rocsweep.inference.paired.differences import Test
 from rocsweep.inference.paired.models import PairedModels, TestMethod
 from rocsweep.inference.paired.multiplicity import Adjustment, models_all_equal
 from rocsweep.inference.settings import Seed, Settings, read_settings
@@ -114,16 +116,17 @@ def contrasts_of_models(
             f"y_score must map the names of 2 to {MAX_MODELS} models to their scores, as in "
             f"{{'old': old, 'new': new}}, but holds {len(models.engines):,}."
         )
-    names, engines = models.names, comparable_rows(models.engines, list(family.hypotheses))
+    names, engines = models.names, comparable_rows(models.engines, list(family.hypotheses), settings)
     base, dataset = find_baseline(baseline, names.tolist(), "models"), engines[0].dataset
     every = np.array([(b, a) if a == base else (a, b) for a, b in combinations(range(len(names)), 2)])
     asked = np.flatnonzero(every[:, 1] == base) if base is not None else np.arange(len(every))
     whole = engines if dataset.groups is None else [MemoryEngine(engine.dataset.ungrouped()) for engine in engines]
     parts, all_equal = [], {}
 
-    def add(paired: PairedModels, test: Any, sizes: Array, keys: list[Any]) -> None:
+    def add(paired: PairedModels, test: Test, rows: Dataset) -> None:
+        keys = [None] if rows.groups is None else plain(rows.groups.classes)
         a, b = paired.pairs.T.repeat(len(keys), axis=1)
-        more = {"a": names[a], "b": names[b], "n": np.resize(sizes.astype(np.int64), len(a))}
+        more = {"a": names[a], "b": names[b], "n": np.resize(rows.sizes, len(a))}
         more |= {} if dataset.groups is None else {"groups": np.resize(objects(keys), len(a))}
         parts.append(family.columns(paired.metric, paired.values[paired.pairs.T].reshape(2, -1), test, **more))
 
@@ -132,14 +135,8 @@ def contrasts_of_models(
         is_shared = method in ("auto", "delong", "bootstrap")  # whose tests of all the pairs cost little more
         of_every = paired.test(method if is_shared else "auto", settings, nulls)
         all_equal[paired.metric] = models_all_equal(paired.values[:, 0], every, of_every)
-        add(
-            own,
-            of_every.take(asked) if is_shared else own.test(method, settings, nulls),
-            whole[0].dataset.observations,
-            [None],
-        )
+        add(own, of_every.take(asked) if is_shared else own.test(method, settings, nulls), whole[0].dataset)
     if dataset.groups is not None:
         for paired in PairedModels.each(engines, list(family.hypotheses), every[asked]):
-            test = paired.test(method, settings, family.nulls(paired.metric))
-            add(paired, test, dataset.observations, plain(dataset.groups.classes))
+            add(paired, paired.test(method, settings, family.nulls(paired.metric)), dataset)
     return family.table(parts, all_equal, settings.level, dataset.plan.schema.key_names)

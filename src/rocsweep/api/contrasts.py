@@ -1,6 +1,6 @@
 """What `compare_models` and `compare_groups` share: their options, and the table that they return."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from rocsweep.api.compare import read_hypothesis, warn_untested
 from rocsweep.arrays import Array, Floats
 from rocsweep.data import options
-from rocsweep.data.column import listed
+from rocsweep.data.column import listed, plain
 from rocsweep.inference.paired.differences import Test
 from rocsweep.inference.paired.multiplicity import Adjustment, adjusted
 from rocsweep.metrics.metric import Metric
@@ -24,7 +24,9 @@ def objects(values: Sequence[Any]) -> Array:
 def find_baseline(baseline: Any, names: list[Any], noun: str) -> int | None:
     if baseline is None:
         return None
-    if np.ndim(baseline) > isinstance(baseline, tuple) or baseline not in names:
+    if isinstance(baseline, np.datetime64 | np.timedelta64):
+        (baseline,) = plain(np.array([baseline]))
+    if not isinstance(baseline, Hashable) or baseline not in names:
         raise ValueError(f"baseline must be one of the {noun} {listed(objects(names))}, but is {baseline!r}.")
     return names.index(baseline)
 

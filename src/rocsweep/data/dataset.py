@@ -165,6 +165,12 @@ class Dataset(ABC):
     def clusters_span_folds(self) -> bool:
         return _spans(self.clusters, self.folds)
 
+    @property
+    def sizes(self) -> Ints:
+        """The observations as results report them, where the labels of a row count once."""
+        each = [self.column(k) for k in range(len(self.classes))] if isinstance(self, MultilabelDataset) else [self]
+        return np.max([one.observations for one in each], axis=0).astype(np.int64)  # type: ignore[no-any-return]
+
     @cached_property
     def observations(self) -> Floats:
         """In each group, or in the one whole."""

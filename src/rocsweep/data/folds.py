@@ -43,7 +43,8 @@ def over_folds(dataset: Dataset) -> MultilabelDataset:
         averaged = None if plan.averaged is None else plan.averaged.repeat(len(folds.classes))
     starts = np.append(0, np.bincount(labels, None, len(keys)).cumsum()).tolist()
     plan = replace(plan, classes=np.fromiter(keys, object, len(keys)), averaged=averaged, average="macro")
-    weighting, clusters = dataset.weighting.take(rows), dataset.as_sampled().clusters
+    weighting, clusters = dataset.weighting.take(rows), dataset.clusters
+    positions = dataset.positions if isinstance(dataset, MultilabelDataset) else None
 
     def taken(own: Encoded | None) -> Encoded | None:
         return own and Encoded(own.codes[rows], own.classes)
@@ -56,5 +57,5 @@ def over_folds(dataset: Dataset) -> MultilabelDataset:
         counts_repeat_clusters=dataset.counts_repeat_clusters or (clusters is None and weighting.counts is not None),
         rows=marked_rows(positive, scores, weighting),
         label_rows=[slice(*ends) for ends in pairwise(starts)],
-        positions=rows,
+        positions=rows if positions is None else positions[rows],
     )

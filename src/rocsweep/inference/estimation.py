@@ -9,6 +9,7 @@ import numpy as np
 from rocsweep import threads
 from rocsweep.data.dataset import Dataset
 from rocsweep.engines.base import Engine, Query
+from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.design import require_two_clusters
 from rocsweep.inference.intervals import choice, proportions
 from rocsweep.inference.intervals.classical import BOOTSTRAP_METHODS, bootstrap_interval
@@ -80,15 +81,22 @@ def _require_fit(engine: Engine, metrics: Sequence[Metric], settings: Settings) 
         require_two_clusters(engine.cluster_count(), engine.plan.schema.has_positions)
     elif engine.plan.schema.has_positions:
         engine.require_rows("An interval over samples of several elements, which vary together,")
-    if engine.plan.multilabel and settings.stratified:
-        raise ValueError(
-            "stratified=True takes the size of each class as given, but a row has several labels. Leave it out."
-        )
+    require_strata(engine, settings)
     for metric in metrics:
         if settings.method in proportions.METHODS:
             proportions.require_proportion(metric, engine.plan, settings.method)
         elif settings.method == "delong":
             require_area(metric)
+
+
+def require_strata(engine: Engine, settings: Settings) -> None:
+    plan, has_folds = engine.plan, isinstance(engine, MemoryEngine) and engine.dataset.folds is not None
+    if settings.stratified and plan.multilabel and not plan.folds:
+        raise ValueError(
+            "stratified=True takes the size of each class as given, but a row has several labels. Leave it out."
+        )
+    if settings.stratified and has_folds and plan.classes is not None:
+        raise ValueError("With folds, stratified=True is for two classes, but there are several. Leave it out.")
 
 
 def require_area(metric: Metric) -> None:

@@ -10,7 +10,7 @@ from rocsweep.data.dataset import Dataset
 from rocsweep.data.folds import over_folds
 from rocsweep.engines.base import Engine
 from rocsweep.engines.memory import MemoryEngine
-from rocsweep.inference.estimation import Estimation, estimate
+from rocsweep.inference.estimation import Estimation, estimate, require_strata
 from rocsweep.inference.settings import Settings
 from rocsweep.metrics.metric import Metric
 from rocsweep.results.estimate import Estimate
@@ -51,6 +51,8 @@ def estimate_out_of_fold(
     """As `estimate`, which it is where there are no folds. The summaries are those of the pooled rows."""
     if not isinstance(engine, MemoryEngine) or engine.dataset.folds is None:
         return estimate(engine, metrics, settings, extras=extras)
+    if settings is not None:
+        require_strata(engine, settings)
     dataset, plan = engine.dataset, engine.plan
     averaged = [metric for metric in metrics if is_averaged(metric, dataset)]
     pooled = [metric for metric in metrics if metric not in averaged]
@@ -61,7 +63,7 @@ def estimate_out_of_fold(
         return estimate(MemoryEngine(over_folds(own)), averaged, settings, per_class=False)
 
     def sized(mean: Estimate[Any], own: Dataset) -> Estimate[Any]:
-        sizes = own.observations.astype(np.int64)
+        sizes = own.sizes
         return replace(mean, n=sizes.item() if own.groups is None else sizes)
 
     if averaged:

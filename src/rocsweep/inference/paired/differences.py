@@ -8,6 +8,7 @@ from scipy.special import betainc, ndtr, stdtr, stdtrit
 
 from rocsweep.arrays import Floats
 from rocsweep.inference.intervals.classical import bootstrap_interval, bootstrap_statistic
+from rocsweep.inference.methods import PAIRED_NORMAL
 from rocsweep.inference.paired.tabulated import SIDES, TabulatedInterval
 from rocsweep.inference.resampling.resampler import Resampler, Statistic
 from rocsweep.inference.settings import Settings
@@ -34,7 +35,8 @@ class Test(NamedTuple):
             return parts[0]
         stacks = (np.stack(own, axis=-1 if interleave else -2) for own in zip(*(p[:7] for p in parts), strict=True))
         arrays: Any = [stack.reshape(*stack.shape[:-2], -1) for stack in stacks]
-        return Test._make([*arrays, parts[0].method, None])
+        names = {part.method for part in parts}  # the normal interval includes its fallback
+        return Test._make([*arrays, PAIRED_NORMAL if PAIRED_NORMAL in names else parts[0].method, None])
 
     def take(self, segments: Any) -> "Test":
         return Test._make([*(array[..., segments] for array in self[:7]), self.method, None])

@@ -182,7 +182,8 @@ class PairedModels(NamedTuple):
         span = np.ptp(definition.range_for(self.estimands[0].is_pooled))
         reaches = np.minimum(GRID * np.sqrt(cautious.variance) + bias, span - SIDES * cautious.value)
         is_normal = (cautious.variance > 0) & ~(is_thin[a] | is_thin[b]).ravel()
-        return replace(cautious, reaches=reaches, method=PAIRED_NORMAL).where(is_normal, cautious)
+        method = PAIRED_NORMAL if is_normal.any() else cautious.method
+        return replace(cautious, reaches=reaches, method=method).where(is_normal, cautious)
 
 
 @ignore_float_errors()

@@ -15,7 +15,7 @@ from rocsweep.summaries.sums import ignore_float_errors
 QUANTILES = np.array([0.1, 0.5, 1, 1.5, 1.96, 2.4, 2.9, 3.5, 4.3, 5.5, 7.5, 11, 17, 30, 100, 1000])
 GRID = QUANTILES[:, None]
 SIDES = np.array([-1.0, 1.0])[:, None, None]
-_ENDLESS = 1e100  # stands for an infinite reach, and can still be squared
+_ENDLESS = 1e150  # stands for an infinite reach, and can still be squared
 _AT_ONCE = 1 << 15  # ends asked of a model in one call, which bounds its memory
 
 
@@ -77,7 +77,7 @@ class TabulatedInterval(IntervalModel):
 
     def end(self, quantiles: Floats) -> Floats:
         reach = self.reach(quantiles)
-        return np.asarray(self.value + np.sign(quantiles) * np.where(reach > _ENDLESS**0.5, np.inf, reach))
+        return np.asarray(self.value + np.sign(quantiles) * np.where(reach > _ENDLESS * 1e-20, np.inf, reach))
 
     @ignore_float_errors()
     def statistic(self, nulls: Floats) -> Floats:
