@@ -178,9 +178,18 @@ def test_the_joint_interval_follows_its_published_formula(metric):
         return found.high if quantile > 0 else found.low
 
     of_a, of_b = (rs.evaluate(y, s, metric, confidence_level=0.95)[metric].std_error for s in (a, b))
-    lag, t = np.arccos((of_a**2 + of_b**2 - test.std_error**2) / (2 * of_a * of_b)), stats.t.ppf(0.975, df)
+    lag, t = np.arccos((of_a**2 + of_b**2 - test.std_error**2) / (2 * of_a * of_b)), stats.t.ppf(0.975, 2 * df)
     gaps = [own(a, t * np.cos(angle)) - own(b, t * np.cos(angle - lag)) for angle in np.linspace(0, 2 * np.pi, 100)]
+    gaps.append(test.difference - np.sign(test.difference) * t * test.std_error)
     assert (test.low, test.high) == pytest.approx((min(gaps), max(gaps)), abs=0.01 * (test.high - test.low))
+
+
+def test_a_difference_of_skewed_losses_is_no_clearer_than_wald_finds_it():
+    rng = np.random.default_rng(0)
+    y, by = rng.random(20_000) < 0.1, np.arange(20_000) // 100
+    a, b = expit(rng.normal(size=20_000) + rng.normal(size=(2, 20_000)) + 3 * y - 3)
+    found = rs.compare(y, a, b, "log_loss", by=by)
+    assert (np.abs(found.statistic) <= np.abs(found.difference) / found.std_error + 1e-9).all()
 
 
 def test_the_pixels_of_an_image_vary_together():

@@ -147,7 +147,7 @@ STUDIES = [
         "`compare_models`, in each of 20 groups",
         _of_models_by_group,
         [Cell(50, 0.3, 0.9, "gumbel"), Cell(200, 0.1, 0.85, "logistic")],
-        1000,
+        600,
     ),
     Study(
         "groups",

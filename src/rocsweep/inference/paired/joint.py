@@ -34,8 +34,11 @@ def joint(a: TabulatedInterval, b: TabulatedInterval, variance: Floats, trust: F
         return _peak(SIDES * (np.sign(of_a) * a.reach(of_a) - np.sign(of_b) * b.reach(of_b)))
 
     slabs = np.split(SIDES * GRID, 1 if len(angle) <= _FEW_SEGMENTS else len(QUANTILES), axis=1)
-    reaches = np.minimum(np.concatenate([*map(extremes, slabs)], axis=1), a.reaches + b.reaches[::-1])
-    return TabulatedInterval(a.value - b.value, reaches, variance, np.minimum(a.df, b.df), JOINT)
+    reaches, value = np.concatenate([*map(extremes, slabs)], axis=1), a.value - b.value
+    # Two skewed values can have a difference with no skew, so towards zero it reaches as far as Wald's interval.
+    reaches = np.maximum(reaches, (SIDES * value < 0) * GRID * np.sqrt(np.nan_to_num(variance)))
+    reaches = np.minimum(reaches, a.reaches + b.reaches[::-1])
+    return TabulatedInterval(value, reaches, variance, np.minimum(a.df, b.df), JOINT)
 
 
 def _peak(heights: Floats) -> Floats:

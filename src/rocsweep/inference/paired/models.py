@@ -130,6 +130,8 @@ class PairedModels(NamedTuple):
             errors = np.array([model.errors for model in models])[self.pairs].sum(axis=1).ravel()
             trust = np.where(errors > 0, np.minimum(1 - 1 / (errors + 1), trust), 0.0)
         found = joint(a, b, variance, trust)
+        if not (of.clustered or self.estimands[0].summary.weighted):  # each model's interval is already cautious
+            found = replace(found, df=2 * found.df)
         is_alone = np.tile(in_one_cluster(of, len(tables[0].value)), len(self.pairs))
         return replace(found, reaches=np.where(is_alone, np.nan, found.reaches))
 
