@@ -13,7 +13,8 @@ class cached_property(functools.cached_property[Value]):
     def _locked(self, instance: object, _owner: type | None = None) -> Any:
         if instance is None:
             return self
-        known, name, lock_name = vars(instance), str(self.attrname), f"{self.attrname} lock"
+        known, name = vars(instance), str(self.attrname)
+        lock_name = f"{name} lock"
         try:
             with known.setdefault(lock_name, RLock()):
                 if name not in known:

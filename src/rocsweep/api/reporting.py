@@ -36,7 +36,7 @@ def make_report(
     cells = sum(one.definition.is_cell for one in chosen)
     return Report(
         {metric: found[0] for metric, found in by_metric.items()},
-        int(Pool(summary.axes.labels).largest(summary.n).sum()),
+        int((Pool(summary.axes.labels).largest(summary.n) if several else summary.n).sum()),
         plan.spec.score_type,
         None if plan.is_multiclass else plan.spec.threshold,
         plan.spec.higher_is_positive,

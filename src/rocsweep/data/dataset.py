@@ -16,7 +16,7 @@ from rocsweep.data.column import Column
 from rocsweep.data.factorize import factorize_numbers, look_up
 from rocsweep.data.keys import KeyColumn
 from rocsweep.data.labels import Encoded, read_binary_labels
-from rocsweep.data.matrix import row_blocks, split_columns
+from rocsweep.data.matrix import best_of_rows, row_blocks, split_columns
 from rocsweep.data.numbers import read_numbers
 from rocsweep.data.plan import Plan, resolve
 from rocsweep.data.read_options import ReadOptions
@@ -222,9 +222,7 @@ class MulticlassDataset(Dataset):
         values = self.scores.values
         if values.ndim == 1:
             return values
-        best, found = np.argmax if self.spec.higher_is_positive else np.argmin, np.empty(len(values), np.int32)
-        threads.run(lambda b: np.copyto(found[b], best(values[b], axis=1)), row_blocks(values), rows=values.size)
-        return found
+        return best_of_rows(values, self.spec.higher_is_positive)
 
     def is_positive(self, column: int) -> Mask:
         return np.asarray(self._narrow_truth == column)

@@ -5,8 +5,10 @@ import numpy as np
 from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Floats
 from rocsweep.data.column import Column
+from rocsweep.kernels.rows import best_columns
 
 SUM_TOLERANCE = 0.01
+_SHORT_ROW = 48  # past this, NumPy's SIMD search pays for its cost on each row
 _MOST_ROUNDING = 0.9  # of a row's sum, so that rows of zeros, or with two ones, never pass for rounded
 
 
@@ -25,6 +27,20 @@ def split_columns(matrix: Column) -> list[Column]:
 def row_blocks(matrix: Array) -> list[slice]:
     """Blocks of whole rows, of about equal work however wide the matrix is."""
     return threads.slices(len(matrix), max(tuning.BLOCK_ROWS // matrix.shape[1], 1))
+
+
+def best_of_rows(matrix: Array, higher_is_positive: bool) -> Array:
+    """The column of each row's most positive score. The first wins a tie."""
+    columns = np.empty(len(matrix), np.int32)
+
+    def fill(block: slice) -> None:
+        if matrix.shape[1] <= _SHORT_ROW:
+            best_columns(matrix[block], higher_is_positive, columns[block])
+        else:
+            columns[block] = (np.argmax if higher_is_positive else np.argmin)(matrix[block], axis=1)
+
+    threads.run(fill, row_blocks(matrix), rows=matrix.size)
+    return columns
 
 
 def rows_sum_to_one(matrix: Array) -> bool:

@@ -9,6 +9,7 @@ from rocsweep.arrays import Array, Floats, Ints, Mask
 from rocsweep.cached import cached_property
 from rocsweep.data.dataset import Dataset
 from rocsweep.data.factorize import factorize_numbers
+from rocsweep.kernels.moments import add_at, subtract_at
 from rocsweep.summaries.sums import TermSums, WeightSums, ignore_float_errors, squared_weights
 
 
@@ -56,13 +57,13 @@ class RowDesign:
         """By group. `codes` is each row's stratum, as a mask for two classes; `strata` is by stratum and group."""
         if self.dataset.clusters is None:
             return independent_variance(self.moments(influence, codes, strata), strata, centring)
-        places, weights = self.places(codes).astype(np.intp), 1.0 if self.weights is None else self.weights
+        places, totals = self.places(codes), np.zeros(strata.counts.shape)
+        add_at(influence, self.weights, places, None, totals.reshape(1, -1))
         with ignore_float_errors():
-            totals = np.bincount(places, influence * weights, strata.counts.size).reshape(strata.counts.shape)
             centres = np.broadcast_to(centring.centres(totals, strata.weights), totals.shape)
-            sums = self._by_cluster(
-                (influence - centres.ravel()[places]) * weights, codes if centring.two_sample else None
-            )
+            centred = np.empty(len(influence))
+            subtract_at(influence, centres.flatten(), places, centred)
+            sums = self._by_cluster(centred, self.weights, codes if centring.two_sample else None)
             sums /= np.sqrt(self._repeats)
             corrections = centring.correction(self.cluster_counts(codes if centring.two_sample else None))
             squares = self._by_group(sums**2)
@@ -90,7 +91,7 @@ class RowDesign:
         assert self.dataset.clusters is not None
         codes, keys = self.dataset.clusters
         if self.dataset.groups is None:
-            return codes.astype(np.int64), np.zeros(len(keys), np.int64)
+            return codes, np.zeros(len(keys), np.int64)
         codes, present = factorize_numbers(
             self.dataset.groups.codes.astype(np.int64) * len(keys) + codes.astype(np.int64)
         )
@@ -105,24 +106,26 @@ class RowDesign:
         repeats[self._clusters[0]] = self.dataset.weighting.counts
         return repeats
 
-    def _by_cluster(self, values: Floats | None, positive: Mask | None) -> Floats:
-        """The sums in each cluster: one row of them, or with `positive` three."""
-        codes, size = self._clusters[0], len(self._clusters[1])
-        if positive is None:
-            return np.bincount(codes, values, size).astype(np.float64)[None]
-        sums = np.bincount(codes + size * positive, values, 2 * size).astype(np.float64).reshape(2, size)
-        return np.vstack([sums, sums.sum(axis=0)])
+    def _by_cluster(self, values: Floats | None, weights: Floats | None, positive: Mask | None) -> Floats:
+        """The sums of their products in each cluster: one row of them, or with `positive` three."""
+        sums = np.zeros((1 if positive is None else 3, len(self._clusters[1])))
+        add_at(values, weights, self._clusters[0], positive, sums)
+        if positive is not None:
+            np.add(sums[0], sums[1], out=sums[2])
+        return sums
 
     def _by_group(self, by_cluster: Array) -> Floats:
+        if self.groups == 1:
+            return np.asarray(by_cluster.sum(axis=1, keepdims=True), np.float64)
         return np.array([np.bincount(self._clusters[1], row, self.groups) for row in by_cluster], np.float64)
 
     def cluster_counts(self, positive: Mask | None = None) -> Floats:
         """The clusters in each group."""
-        return self._by_group((self._by_cluster(None, positive) > 0) * self._repeats)
+        return self._by_group((self._by_cluster(None, None, positive) > 0) * self._repeats)
 
     def effective_clusters(self, positive: Mask) -> Floats:
         """As many clusters of equal weight would be as precise (Kish)."""
-        weights = self._by_cluster(self.weights, positive)
+        weights = self._by_cluster(None, self.weights, positive)
         return WeightSums.of(
             *self._by_group(np.vstack([weights, weights, weights**2 / self._repeats])).reshape(3, 3, -1)
         ).effective_size

@@ -130,18 +130,16 @@ def _estimate(
     if is_binary(estimand):
         value = value.astype(estimand.metric.dtype(weighted), copy=False)
     by_label = LABEL in axes.keys and not estimand.is_pooled
-    shape = axes.shape if by_label else axes.without(LABEL).shape
+    shape = axes.shape[1:] if LABEL in axes.keys and not by_label else axes.shape
+    if len(sizes) > len(value):
+        sizes = Pool(len(sizes) // len(value)).largest(sizes)
 
     def shaped(values: Any) -> Any:
         if not shape:
             return values.item()
-        return np.moveaxis(values.reshape(shape), 0, -1) if by_label else values.reshape(shape)
+        return values.reshape(shape).transpose(*range(1, len(shape)), 0) if by_label else values.reshape(shape)
 
-    point = Estimate.point(
-        shaped(value),
-        shaped(sizes if by_label else Pool(len(sizes) // len(value)).largest(sizes)),
-        str(estimand.metric),
-    )
+    point = Estimate.point(shaped(value), shaped(sizes), str(estimand.metric))
     if df is not None and not shape:
         point = replace(point, df=df)
     if (bounds := estimand.bounds()) is not None:

@@ -5,6 +5,7 @@ import numpy as np
 from rocsweep.arrays import Array, Floats, Ints, Mask
 from rocsweep.kernels.confusion import accumulate
 from rocsweep.kernels.jit import kernel, summing_kernel
+from rocsweep.kernels.keys import clamp_index
 from rocsweep.kernels.machine import use_widest_vectors
 
 
@@ -14,6 +15,20 @@ def sums_at(values: Array, places: Array, totals: Floats, errors: Floats) -> Non
     for i in range(len(values)):
         if places[i] >= 0:
             accumulate(totals, errors, places[i], np.float64(values[i]))
+
+
+@kernel
+def add_at(values: Floats | None, weights: Floats | None, places: Array, positive: Mask | None, sums: Floats) -> None:
+    """Add each value times its weight at its place, in the second row of `sums` if it is positive. None is 1."""
+    for i in range(len(places)):
+        product = (1.0 if values is None else values[i]) * (1.0 if weights is None else weights[i])
+        sums[np.uint64(0 if positive is None else positive[i]), clamp_index(places[i], sums.shape[1])] += product
+
+
+@kernel
+def subtract_at(values: Floats, centres: Floats, places: Array, out: Floats) -> None:
+    for i in range(len(places)):
+        out[i] = values[i] - centres[clamp_index(places[i], len(centres))]
 
 
 @kernel

@@ -30,6 +30,17 @@ def copy_as_bytes(values: Array, out: Array) -> bool:
 
 
 @kernel
+def best_columns(matrix: Array, higher_is_positive: bool, columns: Array) -> None:
+    """As `argmax` or `argmin` along rows, which take far longer where the rows are short."""
+    for i in range(len(columns)):
+        best, place = matrix[i, 0], 0
+        for j in range(1, matrix.shape[1]):
+            wins = matrix[i, j] > best if higher_is_positive else matrix[i, j] < best
+            best, place = matrix[i, j] if wins else best, j if wins else place
+        columns[i] = place
+
+
+@kernel
 def true_class_ranks(matrix: Array, truth: Array, higher_is_positive: bool, ranks: Ints) -> None:
     """For each row, the classes ahead of the true one, above `TIE_BITS` bits for the others that tie with it."""
     use_widest_vectors()

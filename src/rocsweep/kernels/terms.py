@@ -42,6 +42,15 @@ def squared_errors(probabilities: Array, positive: Mask, errors: Floats) -> None
         errors[i] = squared_error(probabilities[i], positive[i])
 
 
+@summing_kernel
+def row_squared_errors(probabilities: Array, truth: Array, errors: Floats) -> None:
+    for i in range(len(truth)):
+        total, own = 0.0, np.int64(truth[i])
+        for j in range(probabilities.shape[1]):
+            total += (np.float64(probabilities[i, j]) - (j == own)) ** 2
+        errors[i] = total
+
+
 @kernel
 def logit_squared_errors(logits: Array, happened: Mask, errors: Floats) -> None:
     use_widest_vectors()

@@ -25,9 +25,9 @@ def _squared_errors(scores: Array, positive: Mask, spec: ScoreSpec) -> Floats:
 
 
 def _row_squared_errors(scores: Array, truth: Array, spec: ScoreSpec) -> Floats:
-    errors = spec.probabilities(scores.astype(np.float64))  # a copy
-    errors[np.arange(len(truth)), truth] -= 1
-    return np.einsum("ij,ij->i", errors, errors)  # type: ignore[no-any-return]
+    errors = np.empty(len(truth))
+    terms.row_squared_errors(spec.probabilities(scores) if spec.score_type == "logit" else scores, truth, errors)
+    return errors
 
 
 def _log_losses(scores: Array, positive: Mask, spec: ScoreSpec) -> Floats:

@@ -161,6 +161,8 @@ def warn_undefined(measured: Sequence[Measurement]) -> None:
     names_by_reason: dict[str, list[str]] = {}
     can_skip = False
     for one in measured:
+        if not any(np.count_nonzero(estimand.value != estimand.value) for estimand in one.estimands):
+            continue
         overall, parts = one.overall, one.overall.undefined_parts()
         is_spoilt = parts is not None and bool((np.isnan(overall.value) & (parts > 0)).any())
         can_skip |= is_spoilt and not overall.plan.skip_undefined

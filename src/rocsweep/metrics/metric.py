@@ -177,12 +177,17 @@ def _parsed(printed: str) -> tuple[str, dict[str, Any]]:
 
 
 def as_metric(given: MetricLike) -> Metric:
-    return given if isinstance(given, Metric) else metric(given)
+    return given if isinstance(given, Metric) else _named(given) if type(given) is str else metric(given)
+
+
+@functools.lru_cache(maxsize=256)
+def _named(name: str) -> Metric:
+    return metric(name)
 
 
 def as_metrics(given: MetricLike | Iterable[MetricLike]) -> list[Metric]:
     """One metric or several, without repeats."""
-    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    several = given if not isinstance(given, str | Metric) and isinstance(given, Iterable) else [given]
     chosen = list(dict.fromkeys(map(as_metric, several)))
     if not chosen:
         raise ValueError("metrics must name at least one metric, but is empty. Pass None for the default ones.")

@@ -9,8 +9,9 @@ from rocsweep.summaries.summary import Summary
 
 
 def _reversed_scores(aucs: Floats, s: Summary, multiclass: bool) -> str | None:
-    if not (defined := ~np.isnan(aucs)).any():
+    if not np.count_nonzero(aucs < 0.5):
         return None
+    defined = ~np.isnan(aucs)
     n, positives, total = (sums.reshape(-1, len(aucs))[:, defined] for sums in (s.n, s.positives, s.total))
     sizes, share = n.max(axis=0), positives.sum() / total.sum()  # an average has a segment for each class
     auc, chance_error = np.average(aucs[defined], weights=sizes), max(12 * sizes.sum() * share * (1 - share), 1) ** -0.5

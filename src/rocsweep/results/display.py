@@ -73,7 +73,7 @@ class Result(ABC):
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if isinstance(value, np.ndarray):
+            if type(value) is np.ndarray and value.flags.writeable:
                 vars(self)[name] = read_only(value)
 
     def __setstate__(self, state: dict[str, Any]) -> None:

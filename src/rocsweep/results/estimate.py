@@ -1,5 +1,6 @@
 """One metric's value, and how sure it is."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
@@ -13,6 +14,12 @@ from rocsweep.results.display import MAX_ROWS, Result, Table, abridged, cell
 Value = TypeVar("Value", covariant=True)
 
 _BY_SEGMENT = ("value", "low", "high", "std_error", "method", "n", "n_undefined")
+
+
+@functools.lru_cache(maxsize=16)
+def _blanks(shape: tuple[int, ...]) -> list[Array]:
+    """NaN, None and 0. They are read-only and take no memory, so estimates share them."""
+    return [np.broadcast_to(np.array(fill), shape) for fill in (np.nan, None, 0)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,7 +71,8 @@ class Estimate(Result, Generic[Value]):
         """A number or an array of them, with no interval."""
         if not isinstance(value, np.ndarray):
             return Estimate(value, np.nan, np.nan, np.nan, None, n, 0, metric)
-        nan, none, sizes, zero = (np.broadcast_to(np.array(fill), value.shape) for fill in (np.nan, None, n, 0))
+        nan, none, zero = _blanks(value.shape)
+        sizes = n if np.shape(n) == value.shape else np.broadcast_to(n, value.shape)
         return Estimate(value, nan, nan, nan, none, sizes, zero, metric)
 
     @staticmethod

@@ -29,7 +29,10 @@ def summarize_rows(rows: Rows, spec: ScoreSpec, needs: Needs, with_moments: bool
     if not needs & ORDERED:
         return sum_rows(rows, spec, needs, with_moments)
     if with_moments and rows.weighting.weights is not None:
-        return summarize_weighted_tally(WeightedTally.of_rows(rows), spec, needs, with_moments)
+        tally = WeightedTally.of_rows(rows)
+        swept = summarize_tally(tally.for_sweeping(spec.higher_is_positive), spec, needs & ORDERED, with_moments)
+        parts = {"ranks": swept.ranks, "rank_influences": swept.rank_influences, "curve": swept.curve, "tally": tally}
+        return replace(sum_rows(rows, spec, needs, with_moments), **parts)  # type: ignore[arg-type]
     ranges = order_rows(rows, spec.higher_is_positive)
     ranks = curve = None
     influences: dict = {}  # type: ignore[type-arg]

@@ -96,7 +96,7 @@ class Summary:
         """The segments of all the parts, in order. They have the same needs, and none has a matrix."""
         first = parts[0]
         if len(parts) == 1:
-            return first if axes is None else replace(first, axes=axes)
+            return first if axes is None or not (axes.keys or first.axes.keys) else replace(first, axes=axes)
 
         def joined(join: Callable[[Any], Any], part_of: Callable[[Summary], Any]) -> Any:
             return None if any(part_of(part) is None for part in parts) else join([part_of(part) for part in parts])

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocsweep.arrays import Array, Ints
 from rocsweep.data.labels import Encoded
-from rocsweep.data.rows import Rows
+from rocsweep.data.rows import Rows, Weighting
 from rocsweep.data.schema import converted
 from rocsweep.kernels.moments import add_cells, merge_places
 from rocsweep.sorting.ordering import sort_within_groups
@@ -38,9 +38,11 @@ class WeightedTally(NamedTuple):
             )
         positive, scores, _ = rows.whole()
         codes, count = (None, 1) if groups is None else (groups.codes, len(groups.classes))
-        distinct, starts, places = _entries(scores, codes, count)
-        places += positive * len(distinct)
-        return cls(distinct, _narrowed(WeightSums.zeros((2, len(distinct))).with_rows(places, rows.weighting)), starts)
+        distinct, starts, order, places = _entries(scores, codes, count)
+        places += positive[order] * len(distinct)
+        weights, counts = (None if values is None else values[order] for values in rows.weighting[:2])
+        sums = WeightSums.zeros((2, len(distinct))).with_rows(places, Weighting(weights, counts))
+        return cls(distinct, _narrowed(sums), starts)
 
     @classmethod
     def concatenate(cls, parts: Sequence["WeightedTally"]) -> "WeightedTally":
@@ -66,8 +68,8 @@ class WeightedTally(NamedTuple):
         kept = np.flatnonzero(codes >= 0)
         if not len(kept):
             return WeightedTally.empty(size, self.scores.dtype)
-        distinct, starts, entries = _entries(self.scores[kept], None if size == 1 else codes[kept], size)
-        codes[kept] = entries
+        distinct, starts, order, entries = _entries(self.scores[kept], None if size == 1 else codes[kept], size)
+        codes[kept[order]] = entries
         return WeightedTally(distinct, _narrowed(self.sums.regrouped(codes, len(distinct))), starts)
 
     def merge(self, other: "WeightedTally") -> "WeightedTally":
@@ -96,9 +98,8 @@ class WeightedTally(NamedTuple):
 
     def for_sweeping(self, higher_is_positive: bool) -> Tally:
         order = self.order(higher_is_positive)
-        sums = self.sums.map(lambda cells: cells[:, order])
-        negative, positive = np.ascontiguousarray(sums.weights)
-        squares = np.ascontiguousarray(sums.squares) if sums.weighted else None
+        negative, positive = np.ascontiguousarray(self.sums.weights[:, order])
+        squares = np.ascontiguousarray(self.sums.squares[:, order]) if self.sums.weighted else None
         return Tally(np.ascontiguousarray(self.scores[order]), positive, negative, self.starts, squares)
 
 
@@ -106,12 +107,12 @@ def _narrowed(sums: WeightSums) -> WeightSums:
     return WeightSums(sums.counts.astype(np.min_scalar_type(int(sums.counts.max()))), sums.sums)
 
 
-def _entries(scores: Array, codes: Array | None, segments: int) -> tuple[Array, Ints, Ints]:
-    """The distinct scores of each segment, where each segment starts among them, and the entry of each row."""
+def _entries(scores: Array, codes: Array | None, segments: int) -> tuple[Array, Ints, Array, Ints]:
+    """The distinct scores of each segment, where each starts among them, the rows in order, and their entries."""
     ordered, rows, starts = sort_within_groups(scores, flip_for(False), codes, segments)
     opens = np.ones(len(ordered) + 1, bool)
     np.not_equal(ordered[1:], ordered[:-1], out=opens[1:-1])
     opens[starts] = True
-    numbers, places = np.cumsum(opens) - 1, np.empty(len(rows), np.int64)
-    places[rows] = numbers[:-1]
-    return ordered[opens[:-1]], numbers[starts], places
+    numbers = np.cumsum(opens)
+    numbers -= 1
+    return ordered[opens[:-1]], numbers[starts], rows, numbers[:-1]
