@@ -1,18 +1,21 @@
 """`curve_band`: how sure a ROC, precision-recall or calibration curve is."""
 
-from typing import Literal, get_args
+from collections.abc import Mapping
+from typing import Any, Literal, Unpack, get_args, overload
 
 import numpy as np
 from scipy.special import expit, stdtr, stdtrit
 
+from rocsweep.api.inputs import ByModel, Keys, PartOptions, Scores, Table, for_each_part, open_models
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options
 from rocsweep.data.column import require_same_length, require_vector
-from rocsweep.data.dataset import Dataset, read_datasets, require_binary
+from rocsweep.data.dataset import Dataset
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.numbers import read_quantities
-from rocsweep.data.read_options import Missing, ReadOptions
+from rocsweep.data.read_options import Missing
 from rocsweep.data.score_spec import ScoreType
+from rocsweep.data.shapes import Task
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.curves import Binned, calibration_bins, effective_sizes, score_bins
 from rocsweep.inference.design import require_clusters
@@ -33,9 +36,52 @@ Curve = Literal["roc", "pr", "calibration"]
 MAX_POINTS = 10_000
 
 
+class _BandOptions(PartOptions, total=False):
+    simultaneous: bool
+    confidence_level: float
+    grid: Data | None
+    bins: Bins
+    strategy: Literal["uniform", "quantile"]
+    smooth: bool
+    knots: int
+    n_resamples: int
+    rng: Seed
+    progress: bool | None
+
+
+@overload
+def curve_band(  # type: ignore[overload-overlap]
+    y_true: Data,
+    y_score: Mapping[Any, Data],
+    curve: Curve = ...,
+    *,
+    by: Keys | None = None,
+    task: Task | None = None,
+    **options: Unpack[_BandOptions],
+) -> dict[Any, CurveBand]: ...
+@overload
 def curve_band(
     y_true: Data,
-    y_score: Data,
+    y_score: Data | None = None,
+    curve: Curve = ...,
+    *,
+    by: None = None,
+    task: Literal["binary"] | None = None,
+    **options: Unpack[_BandOptions],
+) -> CurveBand: ...
+@overload
+def curve_band(
+    y_true: Data,
+    y_score: Data | None = None,
+    curve: Curve = ...,
+    *,
+    by: Keys | None = None,
+    task: Task | None = None,
+    **options: Unpack[_BandOptions],
+) -> dict[Any, CurveBand]: ...
+def curve_band(
+    y_true: Data,
+    y_score: Scores | None = None,
     curve: Curve = "roc",
     *,
     simultaneous: bool = False,
@@ -45,24 +91,29 @@ def curve_band(
     strategy: Literal["uniform", "quantile"] = "uniform",
     smooth: bool = False,
     knots: int = 4,
+    by: Keys | None = None,
+    data: Table | None = None,
+    task: Task | None = None,
+    ignore_label: PosLabel = None,
+    labels: Data | None = None,
     cluster: Data | None = None,
     pos_label: PosLabel = None,
-    higher_is_positive: bool = True,
+    higher_is_positive: ByModel[bool] = True,
     sample_weight: Data | None = None,
     counts: Data | None = None,
     missing: Missing = "raise",
-    score_type: ScoreType = "auto",
+    score_type: ByModel[ScoreType] = "auto",
     n_resamples: int = 2000,
     stratified: bool = False,
     rng: Seed = None,
     progress: bool | None = None,
-) -> CurveBand:
+) -> CurveBand | dict[Any, CurveBand]:
     """A curve with a confidence band that holds at each point, or if `simultaneous` at all of them at once.
 
     Parameters
     ----------
     y_true, y_score : array-like
-        The truth, of two classes, and the scores.
+        The truth and the scores, as in `evaluate`. Several classes are each taken against the rest.
     curve : {"roc", "pr", "calibration"}
         `"roc"` gives the true positive rate at each false positive rate of `grid`, and `"pr"` the precision where
         each recall of `grid` is first reached. `"calibration"` gives the observed rate against the mean probability
@@ -84,14 +135,15 @@ def curve_band(
         The smooth curve's, from 3 to 5.
     cluster : array-like, optional
         Rows with one key are not independent.
-    pos_label, higher_is_positive, sample_weight, counts, missing, score_type
+    by, data, task, ignore_label, labels, pos_label, higher_is_positive, sample_weight, counts, missing, score_type
         How the data is read, as in `evaluate`.
     n_resamples, stratified, rng, progress
         How it is resampled, as in `bootstrap`.
 
     Returns
     -------
-    CurveBand
+    CurveBand, or a dict of them
+        The dict is by model, group, and class or label. Its keys are tuples if there are several of those.
 
     Examples
     --------
@@ -102,20 +154,19 @@ def curve_band(
     options.one_of("curve", curve, get_args(Curve))
     options.flag("simultaneous", simultaneous)
     settings = read_settings(confidence_level, "auto", n_resamples, stratified, rng, progress)
-    how = ReadOptions.checked(
-        pos_label=pos_label, higher_is_positive=higher_is_positive, missing=missing, score_type=score_type
-    )
-    (dataset,) = read_datasets(
-        y_true, {"y_score": y_score}, how, cluster=cluster, sample_weight=sample_weight, counts=counts
-    )
-    rows = MemoryEngine(require_binary(dataset, "curve_band"))
+    models = open_models(locals())
     if options.flag("smooth", smooth):
         if curve != "calibration" or not (isinstance(bins, int) and (bins, strategy) == (10, "uniform")):
             raise ValueError('smooth=True is for curve="calibration", and takes knots and grid, not bins or strategy.')
-        return _smooth_band(rows, read_knots("knots", knots), grid, settings.level, simultaneous)
-    if knots != 4:
+    elif knots != 4:
         raise ValueError("knots is for the smooth calibration curve. Pass smooth=True too.")
-    return band_of(rows, curve, settings, simultaneous=simultaneous, grid=grid, bins=bins, strategy=strategy)
+
+    def of_part(rows: MemoryEngine) -> CurveBand:
+        if smooth:
+            return _smooth_band(rows, read_knots("knots", knots), grid, settings.level, simultaneous)
+        return band_of(rows, curve, settings, simultaneous=simultaneous, grid=grid, bins=bins, strategy=strategy)
+
+    return for_each_part(models, "curve_band", of_part, classes=True)
 
 
 def band_of(

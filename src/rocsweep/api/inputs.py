@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
 
 from rocsweep.arrays import Array, Data
 from rocsweep.data.column import plain
 from rocsweep.data.dataset import BinaryDataset, MultilabelDataset
-from rocsweep.data.read_options import ReadOptions
+from rocsweep.data.labels import PosLabel
+from rocsweep.data.read_options import Missing, ReadOptions
+from rocsweep.data.score_spec import ScoreType
 from rocsweep.data.tables import with_columns
 from rocsweep.engines.base import Engine
 from rocsweep.engines.memory import MemoryEngine
@@ -23,6 +25,23 @@ Scores: TypeAlias = Data | Mapping[Any, Data]  # one model's, or several by name
 Keys: TypeAlias = Data | Mapping[Any, Data]  # one column, or several to cross
 Table: TypeAlias = object  # anything with named columns
 ByModel: TypeAlias = Result | Mapping[Any, Result]
+
+
+class PartOptions(TypedDict, total=False):
+    """The keywords, besides `by` and `task`, of the functions that give a result for each part. For overloads."""
+
+    data: Table | None
+    ignore_label: PosLabel
+    labels: Data | None
+    pos_label: PosLabel
+    higher_is_positive: ByModel[bool]
+    sample_weight: Data | None
+    counts: Data | None
+    missing: Missing
+    score_type: ByModel[ScoreType]
+    cluster: Data | None
+    stratified: bool
+
 
 KEYS = "sample_weight", "counts", "by", "cluster"
 _BY_MODEL = "threshold", "score_type", "higher_is_positive"
@@ -100,12 +119,12 @@ def require_same_classes(engines: Sequence[Engine]) -> None:
 
 
 def binary_parts(
-    models: Models, function: str, *, classes: bool = False
+    models: Models, function: str, *, classes: bool = False, split: bool = True
 ) -> Iterator[tuple[tuple[Any, ...], MemoryEngine]]:
     """Each model, group and label as a problem of two classes, with its keys in that order.
 
     With `classes`, each of several classes is taken against the rest. They have no threshold then, since the
-    highest score is the prediction.
+    highest score is the prediction. Unless `split`, they stay one problem instead.
     """
     for i, engine in enumerate(models.engines):
         rows = engine.require_rows(function)
@@ -117,7 +136,7 @@ def binary_parts(
             continue
         keys = [()] if dataset.groups is None else [(key,) for key in plain(dataset.groups.classes)]
         for group, part in zip(keys, [dataset] if dataset.groups is None else dataset.each_group(), strict=True):
-            if isinstance(part, BinaryDataset):
+            if isinstance(part, BinaryDataset) or (part.plan.is_multiclass and not split):
                 yield (*model, *group), MemoryEngine(part)
                 continue
             plan = replace(
@@ -133,6 +152,8 @@ def for_each_part(
     function: str,
     result_of: Callable[[MemoryEngine], Result],
     of_groups: Callable[[Engine], list[Result]] | None = None,
+    *,
+    classes: bool = False,
 ) -> Result | dict[Any, Result]:
     """One result; or a dict of them by model, group or label, with tuples as keys if there are several of those.
 
@@ -145,5 +166,5 @@ def for_each_part(
             groups = [()] if engine.plan.groups is None else [(key,) for key in plain(engine.plan.groups)]
             results |= {(*model, *group): one for group, one in zip(groups, of_groups(engine), strict=True)}
     else:
-        results = {keys: result_of(engine) for keys, engine in binary_parts(models, function)}
+        results = {keys: result_of(engine) for keys, engine in binary_parts(models, function, classes=classes)}
     return results[()] if () in results else {keys if len(keys) > 1 else keys[0]: one for keys, one in results.items()}

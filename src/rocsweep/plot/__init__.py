@@ -1,8 +1,7 @@
 """Pictures of one model or several, on Matplotlib.
 
-Each function takes `ax=` and returns Matplotlib axes. `y_score` is one model's scores, a mapping of model names
-to scores, or a matrix with a column for each class, which draws each class against the rest. The other keywords
-mean what they do in `evaluate`, and `confidence_level` adds intervals and bands.
+Each function takes `ax=` and returns Matplotlib axes. The data is given as to `evaluate`: each model, group, class or
+label gets a curve, and `confidence_level` adds intervals and bands.
 """
 
 try:
@@ -16,6 +15,7 @@ from rocsweep.plot.calibrating import calibration
 from rocsweep.plot.curves import det, gain, pr, roc
 from rocsweep.plot.decisions import decision_curve, thresholds
 from rocsweep.plot.distributions import risk_distributions, roc_construction
+from rocsweep.plot.forests import forest
 from rocsweep.plot.matrix import confusion
 from rocsweep.plot.resampled import replicates
 
@@ -24,6 +24,7 @@ __all__ = [
     "confusion",
     "decision_curve",
     "det",
+    "forest",
     "gain",
     "pr",
     "replicates",

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from rocsweep.api.bands import MAX_POINTS
+from rocsweep.api.inputs import Scores
 from rocsweep.arrays import Data, Floats
 from rocsweep.data.options import flag
 from rocsweep.inference.curves import calibration_bins
@@ -27,7 +28,7 @@ _REACH = "_rocsweep_reach"
 
 def calibration(
     y_true: Data,
-    y_score: Data,
+    y_score: Scores | None = None,
     *,
     ax: Axes | None = None,
     smooth: bool = True,
@@ -45,7 +46,8 @@ def calibration(
     Parameters
     ----------
     y_true, y_score : array-like
-        The truth, and the probabilities or a mapping of model names to them.
+        The truth and the probabilities, as in `evaluate`. Each model of a mapping, each group of `by`, and each
+        class or label gets a curve.
     ax : Axes, optional
         Where to draw; by default in a new figure.
     smooth : bool
@@ -71,7 +73,7 @@ def calibration(
     require_one_rule(bins := read_bins("bins", 10 if bins is None else bins, MAX_POINTS), strategy)
     smooth, knots = flag("smooth", smooth), read_knots("knots", knots)
     models, ax = read_models(y_true, y_score, options, "brier"), style.axes(ax)
-    looks, highest = [style.next_look(ax) for _ in models], getattr(ax.patch, _REACH, 0.0)
+    looks, highest = [look for _, look in models.with_looks(ax)], getattr(ax.patch, _REACH, 0.0)
     is_first = not hasattr(ax.patch, _REACH)
     for model, look in zip(models, looks, strict=True):
         band = model.band("calibration", simultaneous, bins=bins, strategy=strategy)
@@ -86,7 +88,6 @@ def calibration(
     setattr(ax.patch, _REACH, highest)  # for a later call on the same axes
     reach = 1.1 * highest if 0 < highest < 0.5 else 1.0
     ax.axline((0, 0), (reach, reach), label="Perfect calibration", **style.GUIDE)
-    style.finish_square(ax, "Predicted probability of the positive class", "Observed share of positives", "upper left")
     if is_first and (0 < _risk_at(models[0], 0.9) < 0.1 * reach < 0.1 if log is None else flag("log", log)):
         linear_below = 10 ** np.floor(np.log10(max(_risk_at(models[0], 0.1), reach * 1e-5)))
         for set_scale in (ax.set_xscale, ax.set_yscale):
@@ -96,7 +97,7 @@ def calibration(
     ax.yaxis.set_major_locator(_SharesOnly(ax))
     for model, look in zip(models, looks, strict=True):
         _draw_histogram(ax, model, _along(ax, reach, np.linspace(0, 1, _BARS + 1)), look["color"])
-    return ax
+    return style.finish(ax, "Predicted probability of the positive class", "Observed share of positives", "upper left")
 
 
 class _SharesOnly(Locator):

@@ -8,13 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import ndtr, ndtri
 
+from rocsweep.api.inputs import Scores
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options as checks
 from rocsweep.metrics import counts
-from rocsweep.metrics.metric import metric
+from rocsweep.metrics.metric import MetricLike, metric
 from rocsweep.plot import style
 from rocsweep.plot.crossings import crossings as find_crossings
-from rocsweep.plot.models import Model, Options, read_models, threshold_text
+from rocsweep.plot.models import Model, Models, Options, read_models
 from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.sums import ignore_float_errors
 
@@ -28,19 +29,26 @@ def rates(cells: ConfusionCounts, across: Rate, up: Rate) -> tuple[Floats, Float
         return across(cells), up(cells)
 
 
-def draw_curve(ax: Axes, model: Model, across: Rate, up: Rate, label: str | None, marked: bool, **line: Any) -> str:
-    """One model's curve, with its operating point if `marked`. Returns its colour."""
-    look = style.next_look(ax)
-    ax.plot(*rates(model.curve.cells, across, up), label=label, linewidth=1.8, **look, **line)
-    if checks.flag("operating_point", marked) and model.operating_point is not None:
-        ax.plot(*rates(model.operating_point, across, up), color=look["color"], **style.POINT)
-        ax.plot([], [], color=style.GREY, label=threshold_text(model), **style.POINT)
-    return str(look["color"])
+def draw_curves(
+    ax: Axes, models: Models, across: Rate, up: Rate, label: Callable[[Model], str | None], marked: bool, **line: Any
+) -> list[tuple[Model, dict[str, Any]]]:
+    """Each model's curve, with its operating point if `marked`. Returns the models with their looks."""
+    drawn = models.with_looks(ax)
+    for model, look in drawn:
+        ax.plot(*rates(model.curve.cells, across, up), label=label(model), linewidth=1.8, **look, **line)
+        if checks.flag("operating_point", marked) and model.operating_point is not None:
+            ax.plot(*rates(model.operating_point, across, up), color=look["color"], **style.POINT)
+            ax.plot([], [], **models.threshold_key(model, look["color"], style.POINT))
+    return drawn
+
+
+def _headline(title: str, shown: MetricLike) -> Callable[[Model], str]:
+    return lambda model: model.headline(title, shown)
 
 
 def roc(
     y_true: Data,
-    y_score: Data,
+    y_score: Scores | None = None,
     *,
     ax: Axes | None = None,
     operating_point: bool = True,
@@ -50,25 +58,46 @@ def roc(
 ) -> Axes:
     """The ROC curve, with the AUC in the legend and a dot at the threshold. Tied scores make a sloping line.
 
-    `crossings` marks where one model's curve overtakes another's, so that neither is better at every threshold.
-    The band holds at each false positive rate on its own, or along the whole curve if `simultaneous`.
+    Parameters
+    ----------
+    y_true, y_score : array-like
+        The truth and the scores, as in `evaluate`. Each model of a mapping, each group of `by`, and each class or
+        label gets a curve.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+    operating_point : bool
+        Whether to mark the threshold, if the scores have one.
+    crossings : bool
+        Whether to mark where one model's curve overtakes another's in the same group, so that neither is better at
+        every threshold.
+    simultaneous : bool
+        Whether the band is to hold the whole curve at once, rather than each point of it.
+    **options
+        `by`, `data`, `task`, `ignore_label`, `labels`, `threshold`, `pos_label`, `higher_is_positive`, `score_type`,
+        `sample_weight`, `counts` and `missing` say how the data is read, as in `evaluate`. `confidence_level` adds
+        intervals, with `cluster`, `n_resamples`, `stratified` and `rng`.
 
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
     >>> from matplotlib.figure import Figure
     >>> ax = roc([0, 0, 1, 1], {"new": [0.1, 0.6, 0.55, 0.8]}, ax=Figure().subplots())
     >>> ax.get_legend().get_texts()[0].get_text()
     'new: AUC 0.750'
     """
     models, ax = read_models(y_true, y_score, options), style.axes(ax)
-    for model in models:
-        colour = draw_curve(
-            ax, model, counts.fpr, counts.sensitivity, model.headline("AUC", "roc_auc"), operating_point
-        )
+    label = _headline("AUC", "roc_auc")
+    for model, look in draw_curves(ax, models, counts.fpr, counts.sensitivity, label, operating_point):
         if band := model.band("roc", simultaneous):
-            ax.fill_between(band.x, band.low, band.high, color=colour, **style.SHADE)
+            ax.fill_between(band.x, band.low, band.high, color=look["color"], **style.shade(len(models)))
     ax.plot([0, 1], [0, 1], label="Chance", **style.GUIDE)
     if checks.flag("crossings", crossings):
-        for pair in combinations([rates(m.curve.cells, counts.fpr, counts.sensitivity) for m in models], 2):
-            if len((points := find_crossings(*pair))[0]):
+        for pair in combinations(models, 2):
+            curves = (rates(model.curve.cells, counts.fpr, counts.sensitivity) for model in pair)
+            if pair[0].keys[1:] == pair[1].keys[1:] and len((points := find_crossings(*curves))[0]):
                 ax.plot(
                     *points, "X", color="black", markeredgecolor="white", markersize=10, zorder=5, label="Curves cross"
                 )
@@ -83,43 +112,63 @@ def _precision_from_origin(cells: ConfusionCounts) -> Floats:
 
 def pr(
     y_true: Data,
-    y_score: Data,
+    y_score: Scores | None = None,
     *,
     ax: Axes | None = None,
     operating_point: bool = True,
     simultaneous: bool = False,
     **options: Unpack[Options],
 ) -> Axes:
-    """Precision against recall, in steps whose area is the average precision. Chance is the prevalence."""
+    """Precision against recall, in steps whose area is the average precision. Chance is the prevalence.
+
+    Parameters
+    ----------
+    y_true, y_score : array-like
+        The truth and the scores, as in `evaluate`. Each model of a mapping, each group of `by`, and each class or
+        label gets a curve.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+    operating_point : bool
+        Whether to mark the threshold, if the scores have one.
+    simultaneous : bool
+        Whether the band is to hold the whole curve at once, rather than each point of it.
+    **options
+        `by`, `data`, `task`, `ignore_label`, `labels`, `threshold`, `pos_label`, `higher_is_positive`, `score_type`,
+        `sample_weight`, `counts` and `missing` say how the data is read, as in `evaluate`. `confidence_level` adds
+        intervals, with `cluster`, `n_resamples`, `stratified` and `rng`.
+
+    Returns
+    -------
+    Axes
+    """
     models, ax = read_models(y_true, y_score, options), style.axes(ax)
-    for model in models:
-        label = model.headline("AP", "average_precision")
-        colour = draw_curve(
-            ax, model, counts.sensitivity, _precision_from_origin, label, operating_point, drawstyle="steps-pre"
-        )
+    label = _headline("AP", "average_precision")
+    for model, look in draw_curves(
+        ax, models, counts.sensitivity, _precision_from_origin, label, operating_point, drawstyle="steps-pre"
+    ):
         if band := model.band("pr", simultaneous):
-            ax.fill_between(band.x, band.low, band.high, color=colour, **style.SHADE)
-        ax.axhline(counts.prevalence(model.curve.cells)[0], label="Chance (prevalence)", **style.GUIDE)
-    return style.finish_square(ax, "Recall (sensitivity)", "Precision", "best")
+            ax.fill_between(band.x, band.low, band.high, color=look["color"], **style.shade(len(models)))
+        ax.axhline(model.prevalence, **models.guide(look, style.GUIDE, ax, "Chance (prevalence)"))
+    return style.finish_square(ax, "Recall (sensitivity)", "Precision", "upper right")
 
 
 _MOST_BENT = 50  # ties; those shorter than so many others are too short to look bent
-_FAR = 1e-12  # a rate of 0 or 1 is infinitely far on a normal-deviate axis, so it is drawn just off the plot
+_FAR = 1e-12  # a rate of 0 or 1 is infinitely far on a probit axis, so it is drawn just off the plot
 
 
-def _deviates(rates: Any) -> Any:
+def _probits(rates: Any) -> Any:
     return ndtri(np.clip(rates, _FAR, 1 - _FAR))
 
 
 def _along_ties(rate: Rate) -> Rate:
-    """With more points on each tie of both classes: it is straight in rates, and so bent on normal-deviate axes."""
+    """With more points on each tie of both classes: it is straight in rates, and so bent on probit axes."""
     tail = np.geomspace(1e-6, 0.05, 12)
     shares = np.concatenate([tail, np.linspace(0.1, 0.9, 9), 1 - tail[::-1]])
 
     def filled(cells: ConfusionCounts) -> Floats:
         points = np.arange(len(cells.tp))
         ties = np.flatnonzero((np.diff(counts.fpr(cells)) > 0) & (np.diff(counts.fnr(cells)) < 0))
-        longest = ties[np.argsort(-np.diff(_deviates(counts.fpr(cells)) - _deviates(counts.fnr(cells)))[ties])]
+        longest = ties[np.argsort(-np.diff(_probits(counts.fpr(cells)) - _probits(counts.fnr(cells)))[ties])]
         return np.interp(np.union1d(points, longest[:_MOST_BENT, None] + shares), points, rate(cells))
 
     return filled
@@ -127,25 +176,42 @@ def _along_ties(rate: Rate) -> Rate:
 
 def det(
     y_true: Data,
-    y_score: Data,
+    y_score: Scores | None = None,
     *,
     ax: Axes | None = None,
     operating_point: bool = True,
     simultaneous: bool = False,
     **options: Unpack[Options],
 ) -> Axes:
-    """Misses against false alarms on normal-deviate axes, which spread out the small error rates of good models.
+    """The two error rates on probit axes, which stretch the small error rates of good models.
 
     The legend gives the equal error rate. The curve is straight if the scores are normal within each class.
+
+    Parameters
+    ----------
+    y_true, y_score : array-like
+        The truth and the scores, as in `evaluate`. Each model of a mapping, each group of `by`, and each class or
+        label gets a curve.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+    operating_point : bool
+        Whether to mark the threshold, if the scores have one.
+    simultaneous : bool
+        Whether the band is to hold the whole curve at once, rather than each point of it.
+    **options
+        `by`, `data`, `task`, `ignore_label`, `labels`, `threshold`, `pos_label`, `higher_is_positive`, `score_type`,
+        `sample_weight`, `counts` and `missing` say how the data is read, as in `evaluate`. `confidence_level` adds
+        intervals, with `cluster`, `n_resamples`, `stratified` and `rng`.
+
+    Returns
+    -------
+    Axes
     """
     models, ax = read_models(y_true, y_score, options), style.axes(ax)
-    smallest = 0.01
-    for model in models:
-        colour = draw_curve(
-            ax, model, _along_ties(counts.fpr), _along_ties(counts.fnr), model.headline("EER", "eer"), operating_point
-        )
+    smallest, across, up = 0.01, _along_ties(counts.fpr), _along_ties(counts.fnr)
+    for model, look in draw_curves(ax, models, across, up, _headline("EER", "eer"), operating_point):
         if band := model.band("roc", simultaneous):
-            ax.fill_between(band.x, 1 - band.high, 1 - band.low, color=colour, **style.SHADE)
+            ax.fill_between(band.x, 1 - band.high, 1 - band.low, color=look["color"], **style.shade(len(models)))
         # The axes reach well past the equal error rate, and take in the operating point.
         errors = np.maximum(*rates(model.curve.cells, counts.fpr, counts.fnr)) / 10
         if operating_point and model.operating_point is not None:
@@ -156,8 +222,8 @@ def det(
     lowest = max(int(np.floor(np.log10(smallest))), -9)
     ticks = [*(10.0**power for power in range(lowest, -1, 1 + (lowest < -4))), 0.05, 0.2, 0.5, 0.8, 0.95]
     labels = [np.format_float_positional(100 * tick, 9, trim="-") for tick in ticks]
-    ax.set_xscale("function", functions=(_deviates, ndtr))
-    ax.set_yscale("function", functions=(_deviates, ndtr))
+    ax.set_xscale("function", functions=(_probits, ndtr))
+    ax.set_yscale("function", functions=(_probits, ndtr))
     ax.set_xticks(ticks, labels)
     ax.set_yticks(ticks, labels)
     ax.set(xlim=(ticks[0] / 2, 0.97), ylim=(ticks[0] / 2, 0.97), box_aspect=1)
@@ -165,19 +231,41 @@ def det(
 
 
 def gain(
-    y_true: Data, y_score: Data, *, ax: Axes | None = None, operating_point: bool = True, **options: Unpack[Options]
+    y_true: Data,
+    y_score: Scores | None = None,
+    *,
+    ax: Axes | None = None,
+    operating_point: bool = True,
+    **options: Unpack[Options],
 ) -> Axes:
-    """The share of the positives found against the share of all rows flagged, with intervals at each tenth."""
+    """The share of the positives found against the share of all rows flagged, with intervals at each tenth.
+
+    Parameters
+    ----------
+    y_true, y_score : array-like
+        The truth and the scores, as in `evaluate`. Each model of a mapping, each group of `by`, and each class or
+        label gets a curve.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+    operating_point : bool
+        Whether to mark the threshold, if the scores have one.
+    **options
+        `by`, `data`, `task`, `ignore_label`, `labels`, `threshold`, `pos_label`, `higher_is_positive`, `score_type`,
+        `sample_weight`, `counts` and `missing` say how the data is read, as in `evaluate`. `confidence_level` adds
+        intervals, with `cluster`, `n_resamples`, `stratified` and `rng`.
+
+    Returns
+    -------
+    Axes
+    """
     models, ax = read_models(y_true, y_score, options), style.axes(ax)
-    for model in models:
-        tenths = np.arange(1, 2 if model.settings is None else 10) / 10
-        lifts = model.estimates([metric("lift", fraction=tenth) for tenth in tenths])
-        label = model.headline("lift at 10%", metric("lift", fraction=0.1))
-        colour = draw_curve(ax, model, counts.flagged_rate, counts.sensitivity, label, operating_point)
+    tenths = np.arange(1, 2 if models[0].settings is None else 10) / 10
+    lifts = {model: model.estimates([metric("lift", fraction=tenth) for tenth in tenths]) for model in models}
+    label = _headline("lift at 10%", metric("lift", fraction=0.1))
+    for model, look in draw_curves(ax, models, counts.flagged_rate, counts.sensitivity, label, operating_point):
         if model.settings is not None:
-            ends = np.array([(one.low, one.high) for one in lifts]).T * tenths
-            ax.vlines(tenths, *ends.clip(0, 1), color=colour, linewidth=1.2)
-        prevalence = counts.prevalence(model.curve.cells)[0]
-        ax.plot([0, prevalence, 1], [0, 1, 1], label="Perfect", **style.DOTTED)
+            ends = np.array([(one.low, one.high) for one in lifts[model]]).T * tenths
+            ax.vlines(tenths, *ends.clip(0, 1), color=look["color"], linewidth=1.2)
+        ax.plot([0, model.prevalence, 1], [0, 1, 1], **models.guide(look, style.DOTTED, ax, "Perfect"))
     ax.plot([0, 1], [0, 1], label="Chance", **style.GUIDE)
     return style.finish_square(ax, "Share of all rows flagged", "Share of the positives found", "lower right")

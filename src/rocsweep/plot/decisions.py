@@ -8,13 +8,14 @@ from typing import Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
+from rocsweep.api.inputs import Scores
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options as checks
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.metrics import counts
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, as_metrics, require_threshold_metrics
 from rocsweep.plot import style
-from rocsweep.plot.models import Model, Options, read_models, threshold_text
+from rocsweep.plot.models import Model, Options, read_models
 from rocsweep.plot.scale import score_label, score_span
 from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.undefined import UndefinedMetricWarning, warn
@@ -39,31 +40,52 @@ def _intervals(model: Model, thresholds: Floats, metrics: Sequence[Metric]) -> F
 
 def thresholds(
     y_true: Data,
-    y_score: Data,
+    y_score: Scores | None = None,
     metrics: MetricLike | Iterable[MetricLike] = ("sensitivity", "specificity", "precision", "f1"),
     *,
     ax: Axes | None = None,
     operating_point: bool = True,
     **options: Unpack[Options],
 ) -> Axes:
-    """Threshold metrics against the threshold, with a colour for each metric and dashes for each model."""
+    """Threshold metrics against the threshold, with a colour for each metric and dashes for each model.
+
+    Parameters
+    ----------
+    y_true, y_score : array-like
+        The truth and the scores, as in `evaluate`. Each model of a mapping, each group of `by`, and each class or
+        label gets a curve.
+    metrics : str, Metric or a list of them
+        Threshold metrics. Several can be drawn for at most four models, groups or classes.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+    operating_point : bool
+        Whether to mark the threshold, if the scores have one.
+    **options
+        `by`, `data`, `task`, `ignore_label`, `labels`, `threshold`, `pos_label`, `higher_is_positive`, `score_type`,
+        `sample_weight`, `counts` and `missing` say how the data is read, as in `evaluate`. `confidence_level` adds
+        intervals, with `cluster`, `n_resamples`, `stratified` and `rng`.
+
+    Returns
+    -------
+    Axes
+    """
     models, chosen = read_models(y_true, y_score, options), as_metrics(metrics)
     for model in models:
         require_threshold_metrics(chosen, model.dataset.spec)
     if len(chosen) > 1 and len(models) > 1 and (len(models) > len(style.DASHES) or len(chosen) > len(style.COLOURS)):
         raise ValueError(
-            f"thresholds can tell apart {len(style.COLOURS)} metrics of {len(style.DASHES)} models or classes, but has "
-            f'{len(chosen)} of {len(models)}. Draw one metric at a time, as with metrics="f1".'
+            f"thresholds can tell apart {len(style.COLOURS)} metrics of {len(style.DASHES)} models, groups or classes, "
+            f'but has {len(chosen)} of {len(models)}. Draw one metric at a time, as with metrics="f1".'
         )
     ax, span = style.axes(ax, style.WIDE), score_span(models)
-    for number, model in enumerate(models):
+    for number, (model, own) in enumerate(models.with_looks(ax)):
         spec, scores = model.dataset.spec, model.curve.scores
         inside = scores[(scores >= span.low) & (scores <= span.high)]
         grid = np.union1d(inside, np.linspace(span.low, span.high, _GRID))
         some = np.linspace(span.low, span.high, 2 * _INTERVALS + 1)[1::2]
         ends = None if model.settings is None else _intervals(model, some, chosen)
         for i, metric in enumerate(chosen):
-            look = style.look(number if len(chosen) == 1 else i)
+            look = own if len(chosen) == 1 else style.look(i)
             if 1 not in (len(chosen), len(models)):
                 look["linestyle"] = style.DASHES[number]
             values = _values_at(model, metric, grid)
@@ -77,7 +99,8 @@ def thresholds(
         if 1 not in (len(chosen), len(models)):
             ax.plot([], [], color="black", linestyle=look["linestyle"], label=model.name)
         if checks.flag("operating_point", operating_point) and spec.threshold is not None:
-            ax.axvline(spec.threshold, label=threshold_text(model), **style.GUIDE)
+            colour = own["color"] if len(chosen) == 1 else style.GREY
+            ax.axvline(spec.threshold, **models.threshold_key(model, colour, style.GUIDE))
     ax.set(xlim=span.padded())
     if all(metric.definition.range_for(False) == (0, 1) for metric in chosen):
         ax.set(ylim=style.UNIT)
@@ -93,11 +116,35 @@ def _as_scores(risks: Floats, spec: ScoreSpec) -> Floats:
 
 
 def decision_curve(
-    y_true: Data, y_score: Data, *, ax: Axes | None = None, operating_point: bool = True, **options: Unpack[Options]
+    y_true: Data,
+    y_score: Scores | None = None,
+    *,
+    ax: Axes | None = None,
+    operating_point: bool = True,
+    **options: Unpack[Options],
 ) -> Axes:
-    """Net benefit against the risk at which acting becomes worthwhile (Vickers and Elkin). It needs probabilities.
+    """Net benefit against the risk at which acting becomes worthwhile (Vickers and Elkin 2006).
 
-    A model is of use at the risks where it lies above both flagging everyone and flagging nobody.
+    A model is of use at the risks where it lies above both flagging everyone and flagging nobody. It needs
+    probabilities or logits.
+
+    Parameters
+    ----------
+    y_true, y_score : array-like
+        The truth and the scores, as in `evaluate`. Each model of a mapping, each group of `by`, and each class or
+        label gets a curve.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+    operating_point : bool
+        Whether to mark the threshold, if the scores have one.
+    **options
+        `by`, `data`, `task`, `ignore_label`, `labels`, `threshold`, `pos_label`, `higher_is_positive`, `score_type`,
+        `sample_weight`, `counts` and `missing` say how the data is read, as in `evaluate`. `confidence_level` adds
+        intervals, with `cluster`, `n_resamples`, `stratified` and `rng`.
+
+    Returns
+    -------
+    Axes
     """
     models, benefit = read_models(y_true, y_score, options, "brier"), as_metric("net_benefit")
     ax = style.axes(ax, style.WIDE)
@@ -106,9 +153,8 @@ def decision_curve(
     reach = min(1.1 * highest, 1.0) or 1.0
     risks = np.linspace(0, reach, _GRID + 1)[1:-1]
     some = np.linspace(0, reach, 2 * _INTERVALS + 1)[1::2]
-    top = 0.0
-    for model in models:
-        spec, look = model.dataset.spec, style.next_look(ax)
+    for model, look in models.with_looks(ax):
+        spec = model.dataset.spec
         ax.plot(risks, _values_at(model, benefit, _as_scores(risks, spec)), label=model.name or "Model", **look)
         if model.settings is not None:
             ax.vlines(
@@ -117,10 +163,10 @@ def decision_curve(
         if checks.flag("operating_point", operating_point) and (point := model.operating_point) is not None:
             risk = spec.probabilities(np.array([spec.threshold]))
             ax.plot(risk, benefit.of_cells(point, spec, spec.threshold), color=look["color"], **style.POINT)
-            ax.plot([], [], color=style.GREY, label=threshold_text(model), **style.POINT)
+            ax.plot([], [], **models.threshold_key(model, look["color"], style.POINT))
         whole: ConfusionCounts = model.curve.cells.map(lambda cell: cell[:1])
-        ax.plot(risks, counts.net_benefit_all(whole, risks / (1 - risks)), label="Flag everyone", **style.GUIDE)
-        top = max(top, counts.prevalence(whole)[0])
+        guide = models.guide(look, style.GUIDE, ax, "Flag everyone")
+        ax.plot(risks, counts.net_benefit_all(whole, risks / (1 - risks)), **guide)
     ax.axhline(0, label="Flag nobody", **style.DOTTED)
-    ax.set(xlim=(0, reach), ylim=np.array([-0.2, 1.1]) * (top or 1))
+    ax.set(xlim=(0, reach), ylim=np.array([-0.2, 1.1]) * (max(model.prevalence for model in models) or 1))
     return style.finish(ax, "Risk at which to act", "Net benefit (true positives per row)", "upper right")

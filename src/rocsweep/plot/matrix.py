@@ -6,15 +6,16 @@ from typing import Any, Literal, Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
+from rocsweep.api.inputs import KEYS, Scores
 from rocsweep.api.reporting import make_report
 from rocsweep.arrays import Data
 from rocsweep.data import options as checks
 from rocsweep.data.containers import read
-from rocsweep.data.dataset import Dataset
 from rocsweep.data.labels import is_label_set
+from rocsweep.data.tables import UnreadColumns, with_columns
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.plot import style
-from rocsweep.plot.models import DataOptions, Models, read_named
+from rocsweep.plot.models import DataOptions, Model, Models, read_parts
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.results.display import cell
 from rocsweep.summaries.cells import ConfusionCounts
@@ -28,7 +29,7 @@ _SHARE_OF = {"true": "the true class", "pred": "the predicted class", "all": "al
 
 def confusion(
     y_true: Data | ConfusionMatrix,
-    y_score: Data | None = None,
+    y_score: Scores | None = None,
     *,
     ax: Any = None,
     normalize: Literal["true", "pred", "all"] = "true",
@@ -36,9 +37,25 @@ def confusion(
 ) -> Any:
     """The counts at the threshold, with true classes down and predicted ones across.
 
-    Each cell is shaded by its share of the true class, so that a rare class is not washed out; `normalize` chooses
-    another whole. Text or integers with no threshold are taken as predicted classes, and a report's `confusion` may
-    be passed on its own. Several models take one axes each, and give an array of them.
+    Parameters
+    ----------
+    y_true : array-like or ConfusionMatrix
+        The truth, or a report's `confusion` on its own.
+    y_score : array-like or mapping, optional
+        The scores, as in `evaluate`. Text or integers with no threshold are taken as predicted classes. Each model of
+        a mapping, each group of `by` and each label of multilabel data gets a panel.
+    ax : Axes or array of Axes, optional
+        One for each panel; by default those of a new figure.
+    normalize : {"true", "pred", "all"}
+        Each cell is shaded by its share of the true class, so that a rare class is not washed out; or of the predicted
+        class; or of all the rows.
+    **options
+        `by`, `data`, `task`, `ignore_label`, `labels`, `threshold`, `pos_label`, `higher_is_positive`, `score_type`,
+        `sample_weight`, `counts` and `missing` say how the data is read, as in `evaluate`.
+
+    Returns
+    -------
+    Axes, or an array of them if there are several panels
     """
     checks.one_of("normalize", normalize, _AXIS_OF)
     if unknown := sorted(options.keys() - DataOptions.__annotations__.keys()):
@@ -47,31 +64,38 @@ def confusion(
         if unused := [*["y_score"] * (y_score is not None), *options]:
             raise TypeError(f"{unused[0]} cannot change a matrix that is already counted. Pass the labels and scores.")
         matrices: list[tuple[str | None, ConfusionMatrix]] = [(None, y_true)]
-    elif y_score is None:
-        raise TypeError("y_score must hold the predictions, unless y_true is a ConfusionMatrix, but is None.")
-    elif isinstance(y_score, Models):
-        matrices = [(model.name, _count(model.dataset)) for model in y_score]
     else:
-        if options.get("threshold") is None and _are_classes(y_score):
-            options.setdefault("score_type", "label")
-        matrices = [(name, _count(dataset)) for name, dataset in read_named(y_true, y_score, options)]
+        models = y_score if isinstance(y_score, Models) else _read(y_true, y_score, dict(options))
+        matrices = [(model.name, _count(model.engine)) for model in models]
     side = float(np.clip(2.5 + 0.55 * len(matrices[0][1].labels), 4, 10))
-    panels = style.panels(ax, len(matrices), (side + 0.6, side))
+    panels = style.panels(ax, len(matrices), (side + 0.6, side), 2 if len(matrices) < 5 else 3 + (len(matrices) > 9))
     for panel, (name, matrix) in zip(panels, matrices, strict=True):
         _draw(panel, matrix, normalize)
         panel.set_title(name or "")
     return panels[0] if len(panels) == 1 else panels
 
 
-def _are_classes(y_score: Data) -> bool:
+def _read(y_true: Data, y_score: Scores | None, options: dict[str, Any]) -> list[Model]:
+    options |= {"y_true": y_true, "y_score": y_score}
+    if (data := options.pop("data", None)) is not None:
+        named = {name: options[name] for name in ("y_true", "y_score", *KEYS) if options.get(name) is not None}
+        options |= with_columns(data, named, options.get("task") in ("multiclass", "multilabel"))
+    if options.get("threshold") is None and _are_classes(options["y_score"]):
+        options.setdefault("score_type", "label")
+    return read_parts(options.pop("y_true"), options.pop("y_score"), options, split=False)
+
+
+def _are_classes(y_score: Any) -> bool:
     if isinstance(y_score, Mapping):
         return all(map(_are_classes, y_score.values()))
+    if y_score is None or isinstance(y_score, UnreadColumns):
+        return False
     values = read(y_score, "y_score", allow_missing=True).values
     return values.ndim == 1 and values.dtype.kind != "f"
 
 
-def _count(dataset: Dataset) -> ConfusionMatrix:
-    report = make_report(MemoryEngine(dataset), ConfusionCounts._fields)
+def _count(engine: MemoryEngine) -> ConfusionMatrix:
+    report = make_report(engine, ConfusionCounts._fields)
     if report.confusion is None:
         raise ValueError(f"A confusion matrix of {len(report.labels):,} classes is too large to draw. Merge some.")
     if report.labels is not None or report.pos_label is None:

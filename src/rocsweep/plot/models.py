@@ -2,21 +2,26 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, TypedDict
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from rocsweep.api.bands import band_of
+from rocsweep.api.inputs import ByModel, Keys, Scores, Table, binary_parts, open_models
 from rocsweep.api.reporting import make_report
 from rocsweep.arrays import Data
 from rocsweep.cached import cached_property
-from rocsweep.data.dataset import BinaryDataset, Dataset, MulticlassDataset, read_datasets, require_binary
+from rocsweep.data.dataset import BinaryDataset, require_binary
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.options import flag
-from rocsweep.data.read_options import Missing, ReadOptions
+from rocsweep.data.read_options import Missing
 from rocsweep.data.score_spec import ScoreType
+from rocsweep.data.shapes import Task
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.settings import Seed, Settings, settings_if_wanted
+from rocsweep.metrics import counts
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, as_metrics, require_support
 from rocsweep.plot import style
 from rocsweep.plot.thinning import Curve, thinned_curve
@@ -31,13 +36,17 @@ MAX_CURVES = len(style.COLOURS) * len(style.DASHES)
 class DataOptions(TypedDict, total=False):
     """The keywords that every plot of labels and scores takes, as `evaluate` does."""
 
-    threshold: float | None
+    threshold: ByModel[float] | None
+    by: Keys | None
+    data: Table | None
+    task: Task | None
+    ignore_label: PosLabel
     pos_label: PosLabel
-    higher_is_positive: bool
+    higher_is_positive: ByModel[bool]
     sample_weight: Data | None
     counts: Data | None
     missing: Missing
-    score_type: ScoreType
+    score_type: ByModel[ScoreType]
     labels: Data | None
 
 
@@ -53,10 +62,13 @@ class Options(DataOptions, total=False):
 
 @dataclass(eq=False)
 class Model:
+    """What one curve is drawn from: a model, or one group or class of it."""
+
     name: str | None  # safe to draw; None for a model on its own
     engine: MemoryEngine  # of two classes
     settings: Settings | None = None  # of the intervals, if any are wanted
     known: dict[Metric, Estimate[Any]] = field(default_factory=dict)
+    keys: tuple[Any, ...] = ()  # its model, group and class, as far as it has them
 
     @property
     def dataset(self) -> BinaryDataset:
@@ -71,6 +83,10 @@ class Model:
         """The counts at the threshold, if there is one."""
         spec = self.dataset.spec
         return None if spec.threshold is None else summarize_rows(self.dataset.rows, spec, frozenset({"cells"})).cells
+
+    @property
+    def prevalence(self) -> float:
+        return float(counts.prevalence(self.curve.cells)[0])
 
     def estimates(self, metrics: Iterable[MetricLike]) -> list[Estimate[Any]]:
         chosen = as_metrics(metrics)
@@ -105,47 +121,59 @@ class Model:
 class Models(tuple[Model, ...]):
     """Stands in for `y_score`, so that the command line's plots share the rows and figures of its report."""
 
+    def with_looks(self, ax: Axes) -> list[tuple[Model, dict[str, Any]]]:
+        return list(zip(self, style.looks(ax, [_flattened(model.keys) for model in self]), strict=True))
 
-def read_named(y_true: Data, y_score: Data, options: Mapping[str, Any]) -> list[tuple[str | None, Dataset]]:
-    """Each model's name and problem."""
+    def guide(self, look: dict[str, Any], line: dict[str, Any], ax: Axes, label: str) -> dict[str, Any]:
+        """How to draw a `line` that depends on the prevalence: in its curve's colour, if the prevalences differ."""
+        if np.allclose([model.prevalence for model in self], self[0].prevalence, rtol=1e-9, atol=0):
+            return line | {"label": label}
+        ax.plot([], [], label=label, **line)
+        return line | {"color": look["color"], "alpha": 0.6, "linewidth": 0.8}
+
+    def threshold_key(self, model: Model, colour: str, line: dict[str, Any]) -> dict[str, Any]:
+        """How to key a model's threshold in the legend: once in grey, unless the thresholds differ."""
+        if len({threshold_text(one) for one in self if one.dataset.spec.threshold is not None}) == 1:
+            return line | {"color": style.GREY, "label": threshold_text(model)}
+        return line | {"color": colour, "label": model.label(threshold_text(model))}
+
+
+def _flattened(keys: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(part for one in keys for part in (one if isinstance(one, tuple) else [one]))
+
+
+def read_parts(y_true: Data, y_score: Scores | None, options: Mapping[str, Any], *, split: bool = True) -> list[Model]:
+    """One for each model, group and label, and if `split` for each of several classes."""
     if unknown := sorted(options.keys() - Options.__annotations__.keys()):
         raise TypeError(f"This plot has no keyword {unknown[0]!r}. Style the axes that it returns instead.")
-    how = ReadOptions.checked(**{name: options[name] for name in vars(ReadOptions()) if name in options})
-    keys = {name: options.get(name) for name in ("sample_weight", "counts", "cluster")}
-    if not isinstance(y_score, Mapping):
-        return [(None, read_datasets(y_true, {"y_score": y_score}, how, **keys)[0])]
-    if not y_score:
-        raise ValueError("y_score must name at least one model, but is an empty mapping.")
-    datasets = read_datasets(y_true, {f"y_score[{name!r}]": scores for name, scores in y_score.items()}, how, **keys)
-    return list(zip(map(style.plain, y_score), datasets, strict=True))
-
-
-def read_models(y_true: Data, y_score: Data, options: Mapping[str, Any], shows: MetricLike = "roc_auc") -> Models:
-    """The models of a plot that needs the same of its scores as the metric it `shows`."""
-    if isinstance(y_score, Models):
-        return y_score
     given = options.get
     settings = settings_if_wanted(
         given("confidence_level"), "auto", given("n_resamples", 2000), given("stratified", False), given("rng"), None
     )
-    named, metric = read_named(y_true, y_score, options), as_metric(shows)
-    count = sum(len(p.classes) if isinstance(p, MulticlassDataset) else 1 for _, p in named)
-    if count > MAX_CURVES:
-        raise ValueError(f"A plot can tell {MAX_CURVES} curves apart, but y_score gives {count:,}. Pass fewer at once.")
-    models = []
-    for name, dataset in named:
-        require_support([metric], dataset.spec)
-        if isinstance(dataset, BinaryDataset):
-            models.append(Model(name, MemoryEngine(dataset), settings))
-        elif isinstance(dataset, MulticlassDataset):
-            # The highest score is the prediction, so a class on its own has no threshold.
-            plan = replace(dataset.plan.at_threshold(None), classes=None)
-            for label, rows in zip(map(style.plain, dataset.classes.tolist()), dataset.columns(), strict=True):
-                one = MemoryEngine(
-                    BinaryDataset(rows=rows, plan=plan, weighting=rows.weighting, clusters=dataset.clusters)
-                )
-                models.append(Model(label if name is None else f"{name}, {label}", one, settings))
-    return Models(models)
+    opened = open_models({"y_true": y_true, "y_score": y_score, **options})
+    parts = list(islice(binary_parts(opened, "A plot", classes=True, split=split), MAX_CURVES + 1))
+    if len(parts) > MAX_CURVES:
+        raise ValueError(
+            f"A plot can tell {MAX_CURVES} curves apart, but the models, groups and classes make more. Pass fewer at "
+            "once, or draw their figures with rocsweep.plot.forest(rocsweep.evaluate(...))."
+        )
+    key_names = [None] * (opened.names is not None) + [opened.engines[0].plan.schema.key_names, None]
+    return [
+        Model(", ".join(map(style.key_text, keys, key_names)) if keys else None, engine, settings, keys=keys)
+        for keys, engine in parts
+    ]
+
+
+def read_models(
+    y_true: Data, y_score: Scores | None, options: Mapping[str, Any], shows: MetricLike = "roc_auc"
+) -> Models:
+    """The curves of a plot that needs the same of its scores as the metric it `shows`."""
+    if isinstance(y_score, Models):
+        return y_score
+    models = Models(read_parts(y_true, y_score, options))
+    for model in models:
+        require_support([as_metric(shows)], model.dataset.spec)
+    return models
 
 
 def threshold_text(model: Model) -> str:

@@ -16,9 +16,20 @@ Resampled = Estimate[Any] | Comparison
 
 
 def replicates(result: Resampled | Mapping[Any, Resampled], *, ax: Axes | None = None, bins: int = 40) -> Axes:
-    """A histogram of the replicates from `bootstrap` or `compare`, with the value as a line and the interval as a bar.
+    """A histogram of bootstrap replicates, with the value as a line and the interval as a bar.
 
-    `result` may be a mapping of model names to results. Undefined replicates are left out, and counted in the legend.
+    Parameters
+    ----------
+    result : Estimate, Comparison or a mapping of names to them
+        From `bootstrap` or `compare`. Undefined replicates are left out, and counted in the legend.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+    bins : int
+        How many bins the histogram has.
+
+    Returns
+    -------
+    Axes
     """
     bins = checks.whole_number("bins", bins, 1, MAX_BINS)
     named = {style.plain(k): v for k, v in result.items()} if isinstance(result, Mapping) else {"": result}

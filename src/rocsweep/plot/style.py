@@ -1,11 +1,13 @@
 """Colours, legends and axes, so that every plot looks alike and none changes Matplotlib's global settings."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from rocsweep.arrays import Array
+from rocsweep.plot import legends
 from rocsweep.results.display import key
 from rocsweep.results.estimate import Estimate
 
@@ -35,6 +37,15 @@ def plain(name: Any) -> str:
     return "\u200b" * text.startswith("_") + text.replace("$", r"\$")
 
 
+def key_text(keys: Any, names: Sequence[Any] | None = None) -> str:
+    """A key, or crossed keys. A number or a truth value says little on its own, so it gets its column's name."""
+    parts = keys if isinstance(keys, tuple) else (keys,)
+    if names is None or len(names) != len(parts):
+        return ", ".join(map(plain, parts))
+    named = zip(names, parts, strict=True)
+    return ", ".join(plain(f"{name} = {one}" if isinstance(one, int | float) else one) for name, one in named)
+
+
 def percent(share: float) -> str:
     """With enough digits that a share is never shown as 0% or 100% when it is not."""
     digits = 1
@@ -62,6 +73,7 @@ def panels(ax: Any, count: int, size: tuple[float, float], columns: int = 2) -> 
         columns = min(columns, count)
         rows = -(-count // columns)
         figure = pyplot.figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+        setattr(figure, legends.FIRST_SIZE, figure.get_size_inches())
         ax = [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
     given = np.ravel(np.array(ax, object))
     if not all(isinstance(one, Axes) for one in given):
@@ -78,28 +90,49 @@ def axes(ax: Axes | None, size: tuple[float, float] = SQUARE) -> Axes:
     return chosen
 
 
+def looks(ax: Axes, keys: Sequence[tuple[Any, ...]]) -> list[dict[str, Any]]:
+    """The colour and dashes of each series. A second call on the same axes carries on from the first.
+
+    Where the series' keys have several parts, such as a model and a group, dashes show one and colours the rest.
+    """
+    first = getattr(ax.patch, _SERIES, 0)  # the background is made anew when the axes are cleared
+    for part in range(min(map(len, keys)) if first == 0 else 0):
+        dashes, colours = (
+            _numbered([one[part] for one in keys]),
+            _numbered([one[:part] + one[part + 1 :] for one in keys]),
+        )
+        if 0 < max(dashes) < len(DASHES) and 0 < max(colours) < len(COLOURS):
+            setattr(ax.patch, _SERIES, max(colours) + 1)
+            return [{"color": COLOURS[c], "linestyle": DASHES[d]} for c, d in zip(colours, dashes, strict=True)]
+    setattr(ax.patch, _SERIES, first + len(keys))
+    return [look(first + number) for number in range(len(keys))]
+
+
+def _numbered(keys: Sequence[Any]) -> list[int]:
+    numbers: dict[Any, int] = {}
+    return [numbers.setdefault(one, len(numbers)) for one in keys]
+
+
 def next_look(ax: Axes) -> dict[str, Any]:
-    """The colour and dashes of the next series, so that a second call on the same axes carries on from the first."""
-    number = getattr(ax.patch, _SERIES, 0)  # the background is made anew when the axes are cleared
-    setattr(ax.patch, _SERIES, number + 1)
-    return look(number)
+    return looks(ax, [()])[0]
+
+
+def shade(series: int) -> dict[str, Any]:
+    """Paler where many bands overlap, so that the curves still show through them."""
+    return SHADE | {"alpha": SHADE["alpha"] * min(1, (3 / series) ** 0.75)}
 
 
 def look(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number // len(COLOURS) % len(DASHES)]}
 
 
-def finish(ax: Axes, x_label: str, y_label: str, legend: Any = "best") -> Axes:
-    """Label the axes, and list each label once in a legend at `legend`, with the black and grey keys last."""
+def finish(ax: Axes, x_label: str, y_label: str, legend: str | None = "upper right") -> Axes:
+    """Label the axes, and add a legend, at `legend` if the data leaves that free. Set the limits first."""
     ax.set(xlabel=x_label, ylabel=y_label, axisbelow=True)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(True, color="#ececec", linewidth=0.8)
-    entries: dict[str, Any] = {}
-    for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
-        entries.setdefault(label, handle)
-    labels = sorted(entries, key=lambda label: str(getattr(entries[label], "get_color", str)()) in ("black", GREY))
-    if legend and labels:
-        ax.legend([entries[label] for label in labels], labels, loc=legend, fontsize="small", edgecolor="none")
+    if legend:
+        legends.place(ax, legend, ("black", GREY))
     return ax
 
 
