@@ -14,6 +14,7 @@ from pyspark.sql import SparkSession
 import rocsweep as rs
 from rocsweep.engines.partitioned import engine as partitioned
 from rocsweep.engines.partitioned import rows as distinct
+from rocsweep.engines.partitioned import spark as on_spark
 from rocsweep.engines.torch import tensors as device
 from tests.gpu.pretend import Pretend
 from tests.streaming.reports import fed
@@ -115,7 +116,7 @@ def lazy_table(rows, metrics, **options):
 
 def spark(rows, metrics, **options):
     """It needs the fixture of the same name."""
-    with mock.patch.object(partitioned, "MAX_JOINED_SCORES", 0):
+    with mock.patch.object(partitioned, "MAX_JOINED_SCORES", 0), mock.patch.object(on_spark, "MAX_FETCHED_BYTES", 0):
         return _from_table(
             lambda table: SparkSession.active().createDataFrame(table).repartition(2), rows, metrics, **options
         )

@@ -36,7 +36,11 @@ def table(spark, frame):
 
 @pytest.fixture
 def as_if_large():
-    with mock.patch.object(engine, "MAX_JOINED_SCORES", 0), mock.patch.object(rows, "MAX_ROWS", 0):
+    with (
+        mock.patch.object(engine, "MAX_JOINED_SCORES", 0),
+        mock.patch.object(rows, "MAX_ROWS", 0),
+        mock.patch.object(backend, "MAX_FETCHED_BYTES", 0),
+    ):
         yield
 
 
@@ -53,6 +57,7 @@ def test_thresholds_groups_and_clustered_replicates(table, frame):
     for call, tolerance in [
         (lambda data: rs.best_threshold("label", "old", data=data).threshold, 0),
         (lambda data: rs.group_auc_score("label", "old", "user", data=data), 1e-12),
+        (lambda data: rs.compare("label", "a.b`c", "old", data=data, n_resamples=999, rng=0).std_error, 0.12),
         (lambda data: rs.bootstrap("label", "old", data=data, cluster="user", n_resamples=999, rng=0).std_error, 0.12),
     ]:
         assert call(table) == pytest.approx(call(frame), rel=tolerance)
@@ -79,6 +84,7 @@ def test_the_table_is_read_once_and_a_killed_worker_changes_nothing(spark, table
     assert (found["roc_auc"].value, seen.value) == (rs.roc_auc_score(frame.label, frame.old), len(frame))
 
 
+@pytest.mark.usefixtures("as_if_large")
 def test_the_cache_is_released(spark, table):
     rs.evaluate("label", "old", "roc_auc", data=table)
     for _ in range(300):
@@ -88,6 +94,7 @@ def test_the_cache_is_released(spark, table):
     assert cached == 0
 
 
+@pytest.mark.usefixtures("as_if_large")
 def test_errors_are_plain(table):
     with_gap = table.withColumn("old", functions.when(table.user != 3, table.old))
     for data, options, error, message in [

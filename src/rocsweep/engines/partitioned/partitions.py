@@ -36,6 +36,32 @@ class Partitions(ABC, Generic[Item]):
         """Combine neighbouring items, and then their results, until one is left."""
 
 
+class ListPartitions(Partitions[Item]):
+    """Items that are in memory already. Each task runs at once."""
+
+    in_this_process = True
+
+    def __init__(self, items: list[Item]) -> None:
+        self._items, self.count = items, len(items)
+
+    def map(self, task: Callable[[Item, Any], Result], each: Sequence[Any] | None = None) -> Partitions[Result]:
+        return ListPartitions([*map(task, self._items, each or range(self.count))])
+
+    def shuffle(
+        self: "ListPartitions[list[Result]]", count: int, combine: Callable[[list[Result]], Result]
+    ) -> Partitions[Result]:
+        return ListPartitions([combine([pieces[i] for pieces in self._items]) for i in range(count)])
+
+    def persist(self) -> Partitions[Item]:
+        return self
+
+    def collect(self) -> list[Item]:
+        return self._items
+
+    def reduce(self, combine: Callable[[list[Item]], Item]) -> Item:
+        return combine(self._items)
+
+
 class ChangedError(ValueError):
     """A partition is not what it was, or was taken to be."""
 

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocsweep.arrays import Floats, Ints
+from rocsweep.arrays import Array, Floats, Ints
+from rocsweep.data.column import Column
+from rocsweep.data.rows import marked_rows
 from rocsweep.engines.partitioned.partitions import Partitions, Result
 from rocsweep.sorting.blocks import SortedScores, TallyBlock
 from rocsweep.summaries.sums import WeightSums
@@ -67,15 +69,28 @@ def split(tally: WeightedTally, ranges: Sequence[ScoreRange]) -> list[WeightedTa
 
 def merged(pieces: Sequence[WeightedTally]) -> WeightedTally:
     """The pieces of one range."""
-    size = pieces[0].segments
     if len(pieces) == 1:
         return pieces[0]
-    return WeightedTally.concatenate(pieces).regrouped(np.arange(len(pieces) * size) % size, size)
+    size, chained = pieces[0].segments, WeightedTally.concatenate(pieces)
+    negatives, positives = chained.sums.counts
+    if size == 1 and not chained.sums.weighted and chained.sums.counts.sum(dtype=np.float64) <= 2 * len(positives):
+        # With few ties, the rows sort as plain values far faster than entries do with their counts.
+        by_class = [chained.scores.repeat(own.astype(np.intp)) for own in (negatives, positives)]
+        scores, positive = np.concatenate(by_class), np.repeat([False, True], [*map(len, by_class)])
+        return WeightedTally.of_rows(marked_rows(positive, Column("y_score", scores)))
+    return chained.regrouped(np.arange(len(pieces) * size) % size, size)
 
 
 def class_totals(tally: WeightedTally) -> WeightSums:
     """By class and segment."""
-    return tally.sums.regrouped(np.repeat(np.arange(tally.segments), np.diff(tally.starts)), tally.segments)
+    filled = np.diff(tally.starts) > 0
+
+    def added(cells: Array) -> Floats:
+        totals = np.zeros((2, tally.segments))
+        totals[:, filled] = np.add.reduceat(cells, tally.starts[:-1][filled], axis=1, dtype=np.float64)
+        return totals
+
+    return tally.sums.map(added)
 
 
 class Placed(NamedTuple):

@@ -16,10 +16,13 @@ from pyspark import TaskContext, cloudpickle
 from pyspark.sql import functions
 
 from rocsweep.data.tables import UnreadColumns
-from rocsweep.engines.partitioned.partitions import ChangedError, Item, Partitions, Result
+from rocsweep.engines.partitioned.partitions import ChangedError, Item, ListPartitions, Partitions, Result
 from rocsweep.subnormals import keep_subnormals
 
 FAN_IN = 16
+# Columns up to this size are fetched from a Spark on this machine, and a 32nd of it from a cluster. Each further job
+# would cost more than that.
+MAX_FETCHED_BYTES = 1 << 28
 ITEM_BYTES = 1 << 25  # a Spark partition is cut into items of about this size
 _CHUNK_BYTES = 1 << 20  # of one row, so that the JVM never needs a large buffer
 _SCHEMA = "item long, origin long, chunk long, data binary"
@@ -37,11 +40,21 @@ def alignments(given: Mapping[str, UnreadColumns]) -> Iterator[Partitions[dict[s
     names = list(dict.fromkeys(name for own in given.values() for name in own.names))
     chosen = table.select([_column(table, name).alias(f"c{i}") for i, name in enumerate(names)])
     cached = _Cached(chosen.mapInArrow(partial(_cut, uuid.uuid4()), _SCHEMA))
-    keys = sorted(row.item for row in cached.frame.where("chunk = 0").select("item").collect())
-    if not keys:
+    sizes = cached.frame.select("item", functions.length("data")).collect()
+    if not (keys := sorted({key for key, _ in sizes})):
         raise ValueError("y_true must have at least one row, but is empty.")
     first = partial(_arguments, {key: i for i, key in enumerate(keys)}, names, {n: c.names for n, c in given.items()})
-    yield SparkPartitions(len(keys), cached.frame, first, (), cached)
+    is_local = table.sparkSession.conf.get("spark.master", "").startswith("local")
+    if sum(size for _, size in sizes) > (MAX_FETCHED_BYTES if is_local else MAX_FETCHED_BYTES >> 5):
+        yield SparkPartitions(len(keys), cached.frame, first, (), cached)
+        return
+    step = max(len(keys) * ITEM_BYTES // sum(size for _, size in sizes), 1)  # so that the driver's JVM holds little
+    each = (cached.frame.where(cached.frame.item.isin(keys[i : i + step])).toArrow() for i in range(0, len(keys), step))
+    rows = sorted(_rows(batch for part in each for batch in part.to_batches()), key=lambda row: row[:3])
+    found = [first(*item) for item in _decoded(rows)]
+    if [number for number, _ in found] != list(range(len(keys))) or any(isinstance(one, _Failure) for _, one in found):
+        raise ChangedError
+    yield ListPartitions([item for _, item in found])
 
 
 def _column(table: Any, name: str) -> Any:
@@ -158,13 +171,14 @@ def _attempt(task: Callable[..., Any], *arguments: Any) -> Any:
         return _Failure(error)
 
 
-def _run(load: Any, tasks: Any, route: Any, batches: Iterable[Any]) -> Iterator[Any]:
-    def rows() -> Iterator[tuple[Any, ...]]:
-        for batch in batches:
-            *keys, data = batch.columns
-            yield from zip(*(key.to_pylist() for key in keys), (one.as_buffer() for one in data), strict=True)
+def _rows(batches: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
+    for batch in batches:
+        *keys, data = batch.columns
+        yield from zip(*(key.to_pylist() for key in keys), (one.as_buffer() for one in data), strict=True)
 
-    for number, item in itertools.starmap(load, _decoded(rows())):
+
+def _run(load: Any, tasks: Any, route: Any, batches: Iterable[Any]) -> Iterator[Any]:
+    for number, item in itertools.starmap(load, _decoded(_rows(batches))):
         for task, each in tasks:
             item = (
                 item if isinstance(item, _Failure) else _attempt(task, item, number if each is None else each[number])
