@@ -13,7 +13,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 HEADER = "| Work | rocsweep | Against | Its time | Ratio | Target | Met |\n|---|--:|---|--:|--:|--:|---|"
 CORNERS_SHOWN = 10
 
-_ORDER = ("ranking", "functions", "reports", "calibration", "intervals", "streams", "seeing", "frameworks")
+_ORDER = ("ranking", "functions", "reports", "calibration", "intervals", "streams", "tables", "seeing", "frameworks")
 
 
 @functools.cache

@@ -91,3 +91,8 @@ def joined(parts: Sequence[Any]) -> Any:
     import polars
 
     return polars.concat(parts)
+
+
+def size_of(part: Any) -> int:
+    """In bytes."""
+    return int(part.nbytes if hasattr(part, "column_names") else part.estimated_size())
