@@ -56,6 +56,7 @@ def test_analytic_intervals_cover(cell):
         (Cell(1300, 0.23, 0.9, "normal"), rs.metric("sensitivity_at_specificity", specificity=1 - 1e-6)),
         (Cell(300, 0.33, 0.9, "normal"), rs.metric("specificity_at_sensitivity", sensitivity=0.99)),
         (Cell(300, 0.5, 0.9, "normal"), rs.metric("partial_auc", fpr=(0, 0.01))),
+        (Cell(60, 0.5, 0.9, "normal"), rs.metric("min_dcf", p_target=0.02)),
         (Cell(300, 0.002, 0.75, "normal"), rs.metric("observed_expected")),
     ],
     ids=str,

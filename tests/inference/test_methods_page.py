@@ -115,7 +115,10 @@ def test_order_statistic(sample, share):
     assert sample.ends("specificity_at_sensitivity", sensitivity=1 - share) == pytest.approx(swapped, abs=1e-9)
 
 
-def test_widest_gap(sample):
+def test_best_threshold(sample):
+    for p_target, costs in [(0.2, (1, 4)), (0.75, (3, 1))]:
+        ends = methods.least_cost(sample.y, sample.p, *costs, sample.level)
+        assert sample.ends("min_dcf", p_target=p_target) == pytest.approx(ends, abs=1e-9)
     assert sample.ends("ks") == pytest.approx(methods.widest_gap(sample.y, sample.p, sample.level), abs=1e-9)
 
 

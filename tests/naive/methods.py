@@ -100,6 +100,16 @@ def widest_gap(y, s, level):
     return np.clip([low * (v > k * np.sqrt(1 / m + 1 / n)), high], 0, 1)
 
 
+def least_cost(y, s, miss, alarm, level):
+    (fpr, tpr), (n, m) = _roc(y, s), np.bincount(y)
+    costs = miss * (1 - tpr) + alarm * fpr
+    at, ends = np.flatnonzero(costs <= costs.min() + 1e-12)[-1], []
+    for z in (_sides(level)[0], 2 * stats.kstwobign.ppf(level)):
+        reaches = [c * (_wilson_limit(r * k, k, z) - r) for c, r, k in [(miss, 1 - tpr[at], m), (alarm, fpr[at], n)]]
+        ends.append(costs[at] + np.sign(z) * np.hypot(*reaches))
+    return np.clip(ends, 0, 1)
+
+
 def scaled_poisson(y, p, level):
     v, expected = y.sum() / p.sum(), p.sum()
     s = (delta_variance(lambda w: (w @ y) / (w @ p), len(y)) + expected**-2) / (v + 1 / expected)

@@ -48,6 +48,7 @@ _EDGES = {
         rs.metric("partial_auc", fpr=(0, 0.01)),
         rs.metric("partial_auc", tpr=(0.95, 1)),
     ],
+    Cell(1000, 0.5, 0.9, "gumbel"): [rs.metric("min_dcf", p_target=0.01)],
     Cell(300, 0.002, 0.75, "logistic"): [rs.metric("observed_expected"), rs.metric("prevalence")],
     Cell(60, 0.3, 0.99, "t(4)"): [rs.metric(name) for name in ("roc_auc", "average_precision", "mcc", "brier")],
 }
@@ -63,8 +64,8 @@ def _of_kinds(name, about, kinds, samples, **options):
 
 STUDIES = [
     _of_kinds("ranking", "AUC, average precision, KS and their like", ["ranking"], 1000),
-    _of_kinds("operating-points", "and the top of the list", ["operating point", "top of the list"], 800),
+    _of_kinds("operating-points", "and the top of the list", ["operating point", "top of the list"], 500),
     _of_kinds("threshold", "metrics of the confusion counts", ["threshold"], 2000, bootstrap=False),
-    _of_kinds("probability", "losses and calibration", ["probability"], 800),
+    _of_kinds("probability", "losses and calibration", ["probability"], 500),
     Study("edges", "extreme operating points, and few events or errors", run_edges, list(_EDGES), 1000),
 ]

@@ -19,11 +19,11 @@ CELLS = [
 ]
 
 
-def truth_of(cell, rng):
+def truth_of(cell, rng, metrics=METRICS):
     """From samples so large that their error is a twentieth or less of the interval's width."""
     parts = (cell.draw(1, rng, rows=100 * cell.rows) for _ in range(4))
-    reports = [rs.evaluate(part.y, part.scores[0], METRICS) for part in parts]
-    return {metric: np.mean([report[metric].value for report in reports]) for metric in METRICS}
+    reports = [rs.evaluate(part.y, part.scores[0], metrics) for part in parts]
+    return {metric: np.mean([report[metric].value for report in reports]) for metric in metrics}
 
 
 def in_memory(cell, samples, rng):

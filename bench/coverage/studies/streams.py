@@ -8,7 +8,7 @@ from bench.coverage.standards import estimates
 from bench.coverage.studies import classes
 from bench.coverage.study import DEFAULT, Study, interval
 
-_BINARY = [rs.metric(name) for name in ("roc_auc", "average_precision", "precision", "mcc", "brier", "log_loss")]
+_METRICS = [rs.metric(name) for name in ("roc_auc", "average_precision", "precision", "mcc", "brier", "log_loss")]
 CELLS = [
     Cell(200, 0.2, 0.85, "gumbel"),
     Cell(400, 0.3, 0.85, "logistic", "lognormal(1) weights"),
@@ -18,7 +18,7 @@ CELLS = [
 
 def run(cell, samples, rng):
     drawn, binary = cell.draw(samples, rng), isinstance(cell, Cell)
-    truth = cell.model.truth(_BINARY, cell.rows) if binary else classes.truth_of(cell, rng)
+    truth = cell.model.truth(_METRICS, cell.rows) if binary else classes.truth_of(cell, rng, _METRICS)
     options, reports = {"threshold": cell.model.threshold} if binary else {}, []
     for one in drawn.each():
         stream = rs.ScoreAccumulator()

@@ -4,7 +4,8 @@ from rocsweep.results.means import OVER_GROUPS, SKEWED_T
 
 WILSON, PROPIMP = "modified wilson", "propimp"
 PLACEMENT, DELTA, BOOTSTRAP, MOVER = "placement score", "delta score", "bootstrap score", "mover score"
-ORDER_STATISTIC, WIDEST_GAP, POISSON, ROBUST_WALD = "order statistic", "widest gap", "scaled poisson", "robust wald"
+ORDER_STATISTIC, BEST_THRESHOLD = "order statistic", "best threshold"
+POISSON, ROBUST_WALD = "scaled poisson", "robust wald"
 JOINT, PAIRED_NORMAL, INDEPENDENT = "joint score", "bootstrap normal", "mover"
 CLASS_MEAN, CHI = "mean of class intervals", "bootstrap chi"
 
@@ -22,8 +23,8 @@ SENTENCES = {
     "estimates recovery (Zou and Donner 2008).",
     ORDER_STATISTIC: "Intervals join order-statistic limits for the threshold with Wilson limits for the rate at it, "
     "after Hilgers (1991), by Newcombe's (2011) method of propagating imprecision.",
-    WIDEST_GAP: "Intervals for the Kolmogorov-Smirnov statistic are Newcombe's (1998) hybrid score intervals at the "
-    "best threshold, with the lower limit widened by the Kolmogorov distribution to allow for its selection.",
+    BEST_THRESHOLD: "Intervals are Newcombe's (1998) hybrid score intervals at the best threshold, with the "
+    "unfavourable limit widened by the Kolmogorov distribution to allow for its selection.",
     POISSON: "Intervals for the observed-to-expected ratio are exact Poisson limits (Garwood 1936), on a count scaled "
     "by its estimated dispersion.",
     ROBUST_WALD: "Intervals are Wald intervals from the logistic recalibration model, on the larger of its "

@@ -30,16 +30,16 @@ def heights_at(
 
 @kernel
 def rates_at_gap(
-    tp: Floats, fp: Floats, starts: Ints, before: Floats, totals: Floats, gaps: Floats, rates: Floats
+    tp: Floats, fp: Floats, starts: Ints, before: Floats, totals: Floats, factors: Floats, gaps: Floats, rates: Floats
 ) -> None:
-    """Each class's greatest cumulative share where it leads the other's by the segment's gap, or else NaN."""
+    """The fpr and tpr at the last threshold where their sum, by these factors, reaches the segment's gap; or NaN."""
     for segment in range(len(gaps)):
         rates[0, segment] = rates[1, segment] = np.nan
         for i in range(starts[segment], starts[segment + 1]):
             fpr = (before[0, segment] + fp[i]) / totals[0, segment]
             tpr = (before[1, segment] + tp[i]) / totals[1, segment]
-            if abs(tpr - fpr) >= gaps[segment] - 1e-12:
-                rates[np.int64(tpr >= fpr), segment] = tpr if tpr >= fpr else fpr
+            if factors[0] * fpr + factors[1] * tpr >= gaps[segment] - 1e-12 * abs(factors[1]):
+                rates[0, segment], rates[1, segment] = fpr, tpr
 
 
 @kernel

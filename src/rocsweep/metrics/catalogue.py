@@ -113,10 +113,11 @@ CATALOGUE = (
       "The best true positive rate with at most this false positive rate.",
       ("tally",), checks={"fpr": _rate}, divides_by=BOTH, interval=interval_facts.AT_FPR),
     D("max_f1", "operating point", ranking.max_f1, UNIT, "higher", "The highest F1 at any threshold.",
-      ("tally",), divides_by=POSITIVES),
+      ("tally",), divides_by=POSITIVES, interval=interval_facts.BEST_F1),
     D("min_dcf", "operating point", ranking.min_dcf, UNIT, "lower",
       "The least detection cost at any threshold, over that of the better constant decision.",
-      ("tally",), checks={"p_target": _inner_rate, "c_miss": _above_zero, "c_fa": _above_zero}, divides_by=BOTH),
+      ("tally",), checks={"p_target": _inner_rate, "c_miss": _above_zero, "c_fa": _above_zero}, divides_by=BOTH,
+      interval=interval_facts.LEAST_COST),
 
     D("precision_at_k", "top of the list", ranking.precision_at_k, UNIT, "higher",
       "The positives among the first k, divided by k even in a shorter list.",

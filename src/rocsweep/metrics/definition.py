@@ -13,7 +13,9 @@ from rocsweep.summaries.needs import Need, Term
 from rocsweep.summaries.summary import Summary
 
 Kind = Literal["ranking", "operating point", "top of the list", "threshold", "probability"]
-OwnModel = Literal["operating point", "widest gap", "poisson", "class means", "logistic intercept", "logistic slope"]
+OwnModel = Literal[
+    "operating point", "best threshold", "poisson", "class means", "logistic intercept", "logistic slope"
+]
 Proportion = Callable[[ConfusionCounts], tuple[Floats, Floats]]  # its successes and failures
 
 
@@ -49,6 +51,7 @@ class IntervalFacts:
     two_sample: bool = False  # the class sizes are taken as given, as in DeLong's variance
     attainable: Callable[..., tuple[Any, Any]] | None = None  # of a summary: its range in this sample, if narrower
     typical_error: Callable[[Summary, Pool], Any] | None = None  # a bad row's term, if the range has no end; else 1
+    error_costs: Callable[..., tuple[float, float]] | None = None  # what it multiplies the fnr and the fpr by
     depth: Callable[..., float | None] | None = None  # the weight at the top of the list that it rests on
     tail: Callable[..., Tail] | None = None  # of a summary; if no row need lie in it, the lower end opens
     bias: Callable[..., Floats] | None = None  # of the value and the observations that it rests on

@@ -106,9 +106,14 @@ def max_f1(s: Summary) -> Floats:
     return _along(s, curve_metrics.highest_f1, np.fmax, opening(shortcuts.could_have_highest_f1))
 
 
-def min_dcf(s: Summary, p_target: float, c_miss: float = 1.0, c_fa: float = 1.0) -> Floats:
+def detection_costs(p_target: float, c_miss: float = 1.0, c_fa: float = 1.0) -> tuple[float, float]:
+    """Of the false negative and the false positive rate, where the better constant decision costs 1."""
     odds = min(max(c_miss / c_fa * (p_target / (1 - p_target)), 1e-300), 1e300)
-    costs = max(odds, 1.0), max(1 / odds, 1.0)  # of each error rate, where the better constant decision costs 1
+    return max(odds, 1.0), max(1 / odds, 1.0)
+
+
+def min_dcf(s: Summary, p_target: float, c_miss: float = 1.0, c_fa: float = 1.0) -> Floats:
+    costs = detection_costs(p_target, c_miss, c_fa)
     return _roc_rate(
         s, _along(s, curve_metrics.least_cost, np.fmin, opening(shortcuts.could_cost_least, *costs), *costs)
     )

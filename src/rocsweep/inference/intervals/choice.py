@@ -22,7 +22,7 @@ from rocsweep.inference.intervals.cells import (
 )
 from rocsweep.inference.intervals.chi import ChiInterval
 from rocsweep.inference.intervals.model import IntervalModel, WaldInterval
-from rocsweep.inference.intervals.roc_points import OrderStatisticInterval, WidestGapInterval, opening_quantile
+from rocsweep.inference.intervals.roc_points import BestThresholdInterval, OrderStatisticInterval, opening_quantile
 from rocsweep.inference.intervals.score import ClassMeanInterval, ScoreInterval
 from rocsweep.inference.intervals.sizes import (
     class_sizes,
@@ -242,14 +242,16 @@ def _operating_point(estimand: Estimand, variances: Variances) -> IntervalModel:
     return OrderStatisticInterval(estimand.value, estimand.summary.curve, _tail(estimand), sizes, df)
 
 
-def _widest_gap(estimand: Estimand, variances: Variances) -> IntervalModel:
+def _best_threshold(estimand: Estimand, variances: Variances) -> IntervalModel:
     sizes, df = class_sizes(estimand, variances), _curve_df(estimand, variances)
-    return WidestGapInterval(estimand.value, estimand.summary.curve, sizes, df)
+    costs_of = estimand.metric.definition.interval.error_costs
+    costs = None if costs_of is None else costs_of(**dict(estimand.metric.parameters))
+    return BestThresholdInterval(estimand.value, estimand.summary.curve, sizes, df, costs)
 
 
 _FROM_CURVE: dict[str | None, Callable[[Estimand, Variances], IntervalModel]] = {
     "operating point": _operating_point,
-    "widest gap": _widest_gap,
+    "best threshold": _best_threshold,
     "logistic intercept": partial(calibration.logistic_interval, free_slope=False),
     "logistic slope": partial(calibration.logistic_interval, free_slope=True),
 }

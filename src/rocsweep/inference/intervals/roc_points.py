@@ -11,7 +11,7 @@ from rocsweep.arrays import Floats
 from rocsweep.cached import cached_property
 from rocsweep.inference.intervals.cells import WilsonInterval
 from rocsweep.inference.intervals.model import IntervalModel, MoverInterval, by_segment
-from rocsweep.inference.methods import ORDER_STATISTIC, WIDEST_GAP
+from rocsweep.inference.methods import BEST_THRESHOLD, ORDER_STATISTIC
 from rocsweep.kernels.curve_intervals import heights_at, rates_at_gap
 from rocsweep.kernels.intervals import wilson_ends
 from rocsweep.metrics.definition import Tail
@@ -22,6 +22,7 @@ from rocsweep.summaries.sums import ignore_float_errors
 # The threshold's share of the quantile, and the rate's, at five even angles.
 _OF_RATE = np.sin(np.linspace(0, np.pi / 2, 5))[:, None, None]
 _OF_THRESHOLD = _OF_RATE[::-1]
+_EITHER_WAY = np.array([[-1.0, 1.0], [1.0, -1.0]])  # the factors of the fpr and the tpr in a gap
 
 
 def opening_quantile(tail: Tail, sizes: Floats) -> Floats:
@@ -84,38 +85,51 @@ class OrderStatisticInterval(IntervalModel):
         return np.where(quantiles < 0, ends.min(axis=0), np.where(quantiles > 0, ends.max(axis=0), self.value))
 
 
-def _rates_at_gap(gaps: Floats, block: TallyBlock) -> Floats:
-    rates = np.empty(block.totals.shape)
-    rates_at_gap(*block.tally.running, block.tally.starts, block.above, block.totals, gaps[block.segments], rates)
-    return rates
+def _rates_at_gap(factors: Floats, gaps: Floats, block: TallyBlock) -> Floats:
+    rates, (tp, fp) = np.empty((len(factors), *block.totals.shape)), block.tally.running
+    for own, found in zip(factors, rates, strict=True):
+        rates_at_gap(tp, fp, block.tally.starts, block.above, block.totals, own, gaps[block.segments], found)
+    return np.minimum(rates, 1)
+
+
+def _kolmogorov(quantiles: Floats) -> Floats:
+    """The widest gap that chance makes as rarely, in standard errors at the middle of the curve."""
+    return np.asarray(2 * np.minimum(kolmogi(2 * ndtr(-np.abs(quantiles))), 1e3))
 
 
 @dataclass
-class WidestGapInterval(IntervalModel):
-    """Of the Kolmogorov-Smirnov distance. The upper end is that of the gap at the best threshold.
+class BestThresholdInterval(IntervalModel):
+    """Of the Kolmogorov-Smirnov distance, or with `costs` of the least detection cost.
 
-    The threshold was chosen for its gap, so the lower end takes the quantile of the widest gap that chance makes.
+    It is the interval at the best threshold. That was chosen for its value, so the worse end takes a wider quantile.
     """
 
     value: Floats
     curve: SortedScores
     sizes: Floats  # effective, by class and segment
     df: Any
-    method: str = WIDEST_GAP
+    costs: tuple[float, float] | None = None  # of the fnr and the fpr
+    method: str = BEST_THRESHOLD
 
     def __post_init__(self) -> None:
-        rates = self.curve.reduce(partial(_rates_at_gap, self.value), np.fmax)
-        ahead = np.minimum(np.fmax(*rates), 1)
-        sizes = np.where(np.isnan(rates[1]) | (rates[0] > rates[1]), self.sizes, self.sizes[::-1])
-        shares = np.array([ahead, np.maximum(ahead - self.value, 0)])
-        a, b = map(WilsonInterval, shares * sizes, (1 - shares) * sizes)
+        if self.costs is None:
+            ahead, behind = self.curve.reduce(partial(_rates_at_gap, _EITHER_WAY, self.value), np.fmax)
+            is_behind = np.isnan(ahead[1]) | (behind[0] > ahead[1])
+            rates, sizes = np.where(is_behind, [behind, self.sizes], [ahead[::-1], self.sizes[::-1]])
+            a, b = map(WilsonInterval, rates * sizes, (1 - rates) * sizes)
+        else:
+            miss, alarm = self.costs
+            task = partial(_rates_at_gap, np.array([[-alarm, miss]]), miss - self.value)
+            (fpr, tpr), (n, p) = np.nan_to_num(self.curve.reduce(task, np.fmax)[0]), self.sizes  # or nothing is flagged
+            a = WilsonInterval(fpr * n, (1 - fpr) * n, lambda rate: alarm * rate)
+            b = WilsonInterval(tpr * p, (1 - tpr) * p, lambda rate: miss * (rate - 1))
         self._at_threshold = MoverInterval(a, b, self.method)
         self.variance = self._at_threshold.variance
 
     @ignore_float_errors()
     def end(self, quantiles: Floats) -> Floats:
-        widest = kolmogi(2 * ndtr(-np.abs(quantiles)))
-        # A Brownian bridge has a standard deviation of a half at its middle.
-        ends = self._at_threshold.end(np.where(quantiles < 0, -2 * np.minimum(widest, 1e3), quantiles))
-        by_chance = self.value <= widest * np.sqrt((1 / self.sizes).sum(axis=0))
-        return np.asarray(np.clip(np.where((quantiles < 0) & by_chance, 0, ends), 0, 1))
+        worse, widest = quantiles < 0 if self.costs is None else quantiles > 0, _kolmogorov(quantiles)
+        ends = self._at_threshold.end(np.where(worse, np.sign(quantiles) * widest, quantiles))
+        if self.costs is None:
+            ends = np.where(worse & (self.value <= widest / 2 * np.sqrt((1 / self.sizes).sum(axis=0))), 0, ends)
+        return np.asarray(np.clip(ends, 0, 1))
