@@ -108,3 +108,11 @@ def test_rare_events_give_an_interval_on_their_own_scale():
     p = expit(rng.normal(-6.5, 0.5, 50_000))
     found = rs.bootstrap(rng.random(len(p)) < p, p, "ici", n_resamples=200, rng=0)
     assert 0 == found.low < found.value < found.high < p.mean()
+
+
+@pytest.mark.parametrize("weight", [None, 4])
+def test_spiegelhalters_z_is_uncertain_where_every_replicate_is_alike(weight):
+    options = {"sample_weight": weight and np.full(300, weight), "n_resamples": 50}
+    found = rs.bootstrap(np.zeros(300, int), np.full(300, 0.01), "spiegelhalter_z", **options)
+    assert found.low < 0 < found.high
+    assert found.high - found.low == pytest.approx(2 * 1.97 * np.sqrt(weight or 1), rel=0.01)

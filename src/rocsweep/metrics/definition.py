@@ -61,6 +61,7 @@ class IntervalFacts:
     smooth: bool = False  # it sums over the list, with no maximum or kink, so its replicates are about normal
     of_all_rows: bool = False  # it needs both classes, but is no rate within either
     dimensions: Callable[..., int] | None = None  # of the parameters: it is a distance in so many fitted coefficients
+    least_variance: Callable[[Summary], Floats] | None = None  # a floor under that of its replicates
     precision_like: bool = False  # a negative counts against the positives by its weight, not by its class's share
     mirrored: bool = True  # a low value rests on few events, as a high one does on few errors
     mean_of: str | None = None  # for several classes, it is the plain mean of this metric

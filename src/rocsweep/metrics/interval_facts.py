@@ -7,7 +7,7 @@ import numpy as np
 
 from rocsweep.arrays import Floats
 from rocsweep.kernels.curve_intervals import precision_bias
-from rocsweep.metrics import losses, probability, ranking
+from rocsweep.metrics import losses, ranking
 from rocsweep.metrics.definition import IntervalFacts, Tail
 from rocsweep.metrics.pool import Pool
 from rocsweep.sorting.tally import Tally
@@ -84,9 +84,9 @@ def _binned_noise(s: Summary, units: Floats, bins: Any = 10, **_: Any) -> Floats
     return np.sqrt(2 / np.pi * np.minimum(count, units) * losses.brier(s) / units)
 
 
-def _z_of_errors(s: Summary, pool: Pool) -> Floats:
-    """What Spiegelhalter's z would be if every row were certain and wrong."""
-    return pool.largest(s.total / np.sqrt(probability.brier_excess(s.spec, s.curve)[1]))
+def _variance_of_z(s: Summary) -> Floats:
+    """It is 1 for calibrated rows of weight 1, which replicates miss where there are few events or none."""
+    return np.asarray(np.fmin.reduce(s.classes.squares / s.classes.weights))
 
 
 def _spline_noise(s: Summary, units: Floats, knots: int = 4) -> Floats:
@@ -129,4 +129,4 @@ ISOTONIC = IntervalFacts(noise=_isotonic_noise)
 SPLINE_GAP = IntervalFacts(
     noise=_spline_noise, terms=(losses.SQUARED_ERROR,), of_all_rows=True, dimensions=lambda knots=4: knots
 )
-Z_SCORE = IntervalFacts(typical_error=_z_of_errors, smooth=True)
+Z_SCORE = IntervalFacts(least_variance=_variance_of_z, smooth=True)

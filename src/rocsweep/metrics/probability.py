@@ -53,12 +53,8 @@ def calibration_slope(s: Summary) -> Floats:
     return logistic_coefficient(s.curve, s.spec, free_slope=True)
 
 
-def brier_excess(spec: ScoreSpec, curve: SortedScores) -> Floats:
+def _brier_excess(spec: ScoreSpec, block: TallyBlock) -> Floats:
     """The squared errors less their mean if the probabilities are right, and their variance then."""
-    return curve.reduce(partial(_excess_of_block, spec))
-
-
-def _excess_of_block(spec: ScoreSpec, block: TallyBlock) -> Floats:
     tally, risks = block.tally, spec.probabilities(block.tally.scores)
     slopes = 1 - 2 * risks
     excess = tally.sum(tally.positive, (1 - risks) * slopes) - tally.sum(tally.negative, risks * slopes)
@@ -67,7 +63,7 @@ def _excess_of_block(spec: ScoreSpec, block: TallyBlock) -> Floats:
 
 def spiegelhalter_z(s: Summary) -> Floats:
     def formula(spec: ScoreSpec, curve: SortedScores) -> Floats:
-        excess, variance = brier_excess(spec, curve)
+        excess, variance = curve.reduce(partial(_brier_excess, spec))
         return ratio(excess, np.sqrt(variance))
 
     def is_wide(spans: Spans) -> Mask:

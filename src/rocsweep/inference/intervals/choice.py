@@ -88,6 +88,9 @@ def resampled_interval(estimand: Estimand, variances: Variances, replicates: Flo
     count = defined.sum(axis=1)
     mean = np.where(defined, replicates, 0).sum(axis=1) / count
     variance = (np.where(defined, replicates - mean[:, None], 0) ** 2).sum(axis=1) / np.maximum(count - 1, 0)
+    pool = Pool(estimand.summary.axes.labels if estimand.is_pooled else 1)
+    if facts.least_variance is not None:
+        variance = np.maximum(variance, pool(facts.least_variance(estimand.summary)) / pool.classes**2)
     model = _score(estimand, variances, np.where(count > 1, variance, np.nan))
     model = replace(model, method=methods.BOOTSTRAP, span=np.where(count > 1, model.span, np.nan))
     if estimand.need is not None:
@@ -98,15 +101,13 @@ def resampled_interval(estimand: Estimand, variances: Variances, replicates: Flo
     # It may jump or take a maximum, so that its replicates are neither centred nor normal.
     bias = (mean - estimand.value) / _BIAS_SEEN
     if facts.noise is not None:
-        pool = Pool(estimand.summary.axes.labels if estimand.is_pooled else 1)
         by_class = facts.noise(estimand.summary, np.tile(model.units, pool.classes), **dict(estimand.metric.parameters))
         bias = np.maximum(bias, pool.largest(by_class))
     model = replace(model, bias=bias, replicates=np.where(defined, replicates, np.nan))
     if facts.dimensions is None:
         return model
-    curves = estimand.summary.axes.labels if estimand.is_pooled else 1
     own = {field.name: getattr(model, field.name) for field in fields(model)}
-    own.update(method=methods.CHI, dimensions=curves * facts.dimensions(**dict(estimand.metric.parameters)))
+    own.update(method=methods.CHI, dimensions=pool.classes * facts.dimensions(**dict(estimand.metric.parameters)))
     return ChiInterval(**own)
 
 
@@ -204,7 +205,7 @@ def _span(estimand: Estimand, bounds: tuple[Any, Any]) -> Any:
     definition, summary, span = estimand.metric.definition, estimand.summary, bounds[1] - bounds[0]
     if np.ndim(span) or span < np.inf:
         return span
-    if definition.scales_with_n and definition.interval.typical_error is None:
+    if definition.scales_with_n:
         return summary.total[: len(estimand.value)]
     typical, pool = definition.interval.typical_error, Pool(summary.axes.labels if estimand.is_pooled else 1)
     return 1.0 if typical is None else typical(summary, pool)
