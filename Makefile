@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # CI pins the release whose CPU build it has; anyone may name another, as in TORCH=torch.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo test test-bounds lint bench corners corners-one-thread corners-no-avx512
+.PHONY: demo test test-bounds lint docs bench corners corners-one-thread corners-no-avx512
 
 demo: $(VENV)/.demo
 	$(BIN)/python examples/demo.py
@@ -21,6 +21,11 @@ lint: $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The reference is read from the docstrings, so it needs every framework that the integrations import.
+docs: $(VENV)/.test
+	$(BIN)/sphinx-build --quiet --fail-on-warning --builder html docs build/docs
+	@echo Open build/docs/index.html
 
 bench: $(VENV)/.bench
 	$(BIN)/pytest bench --benchmark-quiet $(ARGS)
