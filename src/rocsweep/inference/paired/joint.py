@@ -1,6 +1,7 @@
 """From the intervals of two values to that of their difference or ratio, keeping the skew and caution of each."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -21,11 +22,14 @@ def correlation(a: Floats, b: Floats, of_difference: Floats) -> Floats:
 
 
 @ignore_float_errors()
-def joint(a: TabulatedInterval, b: TabulatedInterval, variance: Floats, trust: Floats | float = 1) -> TabulatedInterval:
+def joint(
+    a: TabulatedInterval, b: TabulatedInterval, variance: Floats, trust: Floats | float = 1, trials: Any = np.inf
+) -> TabulatedInterval:
     """The extremes of `a - b` over the two values' joint confidence region, which is an ellipse in their quantiles.
 
-    `variance` is the difference's, and `trust` the share of the sample's correlation that is believed. MOVER would
-    pair one value's long side with the other's short one, which makes it far too wide for models that are alike.
+    `variance` is the difference's, and `trust` the share of the sample's correlation that is believed. `trials` is
+    for shares of the same rows. MOVER would pair one value's long side with the other's short one, which makes it far
+    too wide for models that are alike.
     """
     angle = np.arccos(-trust * np.nan_to_num(correlation(a.variance, b.variance, variance)))
 
@@ -36,7 +40,10 @@ def joint(a: TabulatedInterval, b: TabulatedInterval, variance: Floats, trust: F
     slabs = np.split(SIDES * GRID, 1 if len(angle) <= _FEW_SEGMENTS else len(QUANTILES), axis=1)
     reaches, value = np.concatenate([*map(extremes, slabs)], axis=1), a.value - b.value
     # Two skewed values can have a difference with no skew, so towards zero it reaches as far as Wald's interval.
-    reaches = np.maximum(reaches, (SIDES * value < 0) * GRID * np.sqrt(np.nan_to_num(variance)))
+    # For shares the variance grows on the way, to that of McNemar's test.
+    left = np.maximum(np.abs(value) - GRID * np.sqrt(variance), 0)
+    errors = np.sqrt(np.nan_to_num(variance + (value**2 - left**2) / trials))
+    reaches = np.maximum(reaches, (SIDES * value < 0) * GRID * errors)
     reaches = np.minimum(reaches, a.reaches + b.reaches[::-1])
     return TabulatedInterval(value, reaches, variance, np.minimum(a.df, b.df), JOINT)
 

@@ -12,6 +12,7 @@ from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.estimation import require_area
 from rocsweep.inference.intervals.choice import analytic_interval, delong_name, resampled_interval
 from rocsweep.inference.intervals.classical import BOOTSTRAP_METHODS
+from rocsweep.inference.intervals.sizes import supporting_sizes
 from rocsweep.inference.methods import PAIRED_NORMAL
 from rocsweep.inference.paired import differences
 from rocsweep.inference.paired.covariance import variances_of_differences
@@ -125,11 +126,13 @@ class PairedModels(NamedTuple):
         # the rows that tell them apart are often few, and one more is always allowed for.
         units = of.sizes(self.estimands[0].summary, self.estimands[0].recipe.view).units[2, : len(tables[0].value)]
         units = np.tile(units, len(self.pairs))
-        trust = np.where(variance > 0, 1.0, 1 - 1 / units)
+        trust, trials = np.where(variance > 0, 1.0, 1 - 1 / units), np.full(len(units), np.inf)
         if self.estimands[0].need == "cells":
             errors = np.array([model.errors for model in models])[self.pairs].sum(axis=1).ravel()
             trust = np.where(errors > 0, np.minimum(1 - 1 / (errors + 1), trust), 0.0)
-        found = joint(a, b, variance, trust)
+        if self.metric.definition.mcnemar:
+            trials = np.tile(supporting_sizes(self.estimands[0], of)[0], len(self.pairs))
+        found = joint(a, b, variance, trust, trials)
         if not (of.clustered or self.estimands[0].summary.weighted):  # each model's interval is already cautious
             found = replace(found, df=2 * found.df)
         is_alone = np.tile(in_one_cluster(of, len(tables[0].value)), len(self.pairs))
