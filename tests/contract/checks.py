@@ -41,6 +41,7 @@ class Case(NamedTuple):
     uses_risk: bool
     averaged: bool  # over the classes, with no multiclass formula of its own
     resampled: bool  # in memory
+    analytic_by_class: bool  # each class has an interval with no replicates
 
 
 STREAMS = routes.exact_stream, routes.bounded_stream
@@ -52,6 +53,7 @@ EXCEPTIONS = [
     ([routes.bounded_stream], lambda c: c.needs == "scores", REFUSED),
     ([routes.bounded_stream], lambda c: c.needs == "ranks" and c.weighted, NO_INTERVAL),
     ([routes.bounded_stream], lambda c: c.needs == "ranks", BOUNDED),
+    ([routes.large_partitions], lambda c: c.multiclass and c.resampled and not c.analytic_by_class, NO_INTERVAL),
     # Summaries keep each class's scores apart, and so cannot tell how the classes vary together.
     ([*STREAMS, routes.large_partitions], lambda c: c.multiclass and c.needs != "cells" and c.averaged, WIDER),
 ]
@@ -101,6 +103,7 @@ def _by_exception(route, metrics, task, weighting):
     for metric in metrics:
         definition, resampled = metric.definition, metric in expected and expected[metric].resampled
         facts = definition.uses_risk, definition.multiclass is None, resampled
+        facts += (_needs(metric) != "scores" or definition.interval.model is not None,)
         case = Case(_needs(metric), task == "multiclass", weighting == "weighted", *facts)
         found[next((what for where, fits, what in EXCEPTIONS if route in where and fits(case)), None)].append(metric)
     return found

@@ -20,7 +20,7 @@ from rocsweep.engines.memory import MemoryEngine
 from rocsweep.engines.partitioned import ranges, rows
 from rocsweep.engines.partitioned.columns import Columns, concatenated, row_count
 from rocsweep.engines.partitioned.ranges import Placed, RangedScores, ScoreRange
-from rocsweep.engines.partitioned.reader import Model, Reader
+from rocsweep.engines.partitioned.reader import PlannedModel, Reader
 from rocsweep.engines.partitioned.source import Source
 from rocsweep.engines.partitioned.units import UnitRanges
 from rocsweep.summaries.needs import ORDERED, RANKS
@@ -46,7 +46,7 @@ def open_engines(
     source = Source.scan({"y_true": y_true, **models, **keys, **crossed}, reader)
     survey, fetch = source.survey, cache(partial(rows.fetched, source))
     engines = [
-        PartitionedEngine(source, Model(name, resolver(schema, own, name), survey.layout), fetch)
+        PartitionedEngine(source, PlannedModel(name, resolver(schema, own, name), survey.layout), fetch)
         for name, schema, own in zip(models, survey.schemas, options, strict=True)
     ]
     scores = survey.rows * sum(schema.width for schema in survey.schemas)
@@ -60,7 +60,7 @@ def open_engines(
 
 
 class PartitionedEngine(Engine):
-    def __init__(self, source: Source, model: Model, fetch: Callable[[], Columns | None]) -> None:
+    def __init__(self, source: Source, model: PlannedModel, fetch: Callable[[], Columns | None]) -> None:
         self.source, self.model, self.plan, self._fetch = source, model, model.plan, fetch
         self.dropped, self.ignored = source.survey.dropped, source.survey.ignored
 
@@ -149,12 +149,12 @@ def _sums(query: Query, engine: MemoryEngine) -> Summaries:
     return {view: replace(summary, tally=None) for view, summary in engine.summarize(query).items()}
 
 
-def _summarize(model: Model, sums: Any, columns: Columns, _number: int) -> Any:
+def _summarize(model: PlannedModel, sums: Any, columns: Columns, _number: int) -> Any:
     return sums(MemoryEngine(model.dataset(columns))) if row_count(columns) else None
 
 
 def _pieces(
-    model: Model, sums: Any, cuts: Mapping[View, list[ScoreRange]], columns: Columns, _number: int
+    model: PlannedModel, sums: Any, cuts: Mapping[View, list[ScoreRange]], columns: Columns, _number: int
 ) -> list[Any]:
     if not row_count(columns):
         return [None] * (1 + sum(map(len, cuts.values())))

@@ -49,7 +49,7 @@ class Reader(NamedTuple):
         return columns | {name: Column(name, values) for name, values in plain.items() if values is not None}
 
 
-class Model(NamedTuple):
+class PlannedModel(NamedTuple):
     name: str
     plan: Plan
     layout: Layout | None

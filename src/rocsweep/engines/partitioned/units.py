@@ -17,7 +17,7 @@ from rocsweep.cached import cached_property
 from rocsweep.engines.partitioned.columns import SAMPLE, Columns, key_hashes, mixed, row_count, row_hashes
 from rocsweep.engines.partitioned.partitions import Partitions
 from rocsweep.engines.partitioned.ranges import ScoreRange
-from rocsweep.engines.partitioned.reader import Model
+from rocsweep.engines.partitioned.reader import PlannedModel
 from rocsweep.sorting.ordering import sort_within_groups
 from rocsweep.sorting.partition import flip_for
 from rocsweep.summaries.sums import WeightSums
@@ -61,7 +61,7 @@ class UnitRanges:
     """Each item of `held` is a range's rows and the starts of its groups, or None."""
 
     def __init__(
-        self, columns: Partitions[Columns], model: Model, ranges: list[ScoreRange], is_clustered: bool
+        self, columns: Partitions[Columns], model: PlannedModel, ranges: list[ScoreRange], is_clustered: bool
     ) -> None:
         self.ranges, self.is_clustered, self.group_count = ranges, is_clustered, ranges[-1].end
         shuffled = columns.map(partial(_pieces, model, ranges)).shuffle(len(ranges), _joined)
@@ -78,7 +78,7 @@ class UnitRanges:
         return self.cluster_weights.map(partial(_counts_of, self.group_count)).reduce(_added_counts)
 
 
-def _unit_rows(model: Model, columns: Columns, partition: int) -> UnitRows:
+def _unit_rows(model: PlannedModel, columns: Columns, partition: int) -> UnitRows:
     dataset = model.dataset(columns)
     (positive, scores, totals), (weights, counts, _) = dataset.columns()[0].whole(), dataset.weighting
     groups = np.zeros(len(scores), np.uint8) if dataset.groups is None else dataset.groups.codes.astype(np.int32)
@@ -98,7 +98,9 @@ def _unit_rows(model: Model, columns: Columns, partition: int) -> UnitRows:
     return rows._replace(units=mixed(np.arange(len(digits)) + (partition << 40)) & ~DIGITS | digits)
 
 
-def _pieces(model: Model, ranges: Sequence[ScoreRange], columns: Columns, partition: int) -> list[UnitRows | None]:
+def _pieces(
+    model: PlannedModel, ranges: Sequence[ScoreRange], columns: Columns, partition: int
+) -> list[UnitRows | None]:
     if not row_count(columns):
         return [None] * len(ranges)
     rows, starts = _unit_rows(model, columns, partition).sorted(False, ranges[-1].end)
