@@ -128,7 +128,7 @@ def test_a_workbook_on_standard_input_gives_the_report_of_its_csv():
 
 
 def test_spaces_inside_quotes_are_kept():
-    assert read(VARIETIES["write.table"], by="a note")["by"] == ["a  b"] * 4
+    assert read(VARIETIES["write.table"], by=("a note",))["by 0"] == ["a  b"] * 4
 
 
 @pytest.mark.parametrize(
@@ -190,8 +190,8 @@ def test_paths_into_matrices_and_maps():
 
 def test_a_workbook_keeps_its_types_and_its_row_numbers():
     rows = [["Title"], ["label", "p", "day"], [1, 1.125, datetime.date(2024, 2, 1)], [], [0, "#DIV/0!", "x"]]
-    table = read(workbook(Data=rows), by="day", decimal=",", drop_missing=True)
-    assert (table["p"], table["by"]) == ([1.125], ["2024-02-01"])
+    table = read(workbook(Data=rows), by=("day",), decimal=",", drop_missing=True)
+    assert (table["p"], table["by 0"]) == ([1.125], ["2024-02-01"])
     with pytest.raises(ValueError, match="row 5: the value in column 'p' is missing"):
         read(workbook(Data=rows))
 

@@ -13,16 +13,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rocsweep.cli.explanations import verdict
+from rocsweep.cli.findings import verdict
+from rocsweep.inference.methods import PLACEMENT, SENTENCES
 from rocsweep.plot.style import percent
 from rocsweep.results.estimate import Estimate
-from tests.cli.support import FRAME, fails, report
+from tests.cli.support import ANIMALS, CLASS_SCORES, FRAME, fails, report
 
 
 class Page(HTMLParser):
     def __init__(self, arguments, frame, folder):
         super().__init__()
-        self.tags, self.text = [], ""
+        self.tags, self.text, self.headings = [], "", []
         report([*arguments, "--html", str(folder / "page.html")], frame)
         self.feed((folder / "page.html").read_text(encoding="utf-8"))
         self.images = [attributes for tag, attributes in self.tags if tag == "img"]
@@ -32,6 +33,7 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         self.text += data
+        self.headings += [data] * (self.lasttag == "h2")
 
 
 def test_the_page_stands_alone_and_keeps_names_as_text(tmp_path):
@@ -47,7 +49,8 @@ def test_the_page_stands_alone_and_keeps_names_as_text(tmp_path):
     assert f"{score} is clearly better than old" in page.text
     drawings = [ElementTree.fromstring(base64.b64decode(image["src"].partition(",")[2])) for image in page.images]
     assert len(drawings) == 9
-    assert all(score in "".join(drawing.itertext()) for drawing in drawings[:4])
+    assert all(score in "".join(drawing.itertext()) for drawing in [*drawings[:4], drawings[-1]])
+    assert group in "".join(drawings[-1].itertext())
 
 
 def test_accuracy_is_set_against_guessing(tmp_path):
@@ -127,3 +130,34 @@ def test_a_failed_write_keeps_the_old_page(tmp_path):
         message = fails(["--truth", "y", "--score", "y", "--html", str(page)])
     assert f"No space left on device: {str(page)!r}" in message
     assert (page.read_text(), os.listdir(tmp_path)) == ("the old page", ["page.html"])
+
+
+def test_it_opens_with_findings_and_ends_with_the_methods_used(tmp_path):
+    arguments = "--truth y --score new --score old --score w --by site --cluster person --fold k"
+    page = Page(arguments.split(), FRAME, tmp_path)
+    assert (page.headings[0], page.headings[-1]) == ("Findings", "Methods")
+    methods = page.text.rpartition("Methods")[2]
+    assert all(text in methods for text in ("clusters of 'person'", "over the folds", "over all the pairs of models"))
+    assert SENTENCES[PLACEMENT][1:] in Page(["--truth", "y", "--score", "new"], FRAME, tmp_path).text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "curves"),
+    [
+        (CLASS_SCORES, ["ROC curve", "Precision and recall", "Calibration"]),
+        ("--truth y --score guess --score-type label", []),
+    ],
+)
+def test_several_classes_get_their_matrix_and_a_row_each(arguments, curves, tmp_path):
+    page = Page(arguments.split(), ANIMALS, tmp_path)
+    assert [image["alt"] for image in page.images] == ["Confusion matrix", *curves]
+    owls = ANIMALS[ANIMALS.y == "owl"]
+    assert f"{(owls.guess == 'owl').mean():.4f} (" in page.text.partition("Classes in")[2].rpartition("owl")[2]
+
+
+def test_of_many_groups_the_weakest_are_shown(tmp_path):
+    frame = pd.concat([FRAME.assign(g=f"g{i}.", new=FRAME.old if i == 57 else FRAME.new) for i in range(100)])
+    page = Page(["--truth", "y", "--score", "new", "--by", "g"], frame, tmp_path)
+    assert "Shown are 24 of the 100 groups" in page.text
+    assert "g57." in page.text.partition("by group")[2]
+    assert b"g57." in base64.b64decode(page.images[-1]["src"].partition(",")[2])

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from rocsweep.cli.reading.database import Database, literal
 from rocsweep.cli.reading.predictions import read_predictions
-from rocsweep.cli.request import ReportRequest
+from rocsweep.cli.request import Request
 from tests.cli.support import read
 
 CLEAN = "id,label,p\n1,spam,0.9\n2,ham,0.25\n3,spam,0.5\n4,ham,0.125\n5,spam,1\n"
@@ -192,10 +192,10 @@ def test_several_files_of_different_kinds_are_one_table():
         "label,p,g\n1,0.5,7\n0,0.25,10\n",
         "G;P;LABEL\n7;0,75;TRUE\n",
         {"label": [False, None], "p": [1, 0], "g": [10.0, 7.0]},
-        by="g",
+        by=("g",),
         drop_missing=True,
     )
-    assert (table["truth"], table["p"], table["by"]) == ([1, 0, 1, 0], [0.5, 0.25, 0.75, 1.0], [7, 10, 7, 10])
+    assert (table["truth"], table["p"], table["by 0"]) == ([1, 0, 1, 0], [0.5, 0.25, 0.75, 1.0], [7, 10, 7, 10])
     assert table["dropped"] == 1
     with pytest.raises(ValueError, match=r"second, row 2 \(line 3\): the value in column 'p' is missing"):
         read(CLEAN, "label,p\nham,0.1\nham,\n", names=["first", "second"])
@@ -208,14 +208,14 @@ def test_several_files_of_different_kinds_are_one_table():
 
 def test_parquet_keeps_its_types():
     day = datetime.date(2024, 2, 1)
-    table = read({"label": [True], "p": np.float32([0.7]), "g": [day]}, by="g")
-    assert (table["dtype"], table["truth"], table["by"]) == (np.float32, [True], ["2024-02-01"])
+    table = read({"label": [True], "p": np.float32([0.7]), "g": [day]}, by=("g",))
+    assert (table["dtype"], table["truth"], table["by 0"]) == (np.float32, [True], ["2024-02-01"])
     assert read({"label": [1], "p": [0.1], "P": [0.2]}, scores=("P",))["p"] == [0.2]
 
 
 def test_keys_are_not_retyped():
-    table = read("label,p,g\n1,1,007\n1,1,7\n1,1,NA\n1,1,1.10\n1,1,1.1\n", by="g")
-    assert table["by"] == ["007", "7", "NA", "1.10", "1.1"]
+    table = read("label,p,g\n1,1,007\n1,1,7\n1,1,NA\n1,1,1.10\n1,1,1.1\n", by=("g",))
+    assert table["by 0"] == ["007", "7", "NA", "1.10", "1.1"]
 
 
 @pytest.mark.parametrize("name", ['a"b', "it's", "x'); SELECT 1; --", "a.b/c~0", "$.p", "*", "größe", "[1]", "0"])
@@ -234,7 +234,7 @@ def test_a_file_name_is_no_pattern(name, tmp_path):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     pq.write_table(pa.table({"label": [0], "p": [0.9]}), tmp_path / "run1.parquet")
     pq.write_table(pa.table({"label": [1], "p": [0.5]}), tmp_path / name)
-    table = read_predictions(ReportRequest((str(tmp_path / name),), "label", ("p",)), tmp_path)
+    table = read_predictions(Request((str(tmp_path / name),), "label", ("p",)), tmp_path)
     assert table.columns["score 0"].values.tolist() == [0.5]
 
 
@@ -254,8 +254,8 @@ def test_duckdb_can_read_only_the_file_named_and_fetches_no_extension(tmp_path):
 
 def test_whole_numbers_saved_as_floats_are_the_same_labels_and_keys():
     as_floats = f"label,p,g\n{1:.18e},0.5,7.0\n{0:.18e},0.5,10.0\n"
-    table = read("label,p,g\n1,0.5,7\n0,0.5,10\n", as_floats, by="g", cluster="g")
-    assert (table["truth"], table["by"], table["cluster"]) == ([1, 0] * 2, [7, 10] * 2, [0, 1] * 2)
+    table = read("label,p,g\n1,0.5,7\n0,0.5,10\n", as_floats, by=("g",), cluster="g")
+    assert (table["truth"], table["by 0"], table["cluster"]) == ([1, 0] * 2, [7, 10] * 2, [0, 1] * 2)
 
 
 STRAY_QUOTES = 'label\tp\tnote\n1\t{}\t"hello\n0\t{}\ta\n1\t{}\tb\n0\t{}\tbye"\n1\t{}\tc\n'
@@ -352,9 +352,9 @@ def test_keys_that_differ_stay_apart():
         json.dumps([{"label": 1, "p": 1, "g": key} for key in keys]),
         {"label": [1] * len(keys), "p": [1] * len(keys), "g": keys},
     ):
-        table = read(content, by="g", cluster="g")
-        assert (table["by"], len(set(table["cluster"]))) == (keys, len(keys))
-    assert read("label,p,g\n1,1,\u00e9\n1,1,e\u0301 \n1,1,\u00e9\n", by="g")["by"] == ["\u00e9"] * 3
+        table = read(content, by=("g",), cluster="g")
+        assert (table["by 0"], len(set(table["cluster"]))) == (keys, len(keys))
+    assert read("label,p,g\n1,1,\u00e9\n1,1,e\u0301 \n1,1,\u00e9\n", by=("g",))["by 0"] == ["\u00e9"] * 3
 
 
 @pytest.mark.parametrize("unknown", ["?", "None", "#VALUE!"])
@@ -384,5 +384,5 @@ def test_a_backslash_in_a_name_is_no_folder(tmp_path):
     (tmp_path / "a").mkdir()
     pq.write_table(pa.table({"label": [0], "p": [0.9]}), tmp_path / "a" / "b[1].parquet")
     pq.write_table(pa.table({"label": [1], "p": [0.5]}), named := tmp_path / "a\\b[1].parquet")
-    table = read_predictions(ReportRequest((str(named),), "label", ("p",)), tmp_path)
+    table = read_predictions(Request((str(named),), "label", ("p",)), tmp_path)
     assert table.columns["score 0"].values.tolist() == [0.5]

@@ -14,22 +14,10 @@ import pandas as pd
 import pytest
 
 import rocsweep as rs
-from tests.cli.support import FRAME, fails, report
+from tests.cli.support import FRAME, expected, fails, figures, records, report
 from tests.support import reference
 
 BASIC = "--truth y --score new"
-
-
-def records(arguments, frame=FRAME):
-    return json.loads(report(f"{arguments} --format json", frame).stdout)
-
-
-def figures(rows):
-    return [(row["metric"], row["value"], row["low"], row["high"], row["method"]) for row in rows]
-
-
-def expected(result):
-    return figures(pd.DataFrame(result.to_dict()).astype(object).replace({np.nan: None}).to_dict("records"))
 
 
 @pytest.mark.parametrize(
@@ -68,7 +56,7 @@ def test_two_scores_are_compared_and_reclassified():
         assert (*figures([row])[0], row["p_value"]) == (metric, c.difference, c.low, c.high, c.method, c.p_value)
     assert figures(rows[2:]) == expected(rs.reclassification(*arguments, cluster=FRAME.person))
     text = report(f"{BASIC} --score old", FRAME.assign(old=FRAME.old * 9)).stdout
-    assert "'new' against 'old'" in text
+    assert "new - old" in text
     assert "There is no reclassification" in text
 
 
@@ -224,7 +212,13 @@ def test_an_infinite_group_does_not_pass_for_the_whole():
 
 @pytest.mark.parametrize(
     "repeated",
-    ["--by site --by k", "--truth k", "--weight w --weight=k", "--threshold 0.1 --threshold 0.2", "--html a --html b"],
+    [
+        "--fold site --fold k",
+        "--truth k",
+        "--weight w --weight=k",
+        "--threshold 0.1 --threshold 0.2",
+        "--html a --html b",
+    ],
 )
 def test_an_option_that_takes_one_value_is_not_silently_replaced(repeated):
     assert f"{repeated.split()[0]} takes one value" in fails(f"{BASIC} {repeated}")
@@ -241,9 +235,12 @@ def test_names_reach_every_output_as_given():
 
 def test_the_advice_about_a_third_label_leaves_its_rows_out():
     void = FRAME.k == 3
-    assert "empty its cells and pass --drop-missing" in fails(BASIC, FRAME.assign(y=FRAME.y.mask(void, 255)))
-    emptied = records(f"{BASIC} --drop-missing", FRAME.assign(y=FRAME.y.mask(void)))
-    assert figures(emptied) == figures(records(BASIC, FRAME[~void]))
+    frame = FRAME.assign(y=FRAME.y.mask(void, 255))
+    assert all(option in fails(BASIC, frame) for option in ("--ignore", "--positive", "--class-score", "-type label"))
+    unscored = frame.assign(new=frame.new.mask(void))
+    for data in (unscored, unscored.to_parquet()):
+        assert figures(records(f"{BASIC} --ignore 255", data)) == figures(records(BASIC, FRAME[~void]))
+    assert f"ignoring {void.sum()} rows of '255'" in report(f"{BASIC} --ignore 255", frame).stdout
 
 
 def test_the_advice_about_soft_labels_gives_their_expected_loss():

@@ -3,7 +3,7 @@
 import pytest
 
 from rocsweep.cli.reading.predictions import read_table
-from rocsweep.cli.request import ReportRequest
+from rocsweep.cli.request import Request
 from tests.cli.support import FRAME, fails, read, read_paths, report, save
 
 
@@ -24,8 +24,8 @@ def test_partitions_serve_every_format_and_may_be_missing(tmp_path):
     save(tmp_path / "day=2" / "a", '{"label": 0, "p": 0.25}')
     save(tmp_path / "day=3" / "a", {"label": [0], "p": [0.75], "day": [4]})
     save(tmp_path / "day=__HIVE_DEFAULT_PARTITION__" / "a", "label,p\n1,1\n")
-    table = read_paths(tmp_path, by="day", weight="Day", drop_missing=True)
-    assert (table["p"], table["by"], table["weight"], table["dropped"]) == ([0.5, 0.25, 0.75], *[[10, 2, 4]] * 2, 1)
+    table = read_paths(tmp_path, by=("day",), weight="Day", drop_missing=True)
+    assert (table["p"], table["by 0"], table["weight"], table["dropped"]) == ([0.5, 0.25, 0.75], *[[10, 2, 4]] * 2, 1)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_folder_is_read_whole_or_not_at_all(name, message, tmp_path):
 
 
 def test_the_table_leaves_missing_values_to_its_caller(tmp_path):
-    table = read_table(ReportRequest((save(tmp_path / "a", "y,p\n1,\n,\n?,0.5\n"),), "y", ("p",)), tmp_path)
+    table = read_table(Request((save(tmp_path / "a", "y,p\n1,\n,\n?,0.5\n"),), "y", ("p",)), tmp_path)
     assert [column.missing_rows().tolist() for column in table.columns.values()] == [[False, True], [True, False]]
 
 

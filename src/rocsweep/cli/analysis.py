@@ -1,139 +1,180 @@
-"""Everything that a report says, computed once for the terminal, the records and the page."""
+"""Every figure of a report, computed once for the terminal, the records and the page."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import NamedTuple
 
-from rocsweep.api.reporting import make_report
 from rocsweep.cached import cached_property
-from rocsweep.cli.classes import Classes, checked_predictions, settle_classes
-from rocsweep.cli.contrasts import Contrast, contrast
-from rocsweep.cli.reading.predictions import Predictions
-from rocsweep.cli.request import ReportRequest
-from rocsweep.cli.wording import in_options, noting_warnings
-from rocsweep.data.dataset import BinaryDataset, read_datasets, require_binary
-from rocsweep.data.read_options import ReadOptions
-from rocsweep.engines.memory import MemoryEngine
-from rocsweep.inference.settings import Settings, read_settings
-from rocsweep.results.display import Table, cell
+from rocsweep.cli.calls import Calls
+from rocsweep.cli.wording import quote
+from rocsweep.metrics.metric import Metric, as_metrics
+from rocsweep.results.contrasts import Contrasts
+from rocsweep.results.estimate import Estimate
 from rocsweep.results.report import Report
 
-Chapter = tuple[str, list[str | Table]]
-
-N_RESAMPLES = 2000
-
-
-def shown(report: Report[Any]) -> list[str | Table]:
-    """The tables for people leave out the four counts, which the confusion matrix and the records give."""
-    return replace(report, entries={m: e for m, e in report.entries.items() if not m.definition.is_cell}).sections()
+COMPARED = as_metrics(["roc_auc", "accuracy"])  # by default, and in the order in which they lead
+_NO_THRESHOLD = "With no threshold there is no accuracy or recall. Pass --threshold, or --score-type logit."
 
 
-class ModelReport(NamedTuple):
-    """One column of scores."""
+class ModelReport:
+    """One model's figures. Those that only the findings need are computed when they are first read."""
 
-    name: str
-    engine: MemoryEngine
-    report: Report[float]
-    by_group: Report[Any] | None
+    def __init__(self, name: str, calls: Calls) -> None:
+        self.name, self._calls, self._asked = name, calls, calls.request.metrics or None
+        self.report = calls.evaluate(name, self._asked)
+        if self._asked is None and self.report.threshold is None and self.report.labels is None:
+            calls.note(quote(name), _NO_THRESHOLD)
+        self.by_group = calls.evaluate_groups(name, self._asked) if calls.by else None
+
+    @cached_property
+    def default(self) -> Report[float]:
+        """The default report, whose metrics show what these scores support."""
+        if self._asked is not None:
+            with suppress(ValueError):  # scores that can be read in two ways have none, but may have what was asked
+                return self._calls.evaluate(self.name, is_noted=False)
+        return self.report
+
+    @cached_property
+    def calibration(self) -> Report[float] | None:
+        if "brier" not in self.default:
+            return None
+        names = ["calibration_slope", "calibration_intercept"] if self.report.labels is None else ["ece"]
+        return self._calls.evaluate(self.name, names)
+
+    @cached_property
+    def shown(self) -> dict[Metric, Estimate[float]]:
+        """The rows of the table for people. The confusion matrix has the four counts."""
+        if self._asked is not None:
+            return self.report.entries
+        entries = {metric: one for metric, one in self.report.entries.items() if not metric.definition.is_cell}
+        return entries | (self.calibration.entries if self.calibration else {})
+
+
+class PairedDifference(NamedTuple):
+    """Model `a` less model `b`. The figures of reclassification have no test."""
+
+    a: str
+    b: str
+    estimate: Estimate[float]
+    p_value: float | None = None
+    p_adjusted: float | None = None
 
     @property
-    def title(self) -> str:
-        return f"Score {self.name!r}"
+    def name(self) -> str:
+        return f"{self.a} - {self.b}"
 
 
-@dataclass(frozen=True)
+class Lead(NamedTuple):
+    """By how much one model is better than a rival."""
+
+    gap: float
+    low: float
+    high: float
+    p_adjusted: float
+    rival: str
+    is_clear: bool
+
+
 class Analysis:
-    request: ReportRequest
-    settings: Settings
-    sources: list[str]
-    classes: Classes
-    reading_notes: list[str]
-    models: list[ModelReport]
-    contrasts: list[Contrast]
+    def __init__(self, calls: Calls, announce: Callable[[str], None]) -> None:
+        self.calls, self.request, self.models = calls, calls.request, []
+        for name in self.request.models:
+            announce(f"Measuring {name}")
+            self.models.append(ModelReport(name, calls))
+        announce("Comparing")
+        self._compared = as_metrics(self.request.metrics) if self.request.metrics else COMPARED
+        order = self.request.models.index
+        self.differences = sorted(self._differences(), key=lambda one: (order(one.a), order(one.b)))
+
+    def _differences(self) -> Iterator[PairedDifference]:
+        """Every pair in each metric that both models have, and the first model's reclassification of the others."""
+        new, *others = self.models
+        for old in others:
+            if not any(metric in new.report and metric in old.report for metric in self._compared):
+                raise ValueError(
+                    f"{new.name!r} and {old.name!r} cannot be compared: one holds hard predictions and the other has "
+                    "no threshold. Pass --score-type score to rank both, or --threshold."
+                )
+        for metric in self._compared:
+            if len(names := [model.name for model in self.models if metric in model.report]) > 1:
+                yield from _rows(self.calls.compare_models(names, metric))
+        for old in others if not self.request.metrics and new.report.labels is None else ():
+            if "brier" in new.report and "brier" in old.report:
+                for estimate in self.calls.reclassify(new.name, old.name).estimates:
+                    yield PairedDifference(new.name, old.name, estimate)
+            else:
+                self.calls.note("Comparison", "There is no reclassification, which needs probabilities or logits.")
+
+    @cached_property
+    def headline(self) -> Metric | None:
+        """The metric that ranks the models and the groups: the first with a better direction that all models have."""
+        ranked = [metric for metric in self._compared if metric.definition.better != "neither"]
+        shared = [metric for metric in ranked if all(metric in model.report for model in self.models)]
+        return next(iter(shared or [metric for metric in ranked if metric in self.models[0].report]), None)
+
+    @property
+    def direction(self) -> int:
+        """1 if a higher headline is better, and -1 if a lower one is."""
+        return -1 if self.headline is not None and self.headline.definition.better == "lower" else 1
+
+    @cached_property
+    def leader(self) -> ModelReport:
+        """The model with the best headline, or the first of those that tie."""
+        if (metric := self.headline) is None:
+            return self.models[0]
+        values = {model: model.report[metric].value for model in self.models if metric in model.report}
+        defined = {model: self.direction * value for model, value in values.items() if value == value}
+        return max(defined, key=defined.__getitem__, default=self.models[0])
+
+    @cached_property
+    def leads(self) -> list[Lead]:
+        """The leader's, over each other model by the headline, from the smallest."""
+        leads, name, level = [], self.leader.name, self.request.confidence_level
+        for a, b, one, _, p_value in self.differences:
+            if one.metric == str(self.headline) and name in (a, b) and p_value is not None and one.value == one.value:
+                sign = self.direction * (1 if a == name else -1)
+                low, high = sorted([sign * one.low, sign * one.high])
+                leads.append(
+                    Lead(abs(one.value), low, high, p_value, b if a == name else a, low > 0 and p_value < 1 - level)
+                )
+        return sorted(leads, key=lambda lead: lead.gap)
+
+    @cached_property
+    def subject(self) -> ModelReport:
+        """The model that is looked at most closely: the first, unless the leader is clearly better."""
+        first = self.models[0]
+        is_beaten = any(lead.is_clear and lead.rival == first.name for lead in self.leads)
+        return self.leader if is_beaten else first
+
+    @cached_property
+    def group_contrasts(self) -> Contrasts | None:
+        """Each of the subject's groups against the others."""
+        metric, groups = self.headline, self.subject.by_group
+        if metric is None or groups is None or len(groups.groups) < 2:
+            return None
+        if self.request.no_group_intervals or metric.definition.scales_with_n:
+            return None
+        return self.calls.compare_groups(self.subject.name, metric)
 
     @cached_property
     def prevalence(self) -> float:
-        dataset = self.models[0].engine.dataset
-        anywhere = MemoryEngine(replace(dataset, plan=dataset.plan.at_threshold(0)))
-        return float(make_report(anywhere, "prevalence")["prevalence"])
+        """Of two classes. It is the same at any threshold, but the library wants one."""
+        first = self.models[0]
+        threshold = 0 if first.report.threshold is None else self.request.threshold
+        report = self.calls.evaluate(first.name, "prevalence", threshold=threshold, confidence_level=None)
+        return float(report["prevalence"])
 
     def statements(self) -> list[str]:
-        """What was read, and how."""
-        request, dataset = self.request, self.models[0].engine.dataset
-        source = self.sources[0] if len(self.sources) == 1 else f"{len(self.sources):,} files"
-        details = [f"{len(dataset):,} row{'s' * (len(dataset) != 1)} from {source}"]
-        if request.weight is not None:
-            details.append(f"weighted by {request.weight!r}")
-        if request.counts is not None:
-            details.append(f"each standing for {request.counts!r} observations")
-        if dataset.clusters is not None:
-            details.append(f"in {len(dataset.clusters.classes):,} clusters of {request.cluster!r}")
-        return [cell(line) for line in (f"{', '.join(details)}.", self.classes.statement(), *self.reading_notes)]
-
-    def chapters(self) -> Iterator[Chapter]:
-        for model in self.models:
-            yield model.title, shown(model.report)
-        for one in self.contrasts:
-            yield one.title, [one.description, one.table(), *one.notes]
-        yield from self.group_chapters()
-
-    def group_chapters(self) -> Iterator[Chapter]:
-        for model in self.models:
-            if model.by_group is not None:
-                yield f"{model.title} by {self.request.by!r}", shown(model.by_group)
-
-    def remarks(self) -> Iterator[str]:
-        """All that is said in words, for the formats that hold only figures."""
-        yield from self.statements()
-        for title, parts in self.chapters():
-            yield from (f"{title}: {part}" for part in parts if isinstance(part, str))
+        return self.calls.statements({model.name: model.report for model in self.models})
 
 
-def analyse(request: ReportRequest, table: Predictions, announce: Callable[[str], None]) -> Analysis:
-    for role in request.score_roles if request.score_type == "label" else ():
-        table.columns[role] = checked_predictions(table.columns[role], table.columns["truth"])
-    classes = settle_classes(table.columns["truth"], request.positive, table.place)
-    settings = read_settings(request.confidence_level, "auto", N_RESAMPLES, False, request.seed, False)
-    models = []
-    for name, dataset in zip(request.scores, _datasets(request, table, classes), strict=True):
-        announce(f"Measuring {name}")
-        whole, by_group = MemoryEngine(replace(dataset.ungrouped(), dropped=table.dropped)), None
-        report = _report(whole, settings)
-        if whole.plan.spec.threshold is None:
-            note = "With no threshold there is no accuracy or recall. Pass --threshold, or --score-type logit."
-            report = replace(report, notes=(*report.notes, note))
-        if dataset.groups is not None:
-            announce(f"Measuring {name} in {len(dataset.groups.classes):,} groups")
-            by_group = _report(MemoryEngine(dataset), None if request.no_group_intervals else settings)
-        models.append(ModelReport(name, whole, report, by_group))
-    announce("Comparing")
-    new = models[0]
-    contrasts = [contrast(new.name, old.name, (new.engine, old.engine), settings) for old in models[1:]]
-    return Analysis(request, settings, [sheet.name for sheet in table.sheets], classes, table.notes, models, contrasts)
-
-
-def _datasets(request: ReportRequest, table: Predictions, classes: Classes) -> list[BinaryDataset]:
-    columns = {role: replace(column, name=f"Column {column.name!r}") for role, column in table.columns.items()}
-    how = ReadOptions.checked(
-        threshold=request.threshold,
-        pos_label=classes.pos_label,
-        higher_is_positive=not request.lower_is_positive,
-        score_type=request.score_type,
-    )
-    datasets = read_datasets(
-        columns["truth"],
-        {role: columns[role] for role in request.score_roles},
-        how,
-        sample_weight=columns.get("weight"),
-        counts=columns.get("counts"),
-        by=columns.get("by"),
-        cluster=columns.get("cluster"),
-    )
-    return [require_binary(dataset, "rocsweep report") for dataset in datasets]
-
-
-def _report(engine: MemoryEngine, settings: Settings | None) -> Report[Any]:
-    """The default report, with its warnings among its notes. The classes are stated once, for all the scores."""
-    with noting_warnings() as warned:
-        report = make_report(engine, None, settings)
-    return replace(report, pos_label=None, notes=(*map(in_options, report.notes), *warned))
+def _rows(contrasts: Contrasts) -> Iterator[PairedDifference]:
+    columns = contrasts.to_dict()
+    for i in range(len(contrasts)):
+        value, low, high, error, method, n, metric = (
+            columns[name][i] for name in ("difference", "low", "high", "std_error", "method", "n", "metric")
+        )
+        estimate = Estimate(value, low, high, error, method, n, 0, metric, contrasts.confidence_level)
+        yield PairedDifference(
+            columns["a"][i], columns["b"][i], estimate, columns["p_value"][i], columns["p_adjusted"][i]
+        )

@@ -1,6 +1,5 @@
-"""The commands and their options. Nothing heavy is imported until one runs, which keeps `--help` quick."""
+"""The commands. Nothing heavy is imported until one runs, which keeps `--help` quick."""
 
-import codecs
 import contextlib
 import io
 import math
@@ -13,26 +12,10 @@ from typing import Any
 import click
 
 from rocsweep import __version__
-from rocsweep.cli.request import ReportRequest
+from rocsweep.cli.options import read_limits, read_number, with_options
+from rocsweep.cli.request import Gate, Limit, Request
 
-
-def _threshold(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
-    """An integer stays one, since a float could not hold it past 2^53."""
-    if text is None:
-        return None
-    for kind in (int, float):
-        with contextlib.suppress(ValueError, OverflowError):
-            if not math.isnan(value := kind(text)):
-                return value
-    raise click.BadParameter(f"it must be a number such as 0.5, but is {text!r}.")
-
-
-def _encoding(_context: click.Context, _option: click.Parameter, name: str) -> str:
-    try:
-        io.TextIOWrapper(io.BytesIO(), name)
-    except LookupError:
-        raise click.BadParameter(f"{name!r} is not a text encoding. Try cp1252, latin-1 or utf-16.") from None
-    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name  # the same, with or without a byte-order mark
+CHECK_FAILED = 3  # 1 is for an error, and 2 for a mistake in the options
 
 
 class _Command(click.Command):
@@ -55,82 +38,20 @@ def rocsweep() -> None:
 @rocsweep.command(
     cls=_Command, epilog="Example: rocsweep report test.csv --truth churned --score new --score old --html report.html"
 )
-@click.argument("files", nargs=-1, metavar="PATH...", type=click.Path(exists=True, allow_dash=True))
-@click.option("--truth", required=True, metavar="COL", help="The column of true labels.")
-@click.option(
-    "--score",
-    "scores",
-    required=True,
-    multiple=True,
-    metavar="COL",
-    help="A column of scores. Repeat it to compare the first (the new model) with each other one.",
-)
-@click.option(
-    "--positive",
-    multiple=True,
-    metavar="LABEL",
-    help="A label that counts as positive; may be repeated. Not needed for 0/1, -1/1 or true/false.",
-)
-@click.option("--lower-is-positive", is_flag=True, help="The scores describe the other class.")
-@click.option(
-    "--score-type",
-    type=click.Choice(["auto", "probability", "logit", "score", "label"], case_sensitive=False),
-    default="auto",
-    help="How to read the scores. By default 0/1 are labels, and decimals within [0, 1] are probabilities.",
-)
-@click.option(
-    "--threshold",
-    metavar="T",
-    callback=_threshold,
-    help="Flag the scores from T up, or down with --lower-is-positive. By default 0.5 for probabilities, 0 for logits.",
-)
-@click.option("--weight", metavar="COL", help="The weight of each observation.")
-@click.option("--counts", metavar="COL", help="How many identical observations each row stands for.")
-@click.option("--by", metavar="COL", help="Also report each group of this column.")
-@click.option("--cluster", metavar="COL", help="Rows with the same value here, such as a patient, are not independent.")
-@click.option(
-    "--truth-file",
-    type=click.Path(exists=True, allow_dash=True),
-    metavar="PATH",
-    help="A file or folder with the truth, and any groups, weights or clusters that the predictions lack.",
-)
-@click.option(
-    "--on", multiple=True, metavar="COL", help="The key that matches rows with --truth-file; may be repeated."
-)
-@click.option("--drop-missing", is_flag=True, help="Drop and count the rows with a missing value, rather than stop.")
-@click.option(
-    "--confidence-level",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    default=0.95,
-    show_default=True,
-    metavar="LEVEL",
-    help="The level of the intervals.",
-)
-@click.option("--no-group-intervals", is_flag=True, help="Give the groups values only, which is quick for very many.")
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N", help="For the resampling.")
-@click.option(
-    "--encoding", default="utf-8", metavar="NAME", callback=_encoding, help="Of text files that are not UTF-8."
-)
-@click.option("--no-header", is_flag=True, help="The first line is a row, and the columns are numbered from 1.")
-@click.option("--sheet", metavar="NAME", help="The sheet to read, if several in a workbook have the columns.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, for a file that does not show it.")
-@click.option(
-    "--quoting",
-    type=click.Choice(["csv", "none"], case_sensitive=False),
-    help="Whether quotes enclose values or are ordinary characters, for a file that could be read both ways.",
-)
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["text", "json", "csv"], case_sensitive=False),
-    default="text",
-    help="Of standard output. With json or csv, the statements and notes go to standard error.",
-)
-@click.option(
-    "--html",
-    type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    metavar="OUT",
-    help="Also write one self-contained page, with plots and what each figure means.",
+@with_options(
+    click.option(
+        "--score",
+        "scores",
+        multiple=True,
+        metavar="COL",
+        help="A column of scores. Repeat it to compare models, with the new one first.",
+    ),
+    click.option(
+        "--html",
+        type=click.Path(dir_okay=False, writable=True, path_type=Path),
+        metavar="OUT",
+        help="Also write one self-contained page, with plots, what each figure means, and the methods.",
+    ),
 )
 def report(files: tuple[str, ...], style: str, html: Path | None, **options: Any) -> None:
     """Report on predictions files, with confidence intervals.
@@ -141,23 +62,85 @@ def report(files: tuple[str, ...], style: str, html: Path | None, **options: Any
     A COL is a column's name, a partition in folders named like COL=value, or a path into nested data such as
     scores.spam or prob[1], where lists are numbered from 0.
     """
+    request = _request(files, options)
+    if html is not None:
+        _check_page(html, request.files + ((request.truth_file,) if request.truth_file else ()))
+    from rocsweep.cli.running import run_report
+
+    run_report(request, style, html)
+
+
+@rocsweep.command(
+    cls=_Command,
+    epilog="Example: rocsweep check test.csv --truth churned --score new --baseline old --at-least recall=0.8",
+)
+@with_options(
+    click.option("--score", metavar="COL", help="The scores of the model to check."),
+    click.option("--baseline", metavar="COL", help="The scores of a model that it must be no worse than."),
+    click.option(
+        "--margin", metavar="X", callback=read_number, help="How much worse than the baseline it may be. By default 0."
+    ),
+    *(
+        click.option(
+            name, multiple=True, metavar="METRIC=VALUE", callback=read_limits, help=f"{text}; may be repeated."
+        )
+        for name, text in {"--at-least": "A lower limit", "--at-most": "An upper limit"}.items()
+    ),
+    click.option("--prove", is_flag=True, help="Pass only if the intervals and tests show that each condition is met."),
+)
+def check(
+    files: tuple[str, ...],
+    score: str | None,
+    baseline: str | None,
+    margin: float | None,
+    at_least: tuple[Limit, ...],
+    at_most: tuple[Limit, ...],
+    prove: bool,
+    style: str,
+    **options: Any,
+) -> None:
+    """Exit with status 3 if a model misses a limit or is worse than a baseline.
+
+    It looks at all the rows, and at each group of --by. It fails when an estimate misses its limit, when a test shows
+    the model to be worse than the baseline in a --metric by more than the margin, or when an overall value is
+    undefined. Files and columns are read as in rocsweep report.
+    """
+    if baseline is None and not (at_least or at_most):
+        raise click.UsageError("There is nothing to check. Pass --baseline, --at-least or --at-most.")
+    if margin is not None and baseline is None:
+        raise click.UsageError("--margin is how much worse than --baseline the model may be, so it needs --baseline.")
+    if margin is not None and not 0 <= margin < math.inf:
+        raise click.UsageError(f"--margin must be 0 or more, in the units of the metric, but is {margin}.")
+    if baseline is not None and score in (None, baseline):
+        raise click.UsageError("--baseline is compared with --score, which must name another column.")
+    if prove and options["no_group_intervals"]:
+        raise click.UsageError("--prove needs each group's interval, so leave out --no-group-intervals.")
+    request = _request(files, options | {"scores": tuple(name for name in (score, baseline) if name is not None)})
+    from rocsweep.cli.running import run_check
+
+    if not run_check(request, Gate(at_least + at_most, baseline, margin or 0, prove), style):
+        sys.exit(CHECK_FAILED)
+
+
+def _request(files: tuple[str, ...], options: dict[str, Any]) -> Request:
+    request = Request(files or ("-",), **options)
+    if bool(request.scores) == bool(request.class_scores):
+        raise click.UsageError("Pass either --score, or --class-score CLASS=COL for each class.")
+    if request.class_scores and request.score_type == "label":
+        raise click.UsageError("--score-type label is for one column of predicted classes. Name it with --score.")
     if not files and sys.stdin.isatty():
         raise click.UsageError("Name a file of predictions, or pipe one in.")
-    request = ReportRequest(files or ("-",), **options)
-    if len(set(request.scores)) < len(request.scores):
-        raise click.UsageError("Each --score must name a different column.")
+    for option, columns in {
+        "--score" if request.scores else "--class-score": request.score_columns,
+        "--by": request.key_columns,
+    }.items():
+        if len(set(columns.values())) < len(columns):
+            raise click.UsageError(f"Each {option} must name a different column.")
     if (request.truth_file is None) != (not request.on):
         raise click.UsageError("--truth-file and --on go together: --on names the column that matches their rows.")
     if request.truth_file == "-" and "-" in request.files:
         raise click.UsageError("Standard input can hold the predictions or the truth, but not both.")
-    if html is not None:
-        _check_page(html, request.files + ((request.truth_file,) if request.truth_file else ()))
-    from rocsweep.cli.running import Failure, run
-
-    try:
-        run(request, style, html)
-    except Failure as failure:
-        raise click.ClickException(str(failure)) from None
+    return request
 
 
 def _check_page(page: Path, files: tuple[str, ...]) -> None:

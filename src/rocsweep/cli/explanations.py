@@ -3,11 +3,12 @@
 from typing import Any
 
 from rocsweep.api.evaluate import evaluate
-from rocsweep.metrics.metric import as_metric
+from rocsweep.cli.analysis import Analysis, ModelReport
+from rocsweep.cli.findings import verdict
+from rocsweep.metrics.metric import Metric, as_metric
 from rocsweep.plot.style import percent
 from rocsweep.results.display import cell
 from rocsweep.results.estimate import Estimate
-from rocsweep.results.report import Report
 
 _SHARES = {
     "sensitivity": "It flags {} of the positives, and misses the other {}.",
@@ -23,20 +24,15 @@ _MOVES = {
     "would score 1 here, so read it beside nri_events.",
     "nri": "The sum of nri_events and nri_nonevents {}. It counts every move alike, however small.",
 }
+_CONTRASTED = {
+    "roc_auc": "At ranking positives ahead of negatives",
+    "accuracy": "At classifying cases",
+    "idi": "At setting the mean probability of the positives apart from that of the negatives",
+}
 _AGAINST_CHANCE = {
     "kappa": "Its agreement with the truth, where chance is 0 and perfect is 1,",
     "mcc": "The correlation between its flags and the truth, where chance is 0 and perfect is 1,",
 }
-
-
-def verdict(estimate: Estimate[Any], reference: float, better: str = "higher") -> str:
-    """How a figure stands to `reference`, going by its interval. It reads on with "than ..."."""
-    sign = 1 if better == "higher" else -1
-    if min(sign * (estimate.low - reference), sign * (estimate.high - reference)) > 0:
-        return "clearly better"
-    if max(sign * (estimate.low - reference), sign * (estimate.high - reference)) < 0:
-        return "clearly worse"
-    return "no better" if sign * (estimate.value - reference) <= 1e-12 else "not clearly better"
 
 
 def _without_a_model(name: str, prevalence: float) -> float:
@@ -45,11 +41,15 @@ def _without_a_model(name: str, prevalence: float) -> float:
     return evaluate([0, 1], [float(prevalence)] * 2, name, sample_weight=weights, threshold=0)[name].value
 
 
-def explain(name: str, report: Report[float], prevalence: float) -> str:
-    estimate = report[name]
+def explain(metric: Metric, model: ModelReport, analysis: Analysis) -> str:
+    """For several classes, or a metric with parameters, it is the metric's definition."""
+    estimate, name = model.shown[metric], metric.name
     value = estimate.value
     if value != value:
         return "Undefined for these rows: see the notes."
+    if model.report.labels is not None or metric.parameters:
+        return metric.definition.meaning
+    prevalence = analysis.prevalence
     if name in _SHARES:
         return _SHARES[name].format(percent(value), percent(1 - value))
     if name in _AGAINST_CHANCE:
@@ -74,7 +74,7 @@ def explain(name: str, report: Report[float], prevalence: float) -> str:
                 f"That is {verdict(estimate, prevalence)} than the {percent(prevalence)} of picking at random."
             )
         case "accuracy":
-            baseline = report["baseline_accuracy"].value
+            baseline = model.default["baseline_accuracy"].value
             return (
                 f"{percent(value)} accuracy is {verdict(estimate, baseline)} than always guessing the larger class, "
                 f"which gets {percent(baseline)} right."
@@ -92,19 +92,18 @@ def explain(name: str, report: Report[float], prevalence: float) -> str:
                 f"This blend of precision and sensitivity is {verdict(estimate, everyone)} than the {cell(everyone)} "
                 "of flagging every case."
             )
-    return as_metric(name).definition.meaning
+    return metric.definition.meaning
 
 
 def explain_contrast(estimate: Estimate[Any], new: str, old: str) -> str:
-    """For a figure that is above zero when `new` is the better model."""
+    """For `new` less `old`, going by the interval of that one difference."""
     if estimate.value != estimate.value:
         return "Undefined for these rows: see the notes."
     if estimate.metric in _MOVES:
         leaning = {"clearly better": f"clearly favours {new}", "clearly worse": f"clearly favours {old}"}
         return _MOVES[estimate.metric].format(leaning.get(verdict(estimate, 0), "favours neither model clearly"))
-    subject = {
-        "roc_auc": "At ranking positives ahead of negatives",
-        "accuracy": "At classifying cases at the threshold",
-        "idi": "At setting the mean probability of the positives apart from that of the negatives",
-    }[estimate.metric]
-    return f"{subject}, {new} is {verdict(estimate, 0)} than {old}."
+    if estimate.metric in _CONTRASTED:
+        return f"{_CONTRASTED[estimate.metric]}, {new} is {verdict(estimate, 0)} than {old}."
+    if (better := as_metric(estimate.metric).definition.better) == "neither":
+        return "Neither a higher nor a lower value is better in itself."
+    return f"By this metric, {new} is {verdict(estimate, 0, better)} than {old}."

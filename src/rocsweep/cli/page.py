@@ -1,91 +1,108 @@
-"""The analysis as one HTML page that needs no other file. Every text goes through `escape` or `Table.html`."""
+"""The analysis as one HTML page that needs no other file. Every text goes through `escape`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
+from importlib.resources import files
 
-from rocsweep import __version__
-from rocsweep.cli.analysis import Analysis, shown
+from rocsweep.cli import figures, tables
+from rocsweep.cli.analysis import Analysis
 from rocsweep.cli.explanations import explain, explain_contrast
-from rocsweep.cli.figures import pictures
-from rocsweep.results.display import Table, cell
+from rocsweep.cli.figures import Picture
+from rocsweep.cli.findings import findings
+from rocsweep.cli.methods import methods
+from rocsweep.cli.tables import Section, is_numeric
+from rocsweep.cli.wording import joined, level_text, quote
+from rocsweep.results.display import Table, key
 
-_EXPLANATION = "what it means here"
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_CSS = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff; max-width: 72rem; margin: 0 auto;
-       padding: 1.5rem 1rem 3rem; }
-h1 { font-size: 1.6rem; margin: 0 0 .6rem; }
-h2 { font-size: 1.2rem; margin: 2.2rem 0 .4rem; }
-h1, h2, p { overflow-wrap: anywhere; }
-p { margin: .35rem 0; }
-.table { overflow-x: auto; margin: .8rem 0; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: .35rem .7rem; text-align: right; vertical-align: top; white-space: nowrap;
-         border-bottom: 1px solid #e4e4e4; }
-thead th { border-bottom: 2px solid #444; }
-.explained table { width: 100%; }
-.explained tr > :last-child { text-align: left; white-space: normal; min-width: 18rem; }
-.plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)); gap: 1.5rem; }
-figure { margin: 0; break-inside: avoid; }
-img { width: 100%; height: auto; }
-figcaption, footer { color: #444; font-size: .92rem; }
-footer { margin-top: 2.5rem; }
-"""
 
 
 def render(analysis: Analysis) -> str:
-    title = escape(f"{', '.join(cell(model.name) for model in analysis.models)} against {cell(analysis.request.truth)}")
-    level = f"{100 * analysis.request.confidence_level:g}%"
-    body = "\n".join(
-        [
-            f"<h1>{title}</h1>",
-            *_parts(analysis.statements()),
-            *_explained_chapters(analysis),
-            '<h2>Plots</h2><div class="plots">',
-            *(
-                f'<figure><img src="{source}" alt="{escape(name)}">'
-                f"<figcaption><b>{escape(name)}.</b> {escape(caption)}</figcaption></figure>"
-                for name, caption, source in pictures(analysis)
-            ),
-            "</div>",
-            *(part for name, parts in analysis.group_chapters() for part in _chapter(name, parts)),
-            f"<footer>A {level} interval gives the values that the figure may have in the whole population that these "
-            "rows were drawn from. "
-            f"&ldquo;Clearly&rdquo; means that the interval leaves out the value it is compared with. "
-            f"Made by rocsweep {__version__}.</footer>",
-        ]
-    )
+    title = escape(f"{joined([key(model.name) for model in analysis.models])} against {key(analysis.request.truth)}")
+    css = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
-        f"<title>{title}</title><style>{_CSS}</style></head>\n<body>\n{body}\n</body></html>\n"
+        f"<title>{title}</title><style>{css}</style></head>\n<body>\n<h1>{title}</h1>\n"
+        + "\n".join(filter(None, _body(analysis)))
+        + "\n</body></html>\n"
     )
 
 
-def _explained_chapters(analysis: Analysis) -> Iterator[str]:
-    """The chapters of the terminal, with one more column in the first table of each."""
+def _body(analysis: Analysis) -> Iterator[str]:
+    yield _section(Section("Findings", findings(analysis)), kind="findings")
+    yield _section(Section("Data", analysis.statements()))
+    yield _section(tables.metrics_section(analysis))
+    yield _section(Section("Notes", analysis.calls.remarks()))
+    curves, matrices = list(figures.curves(analysis)), list(figures.matrices(analysis))
+    if analysis.models[0].report.labels is None:
+        curves, matrices = curves + matrices, []
+    yield _section(tables.classes_section(analysis), _wide(matrices))
+    grid = f'<div class="plots{" two" * bool(matrices)}">{"".join(map(_figure, curves))}</div>'
+    yield _section(Section("Plots", []), grid * bool(curves))
+    yield _section(tables.differences_section(analysis))
+    yield _section(tables.groups_section(analysis), _wide(figures.forests(analysis)))
+    yield _section(Section("What the figures mean", []), "".join(_meanings(analysis)))
+    yield _section(Section("Methods", methods(analysis)))
+
+
+def _section(section: Section, lead: str = "", kind: str = "") -> str:
+    """`lead` is HTML to go before its parts."""
+    parts = "".join(f"<p>{escape(part)}</p>" if isinstance(part, str) else _table(part) for part in section.parts)
+    return f'<section class="{kind}"><h2>{escape(section.title)}</h2>{lead}{parts}</section>' * bool(lead or parts)
+
+
+def _table(table: Table) -> str:
+    numeric = [i > 0 and is_numeric(row[i] for row in table.rows) for i in range(len(table.header))]
+
+    def line(texts: Sequence[str], tag: str) -> str:
+        cells = [f"<th>{_breakable(texts[0])}</th>"]
+        for text, is_number in zip(texts[1:], numeric[1:], strict=True):
+            value, bracket, interval = text.partition(" (") if is_number and tag == "td" else (text, "", "")
+            content = _breakable(value) + f" <small>({escape(interval)}</small>" * bool(bracket)
+            cells.append(f'<{tag} class="number">{content}</{tag}>' if is_number else f"<{tag}>{content}</{tag}>")
+        return f"<tr>{''.join(cells)}</tr>"
+
+    body = "".join(line(row, "td") for row in table.rows)
+    return f'<div class="scroll"><table><thead>{line(table.header, "th")}</thead><tbody>{body}</tbody></table></div>'
+
+
+def _breakable(text: str) -> str:
+    """A narrow screen may break a name such as calibration_intercept in two."""
+    return escape(text).replace("_", "_<wbr>")
+
+
+def _figure(picture: Picture, kind: str = "") -> str:
+    title = escape(picture.title)
+    return (
+        f'<figure><div class="{kind}"><img src="{picture.source}" alt="{title}"></div>'
+        f"<figcaption><b>{title}.</b> {escape(picture.caption)}</figcaption></figure>"
+    )
+
+
+def _wide(pictures: Iterable[Picture]) -> str:
+    """They scroll on a narrow screen, where they would shrink past reading."""
+    return "".join(_figure(picture, "wide scroll") for picture in pictures)
+
+
+def _meanings(analysis: Analysis) -> Iterator[str]:
+    yield (
+        f"<p>A {level_text(analysis.request.confidence_level)} interval gives the values that a figure may have in the "
+        "whole population that these rows were drawn from. &ldquo;Clearly&rdquo; means that the interval leaves out "
+        "the value it is compared with; in the findings, the test must also hold once adjusted for the other pairs or "
+        "groups.</p>"
+    )
     for model in analysis.models:
-        parts = shown(model.report)
-        table = next(part for part in parts if isinstance(part, Table))
-        rows = [[*row, explain(row[0], model.report, analysis.prevalence)] for row in table.rows]
-        parts[parts.index(table)] = Table([*table.header, _EXPLANATION], rows)
-        yield from _chapter(model.title, parts)
-    for contrast in analysis.contrasts:
-        table, names = contrast.table(), (cell(contrast.new), cell(contrast.old))
-        rows = [[*row, explain_contrast(e, *names)] for row, (e, _) in zip(table.rows, contrast.figures, strict=True)]
-        yield from _chapter(
-            contrast.title, [contrast.description, Table([*table.header, _EXPLANATION], rows), *contrast.notes]
-        )
+        terms = [(str(metric), explain(metric, model, analysis)) for metric in model.shown]
+        yield _glossary(quote(model.name), terms, is_open=model is analysis.subject)
+    pairs: dict[str, list[tuple[str, str]]] = {}
+    for one in analysis.differences:
+        meaning = explain_contrast(one.estimate, key(one.a), key(one.b))
+        pairs.setdefault(f"{quote(one.a)} against {quote(one.b)}", []).append((one.estimate.metric, meaning))
+    yield from (_glossary(title, terms, is_open=len(pairs) == 1) for title, terms in pairs.items())
 
 
-def _chapter(title: str, parts: Iterable[str | Table]) -> list[str]:
-    return [f"<h2>{escape(title)}</h2>", *_parts(parts)]
-
-
-def _parts(parts: Iterable[str | Table]) -> Iterator[str]:
-    for part in parts:
-        if isinstance(part, str):
-            yield f"<p>{escape(part)}</p>"
-        else:
-            yield f'<div class="table{" explained" * (part.header[-1] == _EXPLANATION)}">{part.html()}</div>'
+def _glossary(title: str, terms: Iterable[tuple[str, str]], *, is_open: bool) -> str:
+    entries = "".join(f"<dt>{escape(term)}</dt><dd>{escape(meaning)}</dd>" for term, meaning in terms)
+    return f"<details{' open' * is_open}><summary>{escape(title)}</summary><dl>{entries}</dl></details>"

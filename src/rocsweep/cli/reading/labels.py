@@ -31,13 +31,15 @@ def class_of(text: str) -> Any:
     return None if name in MISSING_MARKS else _TRUTH_VALUES.get(name, name)
 
 
-def unify_classes(columns: Sequence[Column], known_classes: Sequence[str]) -> tuple[list[Column], list[str]]:
+def unify_classes(
+    columns: Sequence[Column], known_classes: Sequence[str], ignored: Sequence[str]
+) -> tuple[list[Column], list[str]]:
     """The truth and any predicted classes after it, recoded into the same labels, with notes on what was merged."""
     meanings = {text: class_of(text) for column in columns for text in _texts(column)}
-    others = {meanings[text] for text in _texts(columns[0])} - {None, "none"}
+    others = {meanings[text] for text in _texts(columns[0])} - {None, "none", *map(class_of, ignored)}
     # None is how Python writes a missing value, but it is also a fine name for one of two classes, or of many.
     among_numbers = len(others) > 1 and all(isinstance(other, int) for other in others)
-    is_missing = (len(others) == 2 or among_numbers) and "none" not in map(class_of, known_classes)
+    is_missing = (len(others) == 2 or among_numbers) and "none" not in map(class_of, [*known_classes, *ignored])
     nones = [text for text, meaning in meanings.items() if meaning == "none" and is_missing]
     unified, merged = _unify(columns, meanings | dict.fromkeys(nones))
     return unified, _note(columns[0], "read", [NONE_AS_MISSING] * bool(nones) + merged)

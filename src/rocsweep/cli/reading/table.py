@@ -101,15 +101,20 @@ def _explained(sheet: Sheet) -> Iterator[None]:
         raise ValueError(sheet.explain(error)) from None
 
 
-def with_unified_labels(table: FileTable, specs: Mapping[str, ColumnSpec], known_classes: Sequence[str]) -> FileTable:
+def with_unified_labels(
+    table: FileTable, specs: Mapping[str, ColumnSpec], known_classes: Sequence[str], ignored: Sequence[str]
+) -> FileTable:
     """With one spelling for each label, and the texts that stand for no value marked as missing.
 
-    Columns of classes share their labels, and the first is the truth. The user named `known_classes`.
+    Columns of classes share their labels, and the first is the truth. The user named `known_classes`, and the
+    labels that are `ignored`.
     """
     columns, notes = dict(table.columns), list(table.notes)
     classes = [key for key, spec in specs.items() if spec.kind == "class"]
     if any(columns[key].categories is not None for key in classes):
-        unified, remarks = labels.unify_classes([labels.as_text(columns[key]) for key in classes], known_classes)
+        unified, remarks = labels.unify_classes(
+            [labels.as_text(columns[key]) for key in classes], known_classes, ignored
+        )
         columns |= zip(classes, unified, strict=True)
         notes += remarks
     for key, spec in specs.items():
