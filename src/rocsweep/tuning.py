@@ -26,6 +26,8 @@ MAX_BINS = 1 << 19
 NARROW_ROWS = range(1 << 11, 1 << 19)
 # Each collision of 32-bit keys costs a scan of the range; past this many rows, a 64-bit sort is cheaper.
 MAX_COLLIDING_ROWS = 64
+# A class with one row in so many, and at most so many rows, is indexed, and the other is looked up in the index.
+INDEXED_RATIO, MAX_INDEXED_ROWS = 64, 1 << 18
 # A row's place and its part may take this many bits of a packed key, which leaves some for the score.
 MAX_PACKED_BITS = 56
 # Hash tables give way to sorting past this many distinct values.

@@ -78,3 +78,11 @@ def power_of_two(_typing: Any, exponent: Any) -> Any:
         return builder.bitcast(builder.shl(biased, biased.type(52)), ir.DoubleType())
 
     return types.float64(types.float64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def count_bits(_typing: Any, word: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), generate

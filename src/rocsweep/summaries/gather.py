@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from rocsweep.sorting.keyed import Parts, gather_groups, signed_weights
 from rocsweep.sorting.ordering import runs_of_groups
 from rocsweep.sorting.partition import flip_for
 from rocsweep.sorting.ranges import TalliedRanges, order_rows
+from rocsweep.sorting.rare_class import rank_rare_class
 from rocsweep.sorting.tally import Tally
 from rocsweep.summaries.needs import ORDERED, RANKS, Needs, terms_among
 from rocsweep.summaries.ranks import sweep_ranks
@@ -33,6 +35,10 @@ def summarize_rows(rows: Rows, spec: ScoreSpec, needs: Needs, with_moments: bool
         swept = summarize_tally(tally.for_sweeping(spec.higher_is_positive), spec, needs & ORDERED, with_moments)
         parts = {"ranks": swept.ranks, "rank_influences": swept.rank_influences, "curve": swept.curve, "tally": tally}
         return replace(sum_rows(rows, spec, needs, with_moments), **parts)  # type: ignore[arg-type]
+    if "tally" not in needs and not with_moments:
+        rare = rank_rare_class(rows, flip_for(spec.higher_is_positive), "precision" in needs)
+        if rare is not None:
+            return _with_sums(rows, spec, needs, False, rare[1], ranks=rare[0])
     ranges = order_rows(rows, spec.higher_is_positive)
     ranks = curve = None
     influences: dict = {}  # type: ignore[type-arg]
@@ -43,10 +49,17 @@ def summarize_rows(rows: Rows, spec: ScoreSpec, needs: Needs, with_moments: bool
         ranks, influences = sweep_ranks(curve or RangeBlocks(ranges), needs, with_moments)
     elif needs & RANKS:
         ranks = ranges.rank_sums(pairs="pairs" in needs, precision="precision" in needs)
-    ordered = {"ranks": ranks, "rank_influences": influences, "curve": curve}
+    return _with_sums(
+        rows, spec, needs, with_moments, ranges.totals, ranks=ranks, rank_influences=influences, curve=curve
+    )
+
+
+def _with_sums(
+    rows: Rows, spec: ScoreSpec, needs: Needs, with_moments: bool, totals: tuple[float, float], **ordered: Any
+) -> Summary:
     if needs - ORDERED:
-        return replace(sum_rows(rows, spec, needs, with_moments), **ordered)  # type: ignore[arg-type]
-    return Summary(spec, WeightSums(np.array(ranges.totals[::-1])[:, None]), **ordered)  # type: ignore[arg-type]
+        return replace(sum_rows(rows, spec, needs, with_moments), **ordered)
+    return Summary(spec, WeightSums(np.array(totals[::-1])[:, None]), **ordered)
 
 
 def sum_rows(rows: Rows, spec: ScoreSpec, needs: Needs, with_moments: bool) -> Summary:
