@@ -123,7 +123,7 @@ WORKLOADS = [
         partial(_class_probabilities, 10**6),
         call(rs.roc_auc_score, multi_class="ovr"),
         {"scors": _scors_in_a_loop, "scikit-learn": call(metrics.roc_auc_score, multi_class="ovr")},
-        8,
+        12,
     ),
 ]
 

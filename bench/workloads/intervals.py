@@ -124,7 +124,7 @@ def _predictions():
 
 
 WORKLOADS = [
-    _against_peers("Bootstrap of AUC, 10^6 rows", "roc_auc", 10**6, (20, 6), 1000, 1e-3),
+    _against_peers("Bootstrap of AUC, 10^6 rows", "roc_auc", 10**6, (20, 6), 1300, 1e-3),
     _against_peers("Bootstrap of average precision, 10^6 rows", "average_precision", 10**6, (20, 6), 300, 2e-3),
     _against_peers("Bootstrap of AUC, 10^4 rows", "roc_auc", 10**4, (REPLICATES, 200), 100, 2e-3),
     Workload(

@@ -83,6 +83,10 @@ def _auc(name, make, at_least, peers=AUC_PEERS):
     return Workload(name, make, our_auc, peers, at_least, tolerance=1e-3)
 
 
+def _average_precision(name, make, at_least):
+    return Workload(name, make, lambda y, s: partial(rs.average_precision_score, y, s), AP_PEERS, at_least, None, 1e-3)
+
+
 def _rounded(rows):
     y, p = data.probabilities(rows)
     return y, p.round(2)
@@ -97,15 +101,16 @@ def _area_under(curve):
 
 
 WORKLOADS = [
-    _auc("AUC, 10^7 float64", partial(data.probabilities, 10**7), 25),
-    _auc("AUC, 10^7 float32", partial(data.probabilities, 10**7, dtype=np.float32), 25),
+    _auc("AUC, 10^7 float64", partial(data.probabilities, 10**7), 30),
+    _auc("AUC, 10^7 float32", partial(data.probabilities, 10**7, dtype=np.float32), 45),
     _auc("AUC, 10^7 float64 logits", partial(data.binary, 10**7), 15),
     _auc("AUC, 10^6", partial(data.probabilities, 10**6), 6),
     _auc("AUC, 10^4", partial(data.probabilities, 10**4), 4),
     _auc("AUC, 100", partial(data.probabilities, 100), 2),
     _auc("AUC, 10^7, 101 distinct scores", partial(_rounded, 10**7), 5),
-    _auc("AUC, 10^7, 1% positives", partial(data.probabilities, 10**7, 0.01), 20),
-    _auc("Weighted AUC, 10^7", lambda: (*data.probabilities(10**7), data.weights(10**7)), 8, WEIGHTED_AUC_PEERS),
+    _auc("AUC, 10^7, 1% positives", partial(data.probabilities, 10**7, 0.01), 40),
+    _auc("AUC, 10^7, 0.1% positives", partial(data.probabilities, 10**7, 0.001), 60),
+    _auc("Weighted AUC, 10^7", lambda: (*data.probabilities(10**7), data.weights(10**7)), 14, WEIGHTED_AUC_PEERS),
     Workload(
         "AUC, 10^8",
         partial(data.probabilities, 10**8),
@@ -114,14 +119,8 @@ WORKLOADS = [
         at_most=13,
         tolerance=None,
     ),
-    Workload(
-        "Average precision, 10^7",
-        partial(data.probabilities, 10**7),
-        lambda y, s: partial(rs.average_precision_score, y, s),
-        AP_PEERS,
-        12,
-        tolerance=1e-3,
-    ),
+    _average_precision("Average precision, 10^7", partial(data.probabilities, 10**7), 20),
+    _average_precision("Average precision, 10^7, 0.1% positives", partial(data.probabilities, 10**7, 0.001), 50),
     Workload(
         "ROC curve, 10^7",
         partial(data.probabilities, 10**7),

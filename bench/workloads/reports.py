@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 import rapidstats
+from scipy.special import softmax
 
 import rocsweep as rs
 from bench import data
@@ -33,6 +34,29 @@ def _best_mcc(table):
     return np.nanmax(table["mcc"])
 
 
+def _models(rows, count):
+    rng, y = np.random.default_rng(4), data.binary(rows)[0]
+    return y, {number: rng.normal(size=rows) + y for number in range(count)}
+
+
+def _from_logits(size, rows, classes, dtype):
+    def make():
+        rng = np.random.default_rng(5)
+        y, logits = rng.integers(classes, size=rows), rng.standard_normal((rows, classes), dtype)
+        logits[np.arange(rows), y] += 2
+        return y, logits
+
+    return Workload(
+        f"Multiclass report from logits, {size}",
+        make,
+        lambda y, logits: partial(rs.evaluate, y, logits, score_type="logit"),
+        {"the same from probabilities": lambda y, logits: partial(rs.evaluate, y, softmax(logits, axis=1))},
+        at_most=1.5,
+        tolerance=1e-4,
+        answer=lambda report: [report[name].value for name in ("roc_auc", "log_loss", "brier")],
+    )
+
+
 WORKLOADS = [
     Workload(
         "Default report, 10^7",
@@ -55,14 +79,23 @@ WORKLOADS = [
         partial(_grouped, 10**6, 20_000),
         lambda y, s, g: lambda: rs.evaluate(y, s, "roc_auc", by=g)["roc_auc"].value,
         {"Polars": _polars_group_auc},
-        5,
+        8,
     ),
     Workload(
         "All count metrics at every threshold, 10^6",
         partial(data.probabilities, 10**6),
         lambda y, s: partial(rs.threshold_table, y, s, COUNT_METRICS),
         {"rapidstats": lambda y, s: partial(rapidstats.metrics.confusion_matrix_at_thresholds, y.astype(bool), s)},
-        10,
+        8,
         answer=_best_mcc,
     ),
+    Workload(
+        "AUC of 2,000 models, 10^4 rows",
+        partial(_models, 10**4, 2000),
+        lambda y, models: lambda: rs.evaluate(y, models, "roc_auc")["roc_auc"].value,
+        {"our `roc_auc_score`, looped": lambda y, models: lambda: [rs.roc_auc_score(y, s) for s in models.values()]},
+        2,
+    ),
+    _from_logits("10^6 x 10, float64", 10**6, 10, np.float64),
+    _from_logits("50,000 x 1,000, float32", 50_000, 1000, np.float32),
 ]

@@ -16,7 +16,7 @@ from rocsweep.data.shapes import Task
 from rocsweep.engines.selection import home_of
 from rocsweep.inference.estimation import estimate
 from rocsweep.metrics.selection import ROC_AUC, choose_metrics
-from rocsweep.results.means import GroupWeighting, group_weights, weighted_mean
+from rocsweep.results.means import GroupWeighting, group_weights
 from rocsweep.undefined import warn
 
 
@@ -86,6 +86,8 @@ def group_auc_score(
     engine = open_models(locals()).only("group_auc_score")
     engine.plan.require_binary("group_auc_score")
     aucs = estimate(engine, choose_metrics(ROC_AUC, engine.plan)).measured[0].overall
-    if np.isnan(aucs.value).all():
+    if not (defined := ~np.isnan(aucs.value)).any():
         warn("The group AUC is undefined, and NaN, because no group has both positives and negatives.")
-    return float(weighted_mean(aucs.value, group_weights(aucs.summary)[weighting])[0])
+        return np.nan
+    weights = group_weights(aucs.summary)[weighting][defined]
+    return float((weights / weights.sum() * aucs.value[defined]).sum())

@@ -139,6 +139,8 @@ def _average(metric: Metric, plan: Plan, own: Recipe) -> Recipe:
 
 def needs_by_view(metrics: Iterable[Metric], plan: Plan, per_class: bool = True) -> dict[View, Needs]:
     """The classes are always among the views, since they hold the sample's size."""
+    if plan.classes is None:
+        return {"classes": frozenset().union(*(metric.definition.needs for metric in metrics))}
     needs: dict[View, Needs] = {"classes": frozenset()}
     for metric in metrics:
         for recipe in recipes(metric, plan, per_class):
@@ -160,9 +162,8 @@ def warn_undefined(measured: Sequence[Measurement]) -> None:
     """One warning for every value that is NaN, with the count that was zero."""
     names_by_reason: dict[str, list[str]] = {}
     can_skip = False
-    for one in measured:
-        if not any(np.count_nonzero(estimand.value != estimand.value) for estimand in one.estimands):
-            continue
+    values = [estimand.value for one in measured for estimand in one.estimands]
+    for one in measured if values and np.isnan(np.concatenate(values)).any() else ():
         overall, parts = one.overall, one.overall.undefined_parts()
         is_spoilt = parts is not None and bool((np.isnan(overall.value) & (parts > 0)).any())
         can_skip |= is_spoilt and not overall.plan.skip_undefined

@@ -66,6 +66,10 @@ class Estimate(Result, Generic[Value]):
     df: float | None = None
     undefined_unit: str = "replicates"  # what `n_undefined` counts: with undefined="skip", parts of an average
 
+    def __post_init__(self) -> None:
+        if self.replicates is not None or isinstance(self.value, np.ndarray):  # no other holds an array
+            super().__post_init__()
+
     @staticmethod
     def point(value: Any, n: Any, metric: str = "") -> "Estimate[Any]":
         """A number or an array of them, with no interval."""
