@@ -76,6 +76,11 @@ def _of_metric(name, at_most, **parameters):
     return _against_plain(f"Bootstrap of {metric}", lambda _: None, _bootstrap(metric), at_most)
 
 
+def _corrected_threshold(metric="youden", **at_least):
+    options = {"at_least": at_least, "confidence_level": 0.95, "n_resamples": REPLICATES, "rng": 0}
+    return lambda y, s, _: partial(rs.best_threshold, y, s, metric, **options)
+
+
 def _second_model(s):
     return 0.8 * s + 0.2 * np.random.default_rng(3).random(len(s))
 
@@ -127,6 +132,10 @@ WORKLOADS = [
     _against_peers("Bootstrap of AUC, 10^6 rows", "roc_auc", 10**6, (20, 6), 1300, 1e-3),
     _against_peers("Bootstrap of average precision, 10^6 rows", "average_precision", 10**6, (20, 6), 300, 2e-3),
     _against_peers("Bootstrap of AUC, 10^4 rows", "roc_auc", 10**4, (REPLICATES, 200), 100, 2e-3),
+    _against_plain("Corrected threshold", lambda _: None, _corrected_threshold(), at_most=6),
+    _against_plain(
+        "Corrected threshold within a limit", lambda _: None, _corrected_threshold("specificity", recall=0.9), at_most=6
+    ),
     Workload(
         "Bootstrap of F1, 10^7 rows",
         _predictions,

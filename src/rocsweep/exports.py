@@ -16,6 +16,7 @@ from rocsweep.api.power import auc_power as auc_power
 from rocsweep.api.power import auc_sample_size as auc_sample_size
 from rocsweep.api.reclassification import reclassification as reclassification
 from rocsweep.api.thresholds import threshold_table as threshold_table
+from rocsweep.api.two_by_two import evaluate_counts as evaluate_counts
 from rocsweep.metrics.metric import Metric as Metric
 from rocsweep.metrics.metric import MetricInfo as MetricInfo
 from rocsweep.metrics.metric import list_metrics as list_metrics

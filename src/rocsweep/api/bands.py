@@ -1,4 +1,4 @@
-"""`curve_band`: how sure a ROC, precision-recall or calibration curve is."""
+"""`curve_band`: how sure a ROC, precision-recall, calibration or decision curve is."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, Unpack, get_args, overload
@@ -17,7 +17,14 @@ from rocsweep.data.read_options import Missing
 from rocsweep.data.score_spec import ScoreType
 from rocsweep.data.shapes import Task
 from rocsweep.engines.memory import MemoryEngine
-from rocsweep.inference.curves import Binned, calibration_bins, effective_sizes, score_bins
+from rocsweep.inference.curves import (
+    Binned,
+    calibration_bins,
+    effective_sizes,
+    net_benefit_bins,
+    score_bins,
+    thresholds_at,
+)
 from rocsweep.inference.design import require_clusters
 from rocsweep.inference.intervals.score import ScoreInterval
 from rocsweep.inference.methods import BOOTSTRAP
@@ -25,14 +32,16 @@ from rocsweep.inference.resampling.resampler import Resampler
 from rocsweep.inference.resampling.synthetic import of_table
 from rocsweep.inference.settings import Seed, Settings, read_settings
 from rocsweep.inference.smooth_band import SmoothCurve
+from rocsweep.inference.thresholds import ThresholdSample
 from rocsweep.metrics.calibration_bins import Bins, read_bins, require_one_rule
 from rocsweep.metrics.metric import metric
+from rocsweep.metrics.selection import NET_BENEFIT
 from rocsweep.metrics.smooth_calibration import read_knots
 from rocsweep.results.band import CurveBand
 from rocsweep.summaries.sums import WeightSums, ignore_float_errors
 from rocsweep.undefined import warn
 
-Curve = Literal["roc", "pr", "calibration"]
+Curve = Literal["roc", "pr", "calibration", "net_benefit"]
 MAX_POINTS = 10_000
 
 
@@ -114,23 +123,23 @@ def curve_band(
     ----------
     y_true, y_score : array-like
         The truth and the scores, as in `evaluate`. Several classes are each taken against the rest.
-    curve : {"roc", "pr", "calibration"}
+    curve : {"roc", "pr", "calibration", "net_benefit"}
         `"roc"` gives the true positive rate at each false positive rate of `grid`, and `"pr"` the precision where
         each recall of `grid` is first reached. `"calibration"` gives the observed rate against the mean probability
-        in each bin that holds a row.
+        in each bin that holds a row. `"net_benefit"` gives the decision curve at each risk of `grid`.
     simultaneous : bool
         Whether the band is to hold the whole curve at once.
     confidence_level : float
         The band's.
     grid : array-like, optional
-        Rates from 0 to 1; by default in steps of 0.01.
+        Rates or risks from 0 to 1; by default in steps of 0.01.
     bins : int or sequence of float
         How many bins a calibration curve has, or their edges from 0 to 1. A risk on an edge is in the bin below.
     strategy : {"uniform", "quantile"}
         Whether the bins have equal widths or equal weights.
     smooth : bool
         For calibration, the smooth curve of `ici` in place of bins. It is read at the risks of `grid`, by default at
-        101 from the lowest to the highest. Its band is analytic, and the others are bootstrapped.
+        101 from the lowest to the highest. Its band is analytic.
     knots : int
         The smooth curve's, from 3 to 5.
     cluster : array-like, optional
@@ -179,8 +188,10 @@ def band_of(
     bins: Bins = 10,
     strategy: Literal["uniform", "quantile"] = "uniform",
 ) -> CurveBand:
-    rows.plan.spec.require(f"The {curve} curve", "probabilities" if curve == "calibration" else "order")
+    rows.plan.spec.require(f"The {curve} curve", "order" if curve in ("roc", "pr") else "probabilities")
     require_clusters(rows.dataset)
+    if curve == "net_benefit":
+        return _net_benefit_band(rows, _read_grid(grid, curve), settings, simultaneous)
     sizes = effective_sizes(rows)
     if curve != "calibration":
         binned = score_bins(rows, sizes, curve, _read_grid(grid, curve))
@@ -198,6 +209,20 @@ def band_of(
         low, high = _band(binned, replicates, sizes[0], curve, simultaneous, settings.level)
         undefined = np.isnan(replicates).sum(axis=1)
     return CurveBand(binned.x, binned.y, low, high, curve, simultaneous, settings.level, undefined)
+
+
+def _net_benefit_band(rows: MemoryEngine, risks: Floats, settings: Settings, simultaneous: bool) -> CurveBand:
+    """The intervals of `threshold_table`, at a level that the bootstrap raises until they hold together."""
+    if (risks == 1).any():
+        raise ValueError("grid must be risks under 1 for net benefit, since at 1 a false positive's harm is infinite.")
+    thresholds, level = thresholds_at(risks, rows.plan.spec), settings.level
+    binned = net_benefit_bins(rows, risks, thresholds)
+    if simultaneous:
+        gaps = _replicates(rows.dataset, binned, settings) - binned.y[:, None]
+        level = 1 - 2 * _simultaneous_tail(gaps, np.nanmean(gaps**2, axis=1), binned.units, level)
+    low, high = ThresholdSample.of(rows, thresholds).ends([NET_BENEFIT], level, settings.stratified)[:, 0]
+    undefined = np.zeros(len(risks), np.int64)
+    return CurveBand(risks, binned.y, low, high, "net_benefit", simultaneous, settings.level, undefined)
 
 
 def _smooth_band(rows: MemoryEngine, knots: int, grid: Data | None, level: float, simultaneous: bool) -> CurveBand:
@@ -222,7 +247,7 @@ def _smooth_band(rows: MemoryEngine, knots: int, grid: Data | None, level: float
 
 def _read_grid(grid: Data | None, curve: Curve) -> Floats:
     if grid is None:
-        return np.arange(int(curve == "pr"), 101) / 100
+        return np.arange(int(curve != "roc"), 100 + (curve != "net_benefit")) / 100
     column = require_vector(read_quantities(grid, "grid"))
     require_same_length(column)
     points = column.values.astype(np.float64)
@@ -245,6 +270,13 @@ def _replicates(dataset: Dataset, binned: Binned, settings: Settings) -> Floats:
     return resampler.replicates(lambda draw: binned.heights(sums(draw).reshape(binned.size, 2, -1)))
 
 
+def _simultaneous_tail(gaps: Floats, variance: Floats, sizes: Floats, level: float) -> float:
+    """The tail of each point's interval at which all hold together, from the replicates' largest standardized gap."""
+    with ignore_float_errors():
+        worst = np.nan_to_num(np.abs(gaps) / np.sqrt(variance + sizes**-2.0)[:, None]).max(axis=0)
+    return min((1 - level) / 2, float(stdtr(np.inf, -np.quantile(worst, level))))
+
+
 def _band(binned: Binned, replicates: Floats, units: Floats, curve: Curve, simultaneous: bool, level: float) -> Floats:
     with ignore_float_errors():
         defined = ~np.isnan(replicates)
@@ -259,9 +291,7 @@ def _band(binned: Binned, replicates: Floats, units: Floats, curve: Curve, simul
     if simultaneous and curve == "calibration":  # Šidák's, which is exact for independent bins
         tail = (1 - level ** (1 / len(binned.y))) / 2
     elif simultaneous:
-        with ignore_float_errors():
-            worst = np.nan_to_num(np.abs(gaps) / np.sqrt(variance + sizes**-2.0)[:, None]).max(axis=0)
-        tail = min(tail, float(stdtr(np.inf, -np.quantile(worst, level))))
+        tail = _simultaneous_tail(gaps, variance, sizes, level)
     ends = model.end(np.array([[1], [-1]]) * stdtrit(df, tail))
     # Near an edge, no row of a class need have been seen beyond the true threshold.
     if curve == "roc":

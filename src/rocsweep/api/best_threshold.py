@@ -1,15 +1,16 @@
 """The choice of a threshold."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Unpack, overload
 
 import numpy as np
 
-from rocsweep.api.inputs import ByModel, Keys, Scores, Table, for_each_part, open_models
+from rocsweep.api.inputs import ByModel, Keys, PartOptions, Scores, Table, for_each_part, open_models
 from rocsweep.api.thresholds import columns_of
-from rocsweep.arrays import Array, Data, Floats
+from rocsweep.arrays import Array, Data
 from rocsweep.data import options
 from rocsweep.data.dataset import require_binary
 from rocsweep.data.labels import PosLabel
@@ -18,6 +19,9 @@ from rocsweep.data.score_spec import ScoreSpec, ScoreType
 from rocsweep.data.shapes import Task
 from rocsweep.engines.base import Engine, Query
 from rocsweep.engines.memory import MemoryEngine
+from rocsweep.inference.optimism import uncertainty_of_choice
+from rocsweep.inference.settings import Seed, settings_if_wanted
+from rocsweep.metrics.criterion import Constraint, Criterion
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, require_threshold_metrics
 from rocsweep.metrics.selection import DEFAULT_COLUMNS
 from rocsweep.results.thresholds import OperatingPoint
@@ -27,21 +31,16 @@ from rocsweep.sorting.tally import Tally
 from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.threshold_counts import cells_of_block, corners_of_ranges, nobody_flagged
 
-# Values this close, relative to their size, differ by rounding alone.
-_ROUNDING = 2.0**-49
-# Far more than rounding: what a range must fall short by to be passed over.
-_MARGIN = 1e-9
-
 Limits = Mapping[str, float] | Mapping[Metric, float] | Mapping[MetricLike, float] | None
 
 
-class _Limit(NamedTuple):
-    metric: Metric
-    sign: int  # 1 for a floor and -1 for a ceiling
-    bound: float
-
-    def __str__(self) -> str:
-        return f"{self.metric} {'>=' if self.sign > 0 else '<='} {self.bound:g}"
+class _ChoiceOptions(PartOptions, total=False):
+    at_least: Limits
+    at_most: Limits
+    confidence_level: float | None
+    n_resamples: int
+    rng: Seed
+    progress: bool | None
 
 
 class _Best(NamedTuple):
@@ -54,9 +53,39 @@ class _Best(NamedTuple):
     reach: list[tuple[float, float]]  # for each limit, its best signed value: under the other limits, and alone
 
 
+@overload
+def best_threshold(  # type: ignore[overload-overlap]
+    y_true: Data,
+    y_score: Mapping[Any, Data],
+    metric: MetricLike = ...,
+    *,
+    by: Keys | None = None,
+    task: Task | None = None,
+    **options: Unpack[_ChoiceOptions],
+) -> dict[Any, OperatingPoint]: ...
+@overload
 def best_threshold(
     y_true: Data,
-    y_score: Scores,
+    y_score: Data | None = None,
+    metric: MetricLike = ...,
+    *,
+    by: None = None,
+    task: Literal["binary"] | None = None,
+    **options: Unpack[_ChoiceOptions],
+) -> OperatingPoint: ...
+@overload
+def best_threshold(
+    y_true: Data,
+    y_score: Data | None = None,
+    metric: MetricLike = ...,
+    *,
+    by: Keys | None = None,
+    task: Task | None = None,
+    **options: Unpack[_ChoiceOptions],
+) -> dict[Any, OperatingPoint]: ...
+def best_threshold(
+    y_true: Data,
+    y_score: Scores | None = None,
     metric: MetricLike = "youden",
     *,
     at_least: Limits = None,
@@ -72,11 +101,45 @@ def best_threshold(
     missing: Missing = "raise",
     score_type: ByModel[ScoreType] = "auto",
     labels: Data | None = None,
-) -> Any:
+    confidence_level: float | None = None,
+    cluster: Data | None = None,
+    n_resamples: int = 2000,
+    stratified: bool = False,
+    rng: Seed = None,
+    progress: bool | None = None,
+) -> OperatingPoint | dict[Any, OperatingPoint]:
     """The observed score that, as a threshold, is best for `metric` within the limits on other metrics.
 
     Flagging nobody is a candidate too, as `inf`. Among equally good thresholds the one that flags fewest wins.
 
+    Parameters
+    ----------
+    y_true, y_score : array-like
+        The truth and the scores, as in `evaluate`.
+    metric : str or Metric
+        The threshold metric to make as good as it can be.
+    at_least, at_most : mapping, optional
+        Limits on threshold metrics, such as `{"precision": 0.9}`.
+    by, data, task, ignore_label, pos_label, higher_is_positive, sample_weight, counts, missing, score_type, labels
+        How the data is read, as in `evaluate`.
+    confidence_level : float, optional
+        Adds `threshold_interval` and `corrected`, by choosing again in each bootstrap replicate.
+    cluster : array-like, optional
+        Rows with one key are not independent.
+    n_resamples, stratified, rng, progress
+        How it is resampled, as in `bootstrap`.
+
+    Returns
+    -------
+    OperatingPoint, or a dict of them
+        The dict is by model, group and label. Its keys are tuples if there are several of those.
+
+    References
+    ----------
+    Efron (1983), Estimating the error rate of a prediction rule: improvement on cross-validation, JASA 78.
+
+    Examples
+    --------
     >>> point = best_threshold([0, 1, 0, 1, 1], [0.1, 0.3, 0.4, 0.6, 0.8], "recall", at_least={"precision": 0.9})
     >>> point.threshold, point["tp"]
     (0.6, 2)
@@ -85,35 +148,44 @@ def best_threshold(
     limits = [*_read_limits("at_least", at_least, 1), *_read_limits("at_most", at_most, -1)]
     if goal.definition.better == "neither":
         raise ValueError(f"metric must be better when higher or lower, but {goal} is neither. Use it as a limit.")
-    return for_each_part(models, "best_threshold", partial(_of_rows, goal, limits), partial(_of_curve, goal, limits))
+    criterion = Criterion(goal, tuple(limits))
+    if (settings := settings_if_wanted(confidence_level, "auto", n_resamples, stratified, rng, progress)) is None:
+        return for_each_part(models, "best_threshold", partial(_of_rows, criterion), partial(_of_curve, criterion))
+
+    def with_uncertainty(rows: MemoryEngine) -> OperatingPoint:
+        point = _of_rows(criterion, rows)
+        found = uncertainty_of_choice(rows, criterion, np.array([point.threshold]), settings, list(point.entries))
+        return replace(point, uncertainty=found)
+
+    return for_each_part(models, "best_threshold", with_uncertainty)
 
 
-def _of_rows(goal: Metric, limits: list[_Limit], engine: MemoryEngine) -> OperatingPoint:
+def _of_rows(criterion: Criterion, engine: MemoryEngine) -> OperatingPoint:
     dataset = engine.dataset
     rows, spec = require_binary(dataset, "best_threshold").rows, dataset.spec
-    require_threshold_metrics([goal, *(limit.metric for limit in limits)], spec)
+    require_threshold_metrics(criterion.metrics, spec)
 
     def search(block: Tally, around: BlockOffsets) -> _Best | None:
-        return _search(goal, limits, cells_of_block(block, around), block.scores, spec) if len(block.scores) else None
+        return _search(criterion, cells_of_block(block, around), block.scores, spec) if len(block.scores) else None
 
     ranges = order_rows(rows, spec.higher_is_positive)
-    found = [best for best in ranges.sweep(search, _promising(goal, limits, ranges, spec)) if best is not None]
-    return _winner(goal, limits, found, ranges.totals, spec, dataset.weighting.weights is not None)
+    found = [best for best in ranges.sweep(search, _promising(criterion, ranges, spec)) if best is not None]
+    return _winner(criterion, found, ranges.totals, spec, dataset.weighting.weights is not None)
 
 
-def _of_curve(goal: Metric, limits: list[_Limit], engine: Engine) -> list[OperatingPoint]:
+def _of_curve(criterion: Criterion, engine: Engine) -> list[OperatingPoint]:
     """For each group of rows that lie elsewhere."""
     spec = engine.plan.spec
-    require_threshold_metrics([goal, *(limit.metric for limit in limits)], spec)
+    require_threshold_metrics(criterion.metrics, spec)
     summary = engine.summarize(Query({"classes": frozenset({"tally"})}))["classes"]
     found: list[list[_Best]] = [[] for _ in summary.total]
-    for segment, best in chain.from_iterable(summary.curve.sweep(partial(_search_block, goal, limits, spec))):
+    for segment, best in chain.from_iterable(summary.curve.sweep(partial(_search_block, criterion, spec))):
         found[segment].append(best)
     each = zip(found, zip(summary.positives.tolist(), summary.negatives.tolist(), strict=True), strict=True)
-    return [_winner(goal, limits, own, totals, spec, summary.weighted) for own, totals in each]
+    return [_winner(criterion, own, totals, spec, summary.weighted) for own, totals in each]
 
 
-def _search_block(goal: Metric, limits: list[_Limit], spec: ScoreSpec, block: TallyBlock) -> list[tuple[int, _Best]]:
+def _search_block(criterion: Criterion, spec: ScoreSpec, block: TallyBlock) -> list[tuple[int, _Best]]:
     found = []
     for i, (start, stop) in enumerate(pairwise(block.tally.starts.tolist())):
         if start < stop:
@@ -122,109 +194,65 @@ def _search_block(goal: Metric, limits: list[_Limit], spec: ScoreSpec, block: Ta
                 (tuple(own[::-1, i]) for own in (block.above, block.below)),
             )
             cells = cells_of_block(part, BlockOffsets(0, *around))
-            found.append((block.first + i, _search(goal, limits, cells, part.scores, spec)))
+            found.append((block.first + i, _search(criterion, cells, part.scores, spec)))
     return found
 
 
 def _winner(
-    goal: Metric, limits: list[_Limit], found: list[_Best], totals: tuple[float, float], spec: ScoreSpec, weighted: bool
+    criterion: Criterion, found: list[_Best], totals: tuple[float, float], spec: ScoreSpec, weighted: bool
 ) -> OperatingPoint:
     if found[0].strictest != spec.nobody:
-        found.insert(0, _search(goal, limits, nobody_flagged(*totals), np.array([spec.nobody]), spec))
-    winner = _first_best(goal, np.array([best.merit for best in found]))
-    if winner is None:
-        raise ValueError(_why_infeasible(goal, limits, found, totals))
-    _, cells, threshold, _, _ = found[winner]
-    shown = list(dict.fromkeys([goal, *(limit.metric for limit in limits), *DEFAULT_COLUMNS]))
+        found.insert(0, _search(criterion, nobody_flagged(*totals), np.array([spec.nobody]), spec))
+    merit, cells, threshold, _, _ = found[criterion.first_best(np.array([best.merit for best in found]))]
+    if np.isnan(merit):
+        raise ValueError(_why_infeasible(criterion, found, totals))
+    shown = list(dict.fromkeys([*criterion.metrics, *DEFAULT_COLUMNS]))
     values = columns_of(shown, cells, threshold, spec, weighted)
     return OperatingPoint(
         {one: value.item() for one, value in zip(shown, values, strict=True)},
         threshold.item(),
-        f"{'highest' if goal.definition.better == 'higher' else 'lowest'} {goal}"
-        + (f" with {' and '.join(map(str, limits))}" if limits else ""),
+        str(criterion),
         (cells.tp.item(), cells.fp.item(), cells.fn.item(), cells.tn.item()),
         spec,
     )
 
 
-def _read_limits(name: str, given: Any, sign: int) -> list[_Limit]:
+def _read_limits(name: str, given: Any, sign: int) -> list[Constraint]:
     if given is not None and not isinstance(given, Mapping):
         raise TypeError(f'{name} must map metrics to limits, as in {{"precision": 0.9}}, but is {given!r}.')
     return [
-        _Limit(as_metric(key), sign, options.number(f"{name}[{key!r}]", bound)) for key, bound in (given or {}).items()
+        Constraint(as_metric(key), sign, options.number(f"{name}[{key!r}]", bound))
+        for key, bound in (given or {}).items()
     ]
 
 
-def _first_best(goal: Metric, merits: Floats) -> int | None:
-    top = np.fmax.reduce(merits)
-    if np.isnan(top):
+def _promising(criterion: Criterion, ranges: Ranges, spec: ScoreSpec) -> list[int] | None:
+    """The ranges that could hold the winner, so that the others need no sort. None stands for all of them."""
+    if len(ranges.starts) <= 3 or criterion.uses_risk:
         return None
-    size = abs(top) if goal.definition.range[0] >= 0 else max(abs(top), 1)  # a difference rounds as its terms do
-    return int((merits >= (top - _ROUNDING * size if np.isfinite(top) else top)).argmax())
-
-
-def _ranked_values(metric: Metric, cells: ConfusionCounts, thresholds: Array, spec: ScoreSpec) -> Floats:
-    """A ratio over an error count is undefined where there is no such error, but no threshold is better."""
-    values = metric.of_cells(cells, spec, thresholds)
-    if "fp" in metric.definition.divides_by:
-        return np.where(np.isnan(values) & (cells.tp > 0) & (cells.tn > 0), np.inf, values)
-    return values
-
-
-def _promising(goal: Metric, limits: list[_Limit], ranges: Ranges, spec: ScoreSpec) -> list[int] | None:
-    """The ranges that could hold the winner, so that the others need no sort. None stands for all of them.
-
-    With the class totals fixed, each count metric is monotone in tp and fp, or a ratio of sums of them. So its
-    extremes in a range lie at the corners, of which the last is a real threshold.
-    """
-    if len(ranges.starts) <= 3 or any(one.definition.uses_risk for one in (goal, *(each.metric for each in limits))):
-        return None
-    corners, filled = corners_of_ranges(ranges), np.sum(ranges.class_weights, axis=1) > 0
-
-    def signed(metric: Metric, sign: int) -> Floats:
-        return sign * metric.of_cells(corners, spec, np.nan)
-
-    def could_reach(values: Floats, level: float) -> Any:
-        return ~(values < level - _MARGIN * (1 + abs(level))).all(axis=0)  # NaN rules nothing out
-
-    feasible, possible = filled.copy(), filled.copy()
-    for limit in limits:
-        values, level = signed(limit.metric, limit.sign), limit.sign * limit.bound
-        if np.isinf(level):
-            return None
-        feasible &= values[-1] >= level + _MARGIN * (1 + abs(level))
-        possible &= could_reach(values, level)
-    merits = signed(goal, 1 if goal.definition.better == "higher" else -1)
-    attained = merits[-1, feasible & np.isfinite(merits[-1])]
-    if len(attained) == 0:
-        return None
-    possible &= could_reach(merits, attained.max())
+    corners = corners_of_ranges(ranges).map(lambda counts: counts.reshape(1, 2, 2, -1))
+    filled = np.sum(ranges.class_weights, axis=1) > 0
+    possible, is_feasible = criterion.could_win(corners, np.array(np.nan), filled, spec)
     possible[filled.argmax()] = True  # its first score tells whether flagging nobody is a candidate
-    return np.flatnonzero(possible).tolist()
+    return np.flatnonzero(possible).tolist() if is_feasible else None
 
 
-def _search(goal: Metric, limits: list[_Limit], cells: ConfusionCounts, thresholds: Array, spec: ScoreSpec) -> _Best:
-    merits = _ranked_values(goal, cells, thresholds, spec)
-    merits = merits if goal.definition.better == "higher" else -merits
-    signed = [limit.sign * _ranked_values(limit.metric, cells, thresholds, spec) for limit in limits]
-    met = [
-        values >= limit.sign * limit.bound - _ROUNDING * abs(limit.bound)
-        for limit, values in zip(limits, signed, strict=True)
-    ]
-    for passing in met:
-        merits = np.where(passing, merits, np.nan)
-    winner = _first_best(goal, merits)
-    reach = []
-    for i, values in enumerate(signed if winner is None else ()):
-        others = np.logical_and.reduce([np.ones(len(values), bool), *met[:i], *met[i + 1 :]])
-        reach.append((np.fmax.reduce(values[others], initial=np.nan), np.fmax.reduce(values)))
-    at = slice(winner or 0, (winner or 0) + 1)
+def _search(criterion: Criterion, cells: ConfusionCounts, thresholds: Array, spec: ScoreSpec) -> _Best:
+    merits, reach = criterion.merits(cells, thresholds, spec), []
+    at = slice(winner := int(criterion.first_best(merits)), winner + 1)
+    if np.isnan(merits[winner]):
+        signed = criterion.signed_limits(cells, thresholds, spec)
+        met = [limit.is_met(values) for limit, values in zip(criterion.limits, signed, strict=True)]
+        for i, values in enumerate(signed):
+            others = np.logical_and.reduce([np.ones(len(values), bool), *met[:i], *met[i + 1 :]])
+            reach.append((np.fmax.reduce(values[others], initial=np.nan), np.fmax.reduce(values)))
     return _Best(
         merits[at].item(), cells.map(lambda counts: counts[at].copy()), thresholds[at].copy(), thresholds[0], reach
     )
 
 
-def _why_infeasible(goal: Metric, limits: list[_Limit], found: list[_Best], totals: tuple[float, float]) -> str:
+def _why_infeasible(criterion: Criterion, found: list[_Best], totals: tuple[float, float]) -> str:
+    goal, limits = criterion.goal, criterion.limits
     if 0 in totals:
         absent = "positives" if totals[0] == 0 else "negatives"
         return f"No threshold can be chosen for {goal}, because y_true has no {absent}. It needs both classes."

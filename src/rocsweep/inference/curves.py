@@ -5,18 +5,24 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from rocsweep.arrays import Array, Floats
 from rocsweep.data.dataset import Dataset
 from rocsweep.data.labels import Encoded
+from rocsweep.data.score_spec import ScoreSpec, read_thresholds
 from rocsweep.engines.base import Query
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.design import RowDesign
+from rocsweep.inference.thresholds import bins_between
 from rocsweep.inference.variance import Variances
 from rocsweep.kernels.bands import read_off
 from rocsweep.metrics.calibration_bins import Bins, bins_of_entries
 from rocsweep.metrics.recalibration import weight_units
+from rocsweep.metrics.selection import NET_BENEFIT
+from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.sums import WeightSums, ignore_float_errors
+from rocsweep.summaries.threshold_counts import cells_of_bins
 
 _KNOTS = 1024  # for each class; the replicates' curves run straight between them
 
@@ -59,6 +65,28 @@ def score_bins(rows: MemoryEngine, sizes: Floats, curve: str, grid: Floats) -> B
         y = read(*(np.asarray(own, np.float64)[None] for own in (order.tally.positive, order.tally.negative)))[:, 0]
         units = sizes[0, 1] * (np.ones(len(grid)) if curve == "roc" else np.nan_to_num(grid / y))
     return Binned(grid, y, units, bins, len(ends), heights)
+
+
+def thresholds_at(risks: Floats, spec: ScoreSpec) -> Array:
+    """The thresholds, in the scores' own units, that stand for these risks."""
+    if spec.score_type == "logit":
+        cuts = logit(risks) if spec.higher_is_positive else -logit(risks)
+    else:
+        cuts = risks if spec.higher_is_positive else (1 - risks).round(15)  # so that 1 - 0.9 meets a score of 0.1
+    return read_thresholds(cuts.tolist(), spec)
+
+
+def net_benefit_bins(rows: MemoryEngine, risks: Floats, thresholds: Array) -> Binned:
+    spec, order = rows.plan.spec, rows.ordering()
+    bins, count, places = bins_between(order, thresholds, spec.higher_is_positive)
+
+    def heights(weights: Floats) -> Floats:
+        cells = cells_of_bins(weights.transpose(1, 2, 0))[..., places]
+        return NET_BENEFIT.of_cells(ConfusionCounts(*cells), spec, thresholds).T
+
+    weights = np.bincount(2 * bins + rows.dataset.is_positive(0), rows.dataset.weighting.total_weights, 2 * count)
+    y = heights(weights.reshape(count, 2, 1).astype(np.float64))[:, 0]
+    return Binned(risks, y, np.full(len(risks), effective_sizes(rows)[0, 2]), bins, count, heights)
 
 
 def calibration_bins(rows: MemoryEngine, binning: Bins, strategy: str) -> Binned:

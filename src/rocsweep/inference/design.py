@@ -10,6 +10,7 @@ from rocsweep.cached import cached_property
 from rocsweep.data.dataset import Dataset
 from rocsweep.data.factorize import factorize_numbers
 from rocsweep.kernels.moments import add_at, subtract_at
+from rocsweep.kernels.sums import running_sums
 from rocsweep.summaries.sums import TermSums, WeightSums, ignore_float_errors, squared_weights
 
 
@@ -122,6 +123,24 @@ class RowDesign:
     def cluster_counts(self, positive: Mask | None = None) -> Floats:
         """The clusters in each group."""
         return self._by_group((self._by_cluster(None, None, positive) > 0) * self._repeats)
+
+    def running_products(self, order: Array, positive: Mask, bins: Array, count: int) -> Floats:
+        """Sums over the clusters, for the rows up to the end of each bin, which rise along the `order` of the rows.
+
+        A cluster's positive and negative weight so far are each multiplied by those two, and by its two totals.
+        """
+        order = order[np.argsort(self._clusters[0][order], kind="stable")]
+        codes, starts = self._clusters[0][order], np.append(0, np.cumsum(np.bincount(self._clusters[0])))
+        added = np.array([positive[order], ~positive[order]]) * (1.0 if self.weights is None else self.weights[order])
+        so_far, products, bins = np.empty(added.shape), np.empty((2, 4, count)), bins[order]
+        for i in (0, 1):
+            running_sums(added[i], starts, so_far[i])
+        repeats = self._repeats[codes] if isinstance(self._repeats, np.ndarray) else 1.0
+        for i, j in np.ndindex(2, 2):
+            steps = added[i] * so_far[j] + (so_far[i] - added[i]) * added[j]
+            products[i, j] = np.bincount(bins, steps / repeats, count)
+            products[i, 2 + j] = np.bincount(bins, added[i] * so_far[j, starts[1:] - 1][codes] / repeats, count)
+        return products.cumsum(axis=-1)
 
     def effective_clusters(self, positive: Mask) -> Floats:
         """As many clusters of equal weight would be as precise (Kish)."""

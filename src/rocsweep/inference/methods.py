@@ -8,6 +8,7 @@ ORDER_STATISTIC, BEST_THRESHOLD = "order statistic", "best threshold"
 POISSON, ROBUST_WALD = "scaled poisson", "robust wald"
 JOINT, PAIRED_NORMAL, INDEPENDENT = "joint score", "bootstrap normal", "mover"
 CLASS_MEAN, CHI = "mean of class intervals", "bootstrap chi"
+OPTIMISM = "optimism corrected"
 
 SENTENCES = {
     WILSON: "Intervals are Wilson score intervals, with the boundary modification of Brown, Cai and DasGupta (2001).",
@@ -30,6 +31,9 @@ SENTENCES = {
     ROBUST_WALD: "Intervals are Wald intervals from the logistic recalibration model, on the larger of its "
     "model-based and sandwich variances.",
     CLASS_MEAN: "Intervals for averages over classes are the means of the classes' limits, which is conservative.",
+    OPTIMISM: "Sensitivity and specificity at the chosen threshold are corrected for optimism by the bootstrap (Efron "
+    "1983), choosing again in each replicate, with rocsweep's factor of 1.26 for the optimism that resampling misses. "
+    "Other metrics and the intervals follow from the corrected table.",
     "wilson": "Intervals are Wilson (1927) score intervals.",
     "clopper_pearson": "Intervals are exact binomial intervals (Clopper and Pearson 1934).",
     "delong": "Inference for the AUC uses the normal approximation of DeLong, DeLong and Clarke-Pearson (1988).",

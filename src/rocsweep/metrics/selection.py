@@ -9,6 +9,7 @@ from rocsweep.metrics.metric import Metric, MetricLike, as_metrics, metric, requ
 MetricsLike: TypeAlias = MetricLike | Iterable[MetricLike] | None
 
 ROC_AUC, AVERAGE_PRECISION = metric("roc_auc"), metric("average_precision")
+NET_BENEFIT = metric("net_benefit")
 DEFAULT_METRICS = as_metrics(
     [
         *("roc_auc", "average_precision", "tp", "fp", "fn", "tn", "accuracy", "baseline_accuracy"),
@@ -18,6 +19,12 @@ DEFAULT_METRICS = as_metrics(
 )
 DEFAULT_COLUMNS = as_metrics(
     ["tp", "fp", "fn", "tn", "flagged", "sensitivity", "specificity", "precision", "npv", "accuracy", "f1", "mcc"]
+)
+DIAGNOSTIC_METRICS = as_metrics(
+    [
+        *("prevalence", "accuracy", "sensitivity", "specificity", "precision", "npv"),
+        *("lr_plus", "lr_minus", "diagnostic_odds_ratio"),
+    ]
 )
 
 

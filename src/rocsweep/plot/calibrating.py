@@ -19,7 +19,7 @@ from rocsweep.metrics.metric import metric
 from rocsweep.metrics.quantiles import scores_reaching
 from rocsweep.metrics.smooth_calibration import read_knots
 from rocsweep.plot import style
-from rocsweep.plot.models import Model, Options, read_models
+from rocsweep.plot.models import Options, Series, read_models
 from rocsweep.sorting.blocks import BlockedTally
 
 _BARS, _STRIP = 50, 0.15  # of the histogram, which lies in a strip this far below 0
@@ -111,7 +111,7 @@ class _SharesOnly(Locator):
         return [tick for tick in self.ax.xaxis.get_major_locator().tick_values(max(low, 0), high) if tick >= 0]
 
 
-def _risk_at(model: Model, level: float) -> float:
+def _risk_at(model: Series, level: float) -> float:
     curve = BlockedTally(model.engine.ordering().tally)
     return float(scores_reaching(curve, model.dataset.spec.probabilities, level * curve.totals.sum(axis=0)[None])[0, 0])
 
@@ -122,7 +122,7 @@ def _along(ax: Axes, reach: float, shares: ArrayLike) -> Floats:
     return np.asarray(scale.inverted().transform(scale.transform(np.array([reach])) * shares))
 
 
-def _draw_smooth(ax: Axes, model: Model, curve: SmoothCurve, simultaneous: bool, look: dict[str, Any]) -> None:
+def _draw_smooth(ax: Axes, model: Series, curve: SmoothCurve, simultaneous: bool, look: dict[str, Any]) -> None:
     risks, label = expit(curve.logits), model.headline("ICI", metric("ici", knots=curve.spline.size))
     ax.plot(risks, curve.heights(curve.logits), label=label, **look)
     if model.settings is not None:
@@ -130,7 +130,7 @@ def _draw_smooth(ax: Axes, model: Model, curve: SmoothCurve, simultaneous: bool,
         ax.fill_between(risks, low, high, color=look["color"], **style.SHADE)
 
 
-def _draw_histogram(ax: Axes, model: Model, edges: Floats, colour: str) -> None:
+def _draw_histogram(ax: Axes, model: Series, edges: Floats, colour: str) -> None:
     tally = model.engine.ordering().tally
     risks = np.minimum(model.dataset.spec.probabilities(tally.scores), edges[-1])
     weights = np.histogram(risks, edges, weights=tally.positive + tally.negative)[0]

@@ -15,7 +15,7 @@ from rocsweep.metrics import counts
 from rocsweep.metrics.metric import MetricLike, metric
 from rocsweep.plot import style
 from rocsweep.plot.crossings import crossings as find_crossings
-from rocsweep.plot.models import Model, Models, Options, read_models
+from rocsweep.plot.models import Options, Series, SeriesList, read_models
 from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.sums import ignore_float_errors
 
@@ -30,8 +30,14 @@ def rates(cells: ConfusionCounts, across: Rate, up: Rate) -> tuple[Floats, Float
 
 
 def draw_curves(
-    ax: Axes, models: Models, across: Rate, up: Rate, label: Callable[[Model], str | None], marked: bool, **line: Any
-) -> list[tuple[Model, dict[str, Any]]]:
+    ax: Axes,
+    models: SeriesList,
+    across: Rate,
+    up: Rate,
+    label: Callable[[Series], str | None],
+    marked: bool,
+    **line: Any,
+) -> list[tuple[Series, dict[str, Any]]]:
     """Each model's curve, with its operating point if `marked`. Returns the models with their looks."""
     drawn = models.with_looks(ax)
     for model, look in drawn:
@@ -42,7 +48,7 @@ def draw_curves(
     return drawn
 
 
-def _headline(title: str, shown: MetricLike) -> Callable[[Model], str]:
+def _headline(title: str, shown: MetricLike) -> Callable[[Series], str]:
     return lambda model: model.headline(title, shown)
 
 

@@ -1,8 +1,6 @@
 """What each choice of threshold would give."""
 
-import warnings
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import Unpack
 
 import numpy as np
@@ -11,31 +9,25 @@ from matplotlib.axes import Axes
 from rocsweep.api.inputs import Scores
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options as checks
-from rocsweep.data.score_spec import ScoreSpec
+from rocsweep.inference.curves import thresholds_at
 from rocsweep.metrics import counts
-from rocsweep.metrics.metric import Metric, MetricLike, as_metric, as_metrics, require_threshold_metrics
+from rocsweep.metrics.metric import Metric, MetricLike, as_metrics, require_threshold_metrics
+from rocsweep.metrics.selection import NET_BENEFIT
 from rocsweep.plot import style
-from rocsweep.plot.models import Model, Options, read_models
+from rocsweep.plot.models import Options, Series, read_models
 from rocsweep.plot.scale import score_label, score_span
 from rocsweep.summaries.cells import ConfusionCounts
-from rocsweep.undefined import UndefinedMetricWarning, warn
+from rocsweep.undefined import warn
 
-_INTERVALS = 15  # thresholds that get one; each is a pass over the rows
-_GRID = 1000
+_GRID, _BAND_GRID = 1000, 200  # points
 
 
-def _values_at(model: Model, metric: Metric, thresholds: Floats) -> Floats:
+def _values_at(model: Series, metric: Metric, thresholds: Floats) -> Floats:
     """From the thinned curve: a threshold flags what the nearest kept score on its strict side does."""
     curve, spec = model.curve, model.dataset.spec
     sign = -1 if spec.higher_is_positive else 1
     flagged = (sign * curve.scores).searchsorted(sign * thresholds, "right")
     return metric.of_cells(curve.cells.map(lambda cell: cell[flagged]), spec, thresholds)
-
-
-def _intervals(model: Model, thresholds: Floats, metrics: Sequence[Metric]) -> Floats:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UndefinedMetricWarning)  # where nobody is flagged, there is just no bar
-        return np.asarray(model.intervals_at(thresholds.tolist(), metrics))
 
 
 def thresholds(
@@ -82,8 +74,8 @@ def thresholds(
         spec, scores = model.dataset.spec, model.curve.scores
         inside = scores[(scores >= span.low) & (scores <= span.high)]
         grid = np.union1d(inside, np.linspace(span.low, span.high, _GRID))
-        some = np.linspace(span.low, span.high, 2 * _INTERVALS + 1)[1::2]
-        ends = None if model.settings is None else _intervals(model, some, chosen)
+        some = np.linspace(span.low, span.high, _BAND_GRID)
+        ends = model.intervals_at(some, chosen)
         for i, metric in enumerate(chosen):
             look = own if len(chosen) == 1 else style.look(i)
             if 1 not in (len(chosen), len(models)):
@@ -95,7 +87,7 @@ def thresholds(
             label = model.label(str(metric)) if 1 in (len(chosen), len(models)) else str(metric)
             ax.plot(grid, values, drawstyle=f"steps-{where}", label=label, **look)
             if ends is not None:
-                ax.vlines(some, *ends[:, i], color=look["color"], linewidth=1, alpha=0.6)
+                ax.fill_between(some, *ends[:, i], color=look["color"], **style.shade(len(models) * len(chosen)))
         if 1 not in (len(chosen), len(models)):
             ax.plot([], [], color="black", linestyle=look["linestyle"], label=model.name)
         if checks.flag("operating_point", operating_point) and spec.threshold is not None:
@@ -108,19 +100,13 @@ def thresholds(
     return style.finish(ax, x_label, str(chosen[0]) if len(chosen) == 1 else "Value")
 
 
-def _as_scores(risks: Floats, spec: ScoreSpec) -> Floats:
-    """The thresholds, in the scores' own units, that stand for these risks."""
-    if spec.score_type == "logit":
-        return replace(spec, score_type="probability", dtype="float64").logits(risks)
-    return spec.probabilities(risks)  # 1 - p is its own inverse
-
-
 def decision_curve(
     y_true: Data,
     y_score: Scores | None = None,
     *,
     ax: Axes | None = None,
     operating_point: bool = True,
+    simultaneous: bool = False,
     **options: Unpack[Options],
 ) -> Axes:
     """Net benefit against the risk at which acting becomes worthwhile (Vickers and Elkin 2006).
@@ -137,6 +123,8 @@ def decision_curve(
         Where to draw; by default in a new figure.
     operating_point : bool
         Whether to mark the threshold, if the scores have one.
+    simultaneous : bool
+        Whether the band is to hold the whole curve at once, rather than each point of it.
     **options
         `by`, `data`, `task`, `ignore_label`, `labels`, `threshold`, `pos_label`, `higher_is_positive`, `score_type`,
         `sample_weight`, `counts` and `missing` say how the data is read, as in `evaluate`. `confidence_level` adds
@@ -146,20 +134,17 @@ def decision_curve(
     -------
     Axes
     """
-    models, benefit = read_models(y_true, y_score, options, "brier"), as_metric("net_benefit")
+    models, benefit = read_models(y_true, y_score, options, "brier"), NET_BENEFIT
     ax = style.axes(ax, style.WIDE)
     # Past the highest risk that any model gives, nobody is flagged and every curve is zero.
     highest = max(float(model.dataset.spec.probabilities(model.curve.scores[:1])[0]) for model in models)
     reach = min(1.1 * highest, 1.0) or 1.0
     risks = np.linspace(0, reach, _GRID + 1)[1:-1]
-    some = np.linspace(0, reach, 2 * _INTERVALS + 1)[1::2]
     for model, look in models.with_looks(ax):
         spec = model.dataset.spec
-        ax.plot(risks, _values_at(model, benefit, _as_scores(risks, spec)), label=model.name or "Model", **look)
-        if model.settings is not None:
-            ax.vlines(
-                some, *_intervals(model, _as_scores(some, spec), [benefit])[:, 0], color=look["color"], linewidth=1
-            )
+        ax.plot(risks, _values_at(model, benefit, thresholds_at(risks, spec)), label=model.name or "Model", **look)
+        if band := model.band("net_benefit", simultaneous, grid=risks[:: _GRID // _BAND_GRID]):
+            ax.fill_between(band.x, band.low, band.high, color=look["color"], **style.shade(len(models)))
         if checks.flag("operating_point", operating_point) and (point := model.operating_point) is not None:
             risk = spec.probabilities(np.array([spec.threshold]))
             ax.plot(risk, benefit.of_cells(point, spec, spec.threshold), color=look["color"], **style.POINT)

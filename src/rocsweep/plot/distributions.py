@@ -11,7 +11,7 @@ from rocsweep.data import options as checks
 from rocsweep.metrics import counts
 from rocsweep.plot import style
 from rocsweep.plot.curves import draw_curves, rates, roc
-from rocsweep.plot.models import Model, Models, Options, read_models, threshold_text
+from rocsweep.plot.models import Options, Series, SeriesList, read_models, threshold_text
 from rocsweep.plot.scale import bin_edges, class_shares, score_label, score_span
 
 MAX_BINS = 10_000
@@ -75,7 +75,7 @@ def risk_distributions(
     return style.finish(ax, x_label, "Share of the class")
 
 
-def _mark_threshold(ax: Axes, model: Model, edges: Floats, bottom: float, top: float) -> None:
+def _mark_threshold(ax: Axes, model: Series, edges: Floats, bottom: float, top: float) -> None:
     threshold = model.dataset.spec.threshold
     if threshold is not None and edges[0] <= threshold <= edges[-1]:
         ax.plot([threshold] * 2, [bottom, top], label=threshold_text(model), **style.GUIDE)
@@ -136,7 +136,7 @@ def roc_construction(
     return panels
 
 
-def _cumulative_shares(ax: Axes, models: Models, marked: bool) -> None:
+def _cumulative_shares(ax: Axes, models: SeriesList, marked: bool) -> None:
     span = score_span(models)
     ends = np.array(span.padded())
     for model, own in models.with_looks(ax):

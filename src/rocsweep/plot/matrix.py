@@ -15,7 +15,7 @@ from rocsweep.data.labels import is_label_set
 from rocsweep.data.tables import UnreadColumns, with_columns
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.plot import style
-from rocsweep.plot.models import DataOptions, Model, Models, read_parts
+from rocsweep.plot.models import DataOptions, Series, read_parts
 from rocsweep.results.confusion import ConfusionMatrix
 from rocsweep.results.display import cell
 from rocsweep.summaries.cells import ConfusionCounts
@@ -65,8 +65,7 @@ def confusion(
             raise TypeError(f"{unused[0]} cannot change a matrix that is already counted. Pass the labels and scores.")
         matrices: list[tuple[str | None, ConfusionMatrix]] = [(None, y_true)]
     else:
-        models = y_score if isinstance(y_score, Models) else _read(y_true, y_score, dict(options))
-        matrices = [(model.name, _count(model.engine)) for model in models]
+        matrices = [(model.name, _count(model.engine)) for model in _read(y_true, y_score, dict(options))]
     side = float(np.clip(2.5 + 0.55 * len(matrices[0][1].labels), 4, 10))
     panels = style.panels(ax, len(matrices), (side + 0.6, side), 2 if len(matrices) < 5 else 3 + (len(matrices) > 9))
     for panel, (name, matrix) in zip(panels, matrices, strict=True):
@@ -75,7 +74,7 @@ def confusion(
     return panels[0] if len(panels) == 1 else panels
 
 
-def _read(y_true: Data, y_score: Scores | None, options: dict[str, Any]) -> list[Model]:
+def _read(y_true: Data, y_score: Scores | None, options: dict[str, Any]) -> list[Series]:
     options |= {"y_true": y_true, "y_score": y_score}
     if (data := options.pop("data", None)) is not None:
         named = {name: options[name] for name in ("y_true", "y_score", *KEYS) if options.get(name) is not None}

@@ -1,7 +1,7 @@
 """The models in a plot: their checked rows, and what is computed from them once."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, TypedDict
 
@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from rocsweep.api.bands import band_of
 from rocsweep.api.inputs import ByModel, Keys, Scores, Table, binary_parts, open_models
 from rocsweep.api.reporting import make_report
-from rocsweep.arrays import Data
+from rocsweep.arrays import Data, Floats
 from rocsweep.cached import cached_property
 from rocsweep.data.dataset import BinaryDataset, require_binary
 from rocsweep.data.labels import PosLabel
@@ -21,10 +21,11 @@ from rocsweep.data.score_spec import ScoreType
 from rocsweep.data.shapes import Task
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.settings import Seed, Settings, settings_if_wanted
+from rocsweep.inference.thresholds import ThresholdSample
 from rocsweep.metrics import counts
 from rocsweep.metrics.metric import Metric, MetricLike, as_metric, as_metrics, require_support
 from rocsweep.plot import style
-from rocsweep.plot.thinning import Curve, thinned_curve
+from rocsweep.plot.thinning import ThinnedCurve, thinned_curve
 from rocsweep.results.band import CurveBand
 from rocsweep.results.estimate import Estimate
 from rocsweep.summaries.cells import ConfusionCounts
@@ -61,7 +62,7 @@ class Options(DataOptions, total=False):
 
 
 @dataclass(eq=False)
-class Model:
+class Series:
     """What one curve is drawn from: a model, or one group or class of it."""
 
     name: str | None  # safe to draw; None for a model on its own
@@ -75,7 +76,7 @@ class Model:
         return require_binary(self.engine.dataset, "This plot")
 
     @cached_property
-    def curve(self) -> Curve:
+    def curve(self) -> ThinnedCurve:
         return thinned_curve(self.dataset.rows, self.dataset.spec.higher_is_positive)
 
     @cached_property
@@ -94,13 +95,11 @@ class Model:
             self.known |= make_report(self.engine, new, self.settings).entries
         return [self.known[metric] for metric in chosen]
 
-    def intervals_at(self, thresholds: Iterable[float], metrics: Sequence[Metric]) -> Any:
-        """The low and the high ends, each by metric and threshold."""
-        ends = []
-        for threshold in thresholds:
-            engine = MemoryEngine(replace(self.dataset, plan=self.dataset.plan.at_threshold(threshold)))
-            ends.append([(e.low, e.high) for e in make_report(engine, metrics, self.settings).entries.values()])
-        return np.array(ends).T
+    def intervals_at(self, thresholds: Floats, metrics: Sequence[Metric]) -> Floats | None:
+        """If intervals are wanted: the low and the high ends, each by metric and threshold."""
+        if self.settings is None:
+            return None
+        return ThresholdSample.of(self.engine, thresholds).ends(metrics, self.settings.level, self.settings.stratified)
 
     def band(self, curve: Any, simultaneous: bool, **binning: Any) -> CurveBand | None:
         """If intervals are wanted."""
@@ -118,10 +117,10 @@ class Model:
         return self.label(f"{title} {style.figure_text(self.estimates([metric])[0])}")
 
 
-class Models(tuple[Model, ...]):
-    """Stands in for `y_score`, so that the command line's plots share the rows and figures of its report."""
+class SeriesList(tuple[Series, ...]):
+    """Stands in for `y_score`, so that the panels of one figure read the rows once."""
 
-    def with_looks(self, ax: Axes) -> list[tuple[Model, dict[str, Any]]]:
+    def with_looks(self, ax: Axes) -> list[tuple[Series, dict[str, Any]]]:
         return list(zip(self, style.looks(ax, [_flattened(model.keys) for model in self]), strict=True))
 
     def guide(self, look: dict[str, Any], line: dict[str, Any], ax: Axes, label: str) -> dict[str, Any]:
@@ -131,7 +130,7 @@ class Models(tuple[Model, ...]):
         ax.plot([], [], label=label, **line)
         return line | {"color": look["color"], "alpha": 0.6, "linewidth": 0.8}
 
-    def threshold_key(self, model: Model, colour: str, line: dict[str, Any]) -> dict[str, Any]:
+    def threshold_key(self, model: Series, colour: str, line: dict[str, Any]) -> dict[str, Any]:
         """How to key a model's threshold in the legend: once in grey, unless the thresholds differ."""
         if len({threshold_text(one) for one in self if one.dataset.spec.threshold is not None}) == 1:
             return line | {"color": style.GREY, "label": threshold_text(model)}
@@ -142,7 +141,7 @@ def _flattened(keys: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(part for one in keys for part in (one if isinstance(one, tuple) else [one]))
 
 
-def read_parts(y_true: Data, y_score: Scores | None, options: Mapping[str, Any], *, split: bool = True) -> list[Model]:
+def read_parts(y_true: Data, y_score: Scores | None, options: Mapping[str, Any], *, split: bool = True) -> list[Series]:
     """One for each model, group and label, and if `split` for each of several classes."""
     if unknown := sorted(options.keys() - Options.__annotations__.keys()):
         raise TypeError(f"This plot has no keyword {unknown[0]!r}. Style the axes that it returns instead.")
@@ -159,23 +158,23 @@ def read_parts(y_true: Data, y_score: Scores | None, options: Mapping[str, Any],
         )
     key_names = [None] * (opened.names is not None) + [opened.engines[0].plan.schema.key_names, None]
     return [
-        Model(", ".join(map(style.key_text, keys, key_names)) if keys else None, engine, settings, keys=keys)
+        Series(", ".join(map(style.key_text, keys, key_names)) if keys else None, engine, settings, keys=keys)
         for keys, engine in parts
     ]
 
 
 def read_models(
     y_true: Data, y_score: Scores | None, options: Mapping[str, Any], shows: MetricLike = "roc_auc"
-) -> Models:
+) -> SeriesList:
     """The curves of a plot that needs the same of its scores as the metric it `shows`."""
-    if isinstance(y_score, Models):
+    if isinstance(y_score, SeriesList):
         return y_score
-    models = Models(read_parts(y_true, y_score, options))
+    models = SeriesList(read_parts(y_true, y_score, options))
     for model in models:
         require_support([as_metric(shows)], model.dataset.spec)
     return models
 
 
-def threshold_text(model: Model) -> str:
+def threshold_text(model: Series) -> str:
     spec = model.dataset.spec
     return f"score {'≥' if spec.higher_is_positive else '≤'} {style.plain(spec.threshold)}"

@@ -8,7 +8,7 @@ import numpy as np
 from rocsweep import threads
 from rocsweep.arrays import Floats
 from rocsweep.metrics import counts
-from rocsweep.plot.models import Model
+from rocsweep.plot.models import Series
 from rocsweep.summaries.sums import ignore_float_errors
 
 _TAIL = 0.005  # of a class, which may be left outside if it would squeeze the rest
@@ -27,7 +27,7 @@ class Span(NamedTuple):
         return self.low - margin, self.high + margin
 
 
-def score_label(models: Sequence[Model]) -> str:
+def score_label(models: Sequence[Series]) -> str:
     types = {model.dataset.spec.score_type for model in models}
     label = (
         {"probability": "Predicted probability", "logit": "Logit"}.get(types.pop(), "Score")
@@ -37,7 +37,7 @@ def score_label(models: Sequence[Model]) -> str:
     return label if models[0].dataset.spec.higher_is_positive else f"{label} (lower is more positive)"
 
 
-def score_span(models: Sequence[Model]) -> Span:
+def score_span(models: Sequence[Series]) -> Span:
     """From the lowest finite score to the highest, less any outliers that would take most of the room."""
     everything = np.concatenate([model.curve.scores for model in models])
     central = []
@@ -60,7 +60,7 @@ def _finite_ends(scores: Floats) -> tuple[float, float]:
     return (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
 
 
-def bin_edges(models: Sequence[Model], span: Span, bins: int | None) -> Floats:
+def bin_edges(models: Sequence[Series], span: Span, bins: int | None) -> Floats:
     """Even bins. By default a rating scale gets one for each rating, and other scores more as the rows grow."""
     if bins is None:
         cells = models[0].curve.cells
@@ -74,7 +74,7 @@ def bin_edges(models: Sequence[Model], span: Span, bins: int | None) -> Floats:
     return np.linspace(span.low, span.high, bins + 1)
 
 
-def _even_steps(models: Sequence[Model], span: Span) -> int:
+def _even_steps(models: Sequence[Series], span: Span) -> int:
     """How many steps cross the span, if the scores are rounded to a scale such as whole points or hundredths."""
     scores = np.unique(np.concatenate([model.curve.scores for model in models]))
     places = (scores[(scores >= span.low) & (scores <= span.high)] - span.low) / (span.high - span.low)
@@ -84,7 +84,7 @@ def _even_steps(models: Sequence[Model], span: Span) -> int:
     return int(steps) if np.allclose(places * steps, (places * steps).round(), rtol=0, atol=1e-3) else 0
 
 
-def class_shares(model: Model, edges: Floats) -> Floats:
+def class_shares(model: Series, edges: Floats) -> Floats:
     """The share of the negatives, then of the positives, in each bin. The end bins take what lies beyond them."""
     rows, bins = model.dataset.rows, len(edges) - 1
     scale = bins / (edges[-1] - edges[0])

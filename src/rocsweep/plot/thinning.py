@@ -18,14 +18,14 @@ _TAIL = RATIO ** np.arange(np.log(1e-12) / np.log(RATIO), np.log(STEP / (RATIO -
 _LEVELS = np.unique(np.concatenate([_TAIL, np.arange(STEP, 1, STEP), 1 - _TAIL]))
 
 
-class Curve(NamedTuple):
+class ThinnedCurve(NamedTuple):
     """Exact counts at some of the scores, from the strictest. `cells` starts with one more, for flagging nobody."""
 
     scores: Floats
     cells: ConfusionCounts
 
 
-def thinned_curve(rows: Rows, higher_is_positive: bool) -> Curve:
+def thinned_curve(rows: Rows, higher_is_positive: bool) -> ThinnedCurve:
     """Keeps the thresholds on both sides of each level that a class's flagged share passes.
 
     So a jump at a tie keeps its corners, and a threshold left out is within `STEP` of a kept one in both classes.
@@ -47,4 +47,4 @@ def thinned_curve(rows: Rows, higher_is_positive: bool) -> Curve:
         return np.array([block.scores[kept], *(counts[kept] for counts in cells)], float)
 
     table = np.concatenate(ranges.sweep(visit), axis=1)
-    return Curve(table[0], ConfusionCounts(*np.concatenate([nobody_flagged(*totals), table[1:]], axis=1)))
+    return ThinnedCurve(table[0], ConfusionCounts(*np.concatenate([nobody_flagged(*totals), table[1:]], axis=1)))

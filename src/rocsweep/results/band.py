@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from rocsweep.arrays import Array, Floats, Ints
 from rocsweep.results.display import MAX_ROWS, Result, Table, abridged, cell
 
-_AXES = {"roc": ("fpr", "tpr"), "pr": ("recall", "precision"), "calibration": ("predicted", "observed")}
+_AXES = {
+    "roc": ("fpr", "tpr"),
+    "pr": ("recall", "precision"),
+    "calibration": ("predicted", "observed"),
+    "net_benefit": ("risk", "net benefit"),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from rocsweep.arrays import Array
+from rocsweep.arrays import Array, Floats, Ints
 from rocsweep.cached import cached_property
 from rocsweep.kernels import sums
 from rocsweep.sorting.ranges import BlockOffsets, Ranges, TalliedRanges
@@ -59,13 +59,27 @@ def tabulate(ranges: TalliedRanges, columns: Columns) -> list[Array]:
     return table
 
 
+def cells_of_bins(by_bin: Floats) -> Floats:
+    """By cell, the counts between each two bins. The classes come first, and last the bins from the most positive."""
+
+    def running(weights: Floats) -> Floats:
+        found, size = np.empty(weights.shape), weights.shape[-1]
+        sums.running_sums(weights.flatten(), np.arange(0, weights.size + 1, size), found.reshape(-1))
+        return found
+
+    return np.concatenate([running(by_bin[::-1, ..., :-1]), running(by_bin[::-1, ..., :0:-1])[..., ::-1]])
+
+
+def entries_flagged(scores: Array, thresholds: Array, higher_is_positive: bool) -> Ints:
+    """How many of a tally's scores each threshold flags."""
+    if higher_is_positive:
+        return np.asarray(len(scores) - scores[::-1].searchsorted(thresholds, "left"))
+    return np.asarray(scores.searchsorted(thresholds, "right"))
+
+
 def cells_at(ranges: TalliedRanges, thresholds: Array, higher_is_positive: bool) -> ConfusionCounts:
     """The counts at `thresholds`, which come from `read_thresholds` and may be in any order."""
-    scores = ranges.whole.scores
-    if higher_is_positive:
-        flagged = len(scores) - scores[::-1].searchsorted(thresholds, "left")
-    else:
-        flagged = scores.searchsorted(thresholds, "right")
+    flagged = entries_flagged(ranges.whole.scores, thresholds, higher_is_positive)
     order = flagged.argsort()
     ends = flagged[order].searchsorted(ranges.starts, "right")
     counts = np.repeat(np.array(nobody_flagged(*ranges.totals)), len(thresholds), axis=1)
