@@ -6,7 +6,7 @@ import pytest
 import rocsweep as rs
 from bench.coverage import limits, standards, study
 from bench.coverage.cells import Cell, ClassesCell
-from bench.coverage.studies import classes
+from bench.coverage.studies import classes, shapes
 from tests.support.checks import quietly
 from tests.support.strategies import simulated
 
@@ -84,6 +84,13 @@ def test_values_over_classes_cover(cell, names, widest):
     rng = np.random.default_rng(0)
     truth = classes.truth_of(cell, rng)
     assert_covers(cell.draw(200, rng), {rs.metric(name): truth[rs.metric(name)] for name in names}, widest)
+
+
+@pytest.mark.parametrize("cell", [shapes.LabelsCell(100, 4, "macro", 0.1), shapes.ImagesCell(30, 0.2)], ids=str)
+def test_samples_of_several_elements_cover(cell):
+    findings = shapes.STUDIES[0].findings(cell, 0.2)
+    defaults = [one for one in findings if one.method == study.DEFAULT]
+    assert [list(limits.Verdict(one, None).misses(errors=3)) for one in defaults] == [[]] * len(shapes.METRICS)
 
 
 @pytest.mark.parametrize("options", [{}, {"cluster": np.arange(500) // 5}, {"sample_weight": np.arange(500) % 3 + 1}])
