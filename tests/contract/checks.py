@@ -35,24 +35,30 @@ REFUSED, NO_INTERVAL, BOUNDED, WIDER = "refused", "no interval", "bounded", "wid
 class Case(NamedTuple):
     """All that an exception may depend on, which leaves out the metric's name."""
 
-    needs: str  # "cells", "sums" of a term for each row, "ranks" or "scores"
+    needs: str  # "cells", "sums" of a term for each row, "ranks", the "order" of the scores, or the "scores"
     multiclass: bool
     weighted: bool
     uses_risk: bool
     averaged: bool  # over the classes, with no multiclass formula of its own
     resampled: bool  # in memory
     analytic_by_class: bool  # each class has an interval with no replicates
+    ranks_classes: bool  # it reads the order of a row's own scores
 
 
-STREAMS = routes.exact_stream, routes.bounded_stream
+BOUNDED_STREAMS = routes.bounded_stream, routes.bounded_stream_by_group
+STREAMS = routes.exact_stream, routes.stream_by_group, routes.stream_of_chosen_metrics, *BOUNDED_STREAMS
 # The first row that fits decides.
 EXCEPTIONS = [
     (routes.ROUTES, lambda c: c.multiclass and c.uses_risk, REFUSED),
-    ([routes.confusion_counter], lambda c: c.needs != "cells" or c.uses_risk, REFUSED),
+    (
+        [routes.confusion_counter, routes.confusion_counter_by_group],
+        lambda c: c.needs != "cells" or c.uses_risk or (c.multiclass and c.ranks_classes),
+        REFUSED,
+    ),
     ([routes.threshold_counter], lambda c: c.needs != "cells" or c.multiclass, REFUSED),
-    ([routes.bounded_stream], lambda c: c.needs == "scores", REFUSED),
-    ([routes.bounded_stream], lambda c: c.needs == "ranks" and c.weighted, NO_INTERVAL),
-    ([routes.bounded_stream], lambda c: c.needs == "ranks", BOUNDED),
+    (BOUNDED_STREAMS, lambda c: c.needs == "scores", REFUSED),
+    (BOUNDED_STREAMS, lambda c: c.needs in ("ranks", "order") and c.weighted, NO_INTERVAL),
+    (BOUNDED_STREAMS, lambda c: c.needs in ("ranks", "order"), BOUNDED),
     ([routes.large_partitions], lambda c: c.multiclass and c.resampled and not c.analytic_by_class, NO_INTERVAL),
     # Summaries keep each class's scores apart, and so cannot tell how the classes vary together.
     ([*STREAMS, routes.large_partitions], lambda c: c.multiclass and c.needs != "cells" and c.averaged, WIDER),
@@ -60,6 +66,8 @@ EXCEPTIONS = [
 
 
 def _needs(metric):
+    if "tally" in metric.needs and metric.definition.kind != "probability":
+        return "order"
     for name, needs in {"scores": {"tally"}, "ranks": {"pairs", "precision"}, "cells": {"cells"}}.items():
         if metric.needs & needs:
             return name
@@ -103,7 +111,7 @@ def _by_exception(route, metrics, task, weighting):
     for metric in metrics:
         definition, resampled = metric.definition, metric in expected and expected[metric].resampled
         facts = definition.uses_risk, definition.multiclass is None, resampled
-        facts += (_needs(metric) != "scores" or definition.interval.model is not None,)
+        facts += ("tally" not in metric.needs or definition.interval.model is not None, definition.one_class_a_row)
         case = Case(_needs(metric), task == "multiclass", weighting == "weighted", *facts)
         found[next((what for where, fits, what in EXCEPTIONS if route in where and fits(case)), None)].append(metric)
     return found
@@ -130,7 +138,7 @@ def check_values(route, metrics, task, weighting):
     _require_refused(route, rows, by_exception.pop(REFUSED, []))
     for metric, found in _evaluated(route, rows, [m for some in by_exception.values() for m in some]).items():
         exact = _naive(metric, task, weighting)
-        if route is routes.bounded_stream and _needs(metric) == "ranks":
+        if route in BOUNDED_STREAMS and _needs(metric) in ("ranks", "order"):
             right = found.bounds[0] <= min(exact, found.value) <= max(exact, found.value) <= found.bounds[1]
         else:
             tolerance = 1e-8 if is_fitted(metric) else 1e-12  # a fit stops short of the last digits

@@ -59,18 +59,41 @@ def memory(rows, metrics, **options):
     return _found(rows.call(rs.evaluate, metrics, **options), metrics)
 
 
-def groups(rows, metrics, **options):
+def _in_two_groups(rows):
     """The rows are the second group, interleaved with a first that has other labels."""
     both = rows.map(lambda column: column.repeat(2, axis=0))
     both.y[::2] = rows.y[::-1]
-    return _found(both.call(rs.evaluate, metrics, by=np.arange(len(both.y)) % 2, **options), metrics, 1)
+    return both, np.arange(len(both.y)) % 2
 
 
-def _streamed(make, rows):
+def groups(rows, metrics, **options):
+    both, by = _in_two_groups(rows)
+    return _found(both.call(rs.evaluate, metrics, by=by, **options), metrics, 1)
+
+
+def _streamed(make, rows, by=None):
     """Two accumulators take batches. One is saved and loaded, and then they merge."""
-    half = len(rows.y) // 2
-    first, second = (fed(make(), 17, *rows.map(lambda c: c[part])) for part in (slice(half), slice(half, None)))  # noqa: B023
+    half, columns = len(rows.y) // 2, (*rows, by)
+    first, second = (
+        fed(make(), 17, *(None if column is None else column[part] for column in columns))
+        for part in (slice(half), slice(half, None))
+    )
     return first.merge(rs.load(second.to_bytes()))
+
+
+def stream_by_group(rows, metrics, **options):
+    return _found(_streamed(rs.ScoreAccumulator, *_in_two_groups(rows)).evaluate(metrics, **options), metrics, 1)
+
+
+def stream_of_chosen_metrics(rows, metrics, **options):
+    return _found(_streamed(lambda: rs.ScoreAccumulator(metrics=metrics), rows).evaluate(**options), metrics)
+
+
+def bounded_stream_by_group(rows, metrics, **options):
+    budget = 2600 if rows.scores.ndim == 1 else 10_400
+    accumulator = _streamed(lambda: rs.ScoreAccumulator(budget), *_in_two_groups(rows))
+    assert not accumulator.exact
+    return _found(accumulator.select([1]).evaluate(metrics, pooled=True, **options), metrics)
 
 
 def exact_stream(rows, metrics, **options):
@@ -83,9 +106,18 @@ def bounded_stream(rows, metrics, **options):
     return _found(accumulator.evaluate(metrics, **options), metrics)
 
 
+def _predicted(rows):
+    scores = rows.scores
+    return rows._replace(scores=scores.argmax(axis=1) if scores.ndim > 1 else (scores >= THRESHOLD).astype(int))
+
+
 def confusion_counter(rows, metrics, **options):
-    predicted = rows.scores.argmax(axis=1) if rows.scores.ndim > 1 else (rows.scores >= THRESHOLD).astype(int)
-    return _found(_streamed(rs.ConfusionCounter, rows._replace(scores=predicted)).evaluate(metrics, **options), metrics)
+    return _found(_streamed(rs.ConfusionCounter, _predicted(rows)).evaluate(metrics, **options), metrics)
+
+
+def confusion_counter_by_group(rows, metrics, **options):
+    counter = _streamed(rs.ConfusionCounter, *_in_two_groups(_predicted(rows)))
+    return _found(counter.evaluate(metrics, **options), metrics, 1)
 
 
 def threshold_counter(rows, metrics, **options):
@@ -128,4 +160,5 @@ def tensors(rows, metrics, **options):
 
 
 ROUTES = [memory, groups, exact_stream, bounded_stream, confusion_counter, threshold_counter]
+ROUTES += [stream_by_group, stream_of_chosen_metrics, bounded_stream_by_group, confusion_counter_by_group]
 ROUTES += [partitions, large_partitions, lazy_table, spark, tensors]

@@ -5,17 +5,28 @@ from tests.support.checks import assert_close
 WITH_INTERVALS = ("value", "n", "std_error", "low", "high")
 
 
-def fed(accumulator, size, y, scores, weights=None, counts=None):
+def fed(accumulator, size, y, scores, weights=None, counts=None, by=None):
     """The accumulator, after it has been given the rows in batches of `size`."""
+
+    def part(whole, rows):
+        if isinstance(whole, dict):
+            return {name: keys[rows] for name, keys in whole.items()}
+        return None if whole is None else whole[rows]
+
     for start in range(0, len(y), size):
-        parts = [None if whole is None else whole[start : start + size] for whole in (y, scores, weights, counts)]
-        accumulator.update(*parts[:3], counts=parts[3])
+        parts = [part(whole, slice(start, start + size)) for whole in (y, scores, weights, counts, by)]
+        accumulator.update(*parts[:3], counts=parts[3], by=parts[4])
     return accumulator
 
 
 def assert_same_report(actual, expected, tolerance=1e-12, fields=("value", "n")):
     assert list(actual) == list(expected)
     assert (actual.n, actual.score_type, actual.dropped) == (expected.n, expected.score_type, expected.dropped)
+    assert (actual.ignored, actual.key_names, actual.average) == (
+        expected.ignored,
+        expected.key_names,
+        expected.average,
+    )
     np.testing.assert_equal((actual.labels, actual.groups), (expected.labels, expected.groups))
     for name in expected:
         for field in fields:

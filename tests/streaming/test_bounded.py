@@ -12,10 +12,19 @@ import rocsweep as rs
 from tests.naive import ranking as naive
 from tests.streaming.reports import fed
 from tests.support import strategies
+from tests.support.catalogue import of_kind
 from tests.support.checks import assert_close, quietly
 
 AREAS = ["roc_auc", "gini", "average_precision"]
+OF_ORDER = of_kind("ranking", "operating point", "top of the list")
 MIB = 1 << 20
+
+
+def assert_within_bounds(report, exact):
+    for name in exact:
+        (low, high), values = report[name].bounds, np.array([report[name].value, exact[name].value])
+        low, high = low - 1e-15 * abs(low), high + 1e-15 * abs(high)  # exact scores are summed in another order
+        assert np.all((low <= values) & (values <= high) | np.isnan(values).all(axis=0)), (name, low, values, high)
 
 
 @given(strategies.samples(strategies.EVERY_DTYPE, max_size=60), st.booleans(), st.integers(1, 30), st.data())
@@ -36,6 +45,30 @@ def test_bounds_hold_for_any_scores_and_any_merge(sample, higher, size, data):
         else:
             assert low - 1e-15 <= exact <= high + 1e-15
             assert low <= report[name].value <= high
+
+
+@given(
+    strategies.samples(strategies.EVERY_DTYPE, max_size=60),
+    st.booleans(),
+    st.integers(1, 30),
+    st.sampled_from([256, 600]),
+)
+def test_bounds_hold_for_every_metric_of_the_order(sample, higher, size, budget):
+    options = {"score_type": "score", "higher_is_positive": higher}
+    report = quietly(fed(rs.ScoreAccumulator(budget, **options), size, *sample).evaluate, OF_ORDER)
+    assert_within_bounds(report, quietly(rs.evaluate, *sample[:2], OF_ORDER, sample_weight=sample[2], **options))
+
+
+@given(st.integers(0, 10**6), st.sampled_from([256, 500, 3000]), st.sampled_from([None, 0.1, 30]), st.floats(-3, 3))
+def test_bounds_hold_with_ties_drift_and_fractional_weights(seed, budget, scale, separation):
+    rng = np.random.default_rng(seed)
+    y, weights = rng.random(400) < rng.random(), scale and scale * rng.random(400)
+    scores = rng.normal(size=400) + separation * y + np.linspace(0, rng.choice([0, 5]), 400)
+    scores = np.where(rng.random(400) < rng.random(), scores.round(), scores)
+    accumulator = fed(rs.ScoreAccumulator(budget), 37, y, scores, weights)
+    assert_within_bounds(
+        quietly(accumulator.evaluate, OF_ORDER), quietly(rs.evaluate, y, scores, OF_ORDER, sample_weight=weights)
+    )
 
 
 SHAPES = {
@@ -59,11 +92,12 @@ def test_one_mebibyte_gives_narrow_bounds(shape):
     for start in range(0, rows, 5000):
         accumulator.update(y[start : start + 5000], scores[start : start + 5000])
         assert accumulator.nbytes <= MIB
-    report, exact = accumulator.evaluate(AREAS), rs.evaluate(y, scores, AREAS)
+    report, exact = accumulator.evaluate(OF_ORDER), rs.evaluate(y, scores, OF_ORDER)
     assert not accumulator.exact
     assert max(len(pickle.dumps(accumulator)), len(accumulator.to_bytes())) <= MIB
-    for name in AREAS:
-        assert report[name].bounds[0] <= exact[name].value <= report[name].bounds[1]
+    assert_within_bounds(report, exact)
+    for name in ("ks", "sensitivity_at_specificity(specificity=0.5)"):
+        assert np.ptp(report[name].bounds) < 1e-3
     assert np.ptp(report["roc_auc"].bounds) < 2e-4
 
 
@@ -127,12 +161,18 @@ def test_multiclass_bounds(average):
                 assert np.all((found.bounds[0] < value) & (value < found.bounds[1]))
             else:
                 assert_close(found.value, value)
+    report, exact = (
+        accumulator.evaluate(OF_ORDER, average=average),
+        rs.evaluate(y, logits, OF_ORDER, score_type="logit", average=average),
+    )
+    assert_within_bounds(report, exact)
+    assert_within_bounds(report.per_class, exact.per_class)
 
 
 def test_what_can_be_neither_exact_nor_bounded_is_refused():
     y, p = strategies.simulated(2000)
     accumulator = fed(rs.ScoreAccumulator(1000), 100, y, p, np.ones(2000))
-    with pytest.raises(ValueError, match="ks, ece can be neither exact nor bounded"):
+    with pytest.raises(ValueError, match=r"^ece can be neither exact nor bounded"):
         accumulator.evaluate(["roc_auc", "ks", "ece"])
     with pytest.raises(ValueError, match=r"threshold must be 0\.5"):
         accumulator.evaluate("f1", threshold=0.3)

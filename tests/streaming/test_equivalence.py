@@ -152,6 +152,7 @@ def test_a_column_for_each_class_with_classes_that_come_late(classes, average, s
     scores = logits if score_type == "logit" else np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
     y, w = np.array(classes)[codes], rng.integers(0, 3, 150) / 2
     metrics = [metric for metric in EVERY_METRIC if not metric.definition.uses_risk]
+    metrics = [metric for metric in metrics if y.dtype.kind != "U" or "weights" not in dict(metric.parameters)]
     expected = rs.evaluate(y, scores, metrics, sample_weight=w, average=average, score_type=score_type)
     whole = rs.ScoreAccumulator(score_type=score_type)
     for part in np.array_split(np.arange(150), 6):

@@ -38,7 +38,7 @@ def value(accumulator, name, **options):
         ((Y, np.ma.masked_equal(GUESSES, 1)), "missing values"),
         ((Y, GUESSES[:3]), "same length"),
         ((Y, np.zeros((4, 3))), "same columns|one value for each row"),
-        ((np.zeros((4, 2)), GUESSES), "one value for each row"),
+        ((np.zeros((4, 2)), GUESSES), "not one label for each row"),
         ((np.arange(4) / 3, GUESSES), "continuous"),
         ((["a", "b", "a", "b"], GUESSES), "one type|pos_label"),
         ((Y, GUESSES, [1, 1, 1, -1]), "not negative"),

@@ -6,7 +6,7 @@ from typing import Any, Literal, Unpack, get_args, overload
 import numpy as np
 from scipy.special import expit, stdtr, stdtrit
 
-from rocsweep.api.inputs import ByModel, Keys, PartOptions, Scores, Table, for_each_part, open_models
+from rocsweep.api.inputs import ByModel, Keys, PartOptions, Scores, Table, for_each_part, open_models, takes_accumulator
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options
 from rocsweep.data.column import require_same_length, require_vector
@@ -88,6 +88,7 @@ def curve_band(
     task: Task | None = None,
     **options: Unpack[_BandOptions],
 ) -> dict[Any, CurveBand]: ...
+@takes_accumulator
 def curve_band(
     y_true: Data,
     y_score: Scores | None = None,

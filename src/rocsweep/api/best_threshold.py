@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Unpack, overload
 
 import numpy as np
 
-from rocsweep.api.inputs import ByModel, Keys, PartOptions, Scores, Table, for_each_part, open_models
+from rocsweep.api.inputs import ByModel, Keys, PartOptions, Scores, Table, for_each_part, open_models, takes_accumulator
 from rocsweep.api.thresholds import columns_of
 from rocsweep.arrays import Array, Data
 from rocsweep.data import options
@@ -83,6 +83,7 @@ def best_threshold(
     task: Task | None = None,
     **options: Unpack[_ChoiceOptions],
 ) -> dict[Any, OperatingPoint]: ...
+@takes_accumulator
 def best_threshold(
     y_true: Data,
     y_score: Scores | None = None,

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeAlias, TypedDict, TypeVar
+from functools import wraps
+from typing import Any, NamedTuple, TypeAlias, TypedDict, TypeVar, cast
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from rocsweep.engines.selection import open_engines, open_in_memory
 from rocsweep.results.estimate import Estimate
 
 Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A mapping is `Sized`, so these differ from `Data` only in what they tell the reader.
 Scores: TypeAlias = Data | Mapping[Any, Data]  # one model's, or several by name
@@ -75,6 +77,8 @@ def open_models(arguments: Mapping[str, Any], scores: tuple[str, ...] = ("y_scor
     `scores` are those that hold predictions. If there is one, it may be a mapping of models. `paired`
     models are read into memory together, and so are those with `folds`.
     """
+    if _is_accumulator(arguments.get("y_true")):
+        return Models(None, [arguments["y_true"]._in_place_of_rows(_chosen_beside_accumulator(arguments, scores))])
     given = {name: arguments[name] for name in ("y_true", *scores, *KEYS, "folds") if arguments.get(name) is not None}
     chosen = {name: arguments[name] for name in _OPTIONS if name in arguments}
     chosen["with_intervals"] = arguments.get("confidence_level") is not None
@@ -93,6 +97,32 @@ def open_models(arguments: Mapping[str, Any], scores: tuple[str, ...] = ("y_scor
         engines = open_engines(given.get("y_true"), models, options, **keys)
         engines = [engine.require_rows("A comparison") for engine in engines] if paired else engines
     return Models(None if names is None else np.fromiter(names, object, len(names)), engines)
+
+
+def _is_accumulator(data: Any) -> bool:
+    return hasattr(type(data), "_in_place_of_rows")  # the streams are a layer above this one
+
+
+def _chosen_beside_accumulator(arguments: Mapping[str, Any], scores: tuple[str, ...]) -> ReadOptions:
+    free, defaults = ("threshold", "labels", "score_type"), vars(ReadOptions()) | {"ignore_label": None}
+    for name in (*scores, *KEYS, "data", "folds", *_OPTIONS):
+        value, default = arguments.get(name), defaults.get(name)
+        if name not in free and value is not None and (default is None or value != default):
+            raise TypeError(f"{name} cannot be given beside an accumulator, which has read its data already.")
+    chosen = {name: arguments[name] for name in free if name in arguments}
+    return ReadOptions.checked(**chosen, with_intervals=arguments.get("confidence_level") is not None)
+
+
+def takes_accumulator(function: Function) -> Function:
+    """Lets an accumulator stand for the first two arguments, so that the third may follow it."""
+
+    @wraps(function)
+    def call(*given: Any, **named: Any) -> Any:
+        if len(given) > 1 and given[1] is not None and _is_accumulator(given[0]):
+            given = given[0], None, *given[1:]
+        return function(*given, **named)
+
+    return cast(Function, call)
 
 
 def _options_by_model(chosen: dict[str, Any], names: list[Any]) -> list[ReadOptions]:
@@ -127,6 +157,11 @@ def binary_parts(
     highest score is the prediction. Unless `split`, they stay one problem instead.
     """
     for i, engine in enumerate(models.engines):
+        if (parts := engine.synthetic_parts(split)) is not None:
+            if not classes and not engine.plan.multilabel:
+                engine.plan.require_binary(function)
+            yield from parts
+            continue
         rows = engine.require_rows(function)
         dataset, model = rows.dataset, () if models.names is None else (models.names[i],)
         if not classes and not isinstance(dataset, MultilabelDataset):
@@ -160,7 +195,8 @@ def for_each_part(
     `of_groups` gives each group's result for two classes whose rows lie elsewhere, which are then not fetched.
     """
     results: dict[tuple[Any, ...], Result] = {}
-    if of_groups and not any(isinstance(one, MemoryEngine) or one.plan.classes is not None for one in models.engines):
+    at_hand = any(isinstance(one, MemoryEngine) or one.synthetic_parts(True) for one in models.engines)
+    if of_groups and not at_hand and all(one.plan.classes is None for one in models.engines):
         for i, engine in enumerate(models.engines):
             model = () if models.names is None else (models.names[i],)
             groups = [()] if engine.plan.groups is None else [(key,) for key in plain(engine.plan.groups)]

@@ -6,7 +6,7 @@ from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 
-from rocsweep.api.inputs import ByModel, Keys, PartOptions, Scores, Table, for_each_part, open_models
+from rocsweep.api.inputs import ByModel, Keys, PartOptions, Scores, Table, for_each_part, open_models, takes_accumulator
 from rocsweep.arrays import Array, Data
 from rocsweep.data.dataset import require_binary
 from rocsweep.data.labels import PosLabel
@@ -61,6 +61,7 @@ def threshold_table(
     task: Task | None = None,
     **options: Unpack[_TableOptions],
 ) -> dict[Any, ThresholdTable]: ...
+@takes_accumulator
 def threshold_table(
     y_true: Data,
     y_score: Scores | None = None,

@@ -50,7 +50,7 @@ class Plan:
         return replace(self, spec=replace(self.spec, threshold=threshold))
 
     def ungrouped(self) -> "Plan":
-        return replace(self, schema=replace(self.schema, groups=None))
+        return replace(self, schema=replace(self.schema, groups=None, key_names=None))
 
     def class_positions(self, subject: str) -> Floats:
         """Where the classes lie on a scale: by their declared order, else their values, else that of `labels`."""

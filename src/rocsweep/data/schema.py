@@ -44,7 +44,10 @@ class LabelSet(NamedTuple):
 
     def places_of(self, labels: Array) -> Ints:
         """The place of each of `labels`, or the size of this set for one that is not in it."""
-        return places_of(labels.tolist(), self.values.tolist())
+        values = self.values
+        if labels.dtype.kind == values.dtype.kind and labels.dtype.kind in "mM":  # a time's list depends on its unit
+            labels, values = (one.astype(np.result_type(labels, values)) for one in (labels, values))
+        return places_of(labels.tolist(), values.tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +70,10 @@ class Schema:
     @classmethod
     def of(cls, batch: Batch, options: ReadOptions) -> "Schema":
         """It raises what can be seen to be wrong in this batch alone, while its rows are at hand to be named."""
-        schema, layout = cls._of_rows(batch, options), batch.layout
+        return cls._of_rows(batch, options).with_axes_of(batch)
+
+    def with_axes_of(self, batch: Batch) -> "Schema":
+        schema, layout = self, batch.layout
         if layout is None and (batch.by is None or batch.by.column.headers is None):
             return schema
         schema = replace(schema, key_names=None if batch.by is None else batch.by.column.headers)

@@ -1,9 +1,9 @@
 """What every engine does. It builds no report and chooses no interval."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rocsweep.data.dataset import View
 from rocsweep.data.plan import Plan
@@ -63,6 +63,10 @@ class Engine(ABC):
         if (rows := self.rows()) is None:
             raise ValueError(f"{subject} needs the rows themselves, {self.why_no_rows()}")
         return rows
+
+    def synthetic_parts(self, split: bool) -> "Iterator[tuple[tuple[Any, ...], MemoryEngine]] | None":
+        """From an engine that stands in for rows: what `api.inputs.binary_parts` would make of them."""
+        return None
 
     def why_no_rows(self) -> str:
         """The end of a sentence that starts "... needs the rows themselves, ", with advice."""

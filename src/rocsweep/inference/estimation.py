@@ -234,8 +234,10 @@ def _mean_of_classes(measurement: Measurement, known: dict[Estimand, Interval], 
         raise ValueError(f"An interval for {overall.metric}{which} needs the rows themselves, {engine.why_no_rows()}")
     pool = Pool(overall.summary.axes.labels)
     counted = ~np.isnan(per_class.value) * 1.0  # otherwise the average is NaN, or skips the class
+    if (averaged := engine.plan.averaged) is not None:
+        counted *= averaged.repeat(len(counted) // len(averaged))
     low, high, error = (pool.mean(values, counted) for values in known[per_class][:3])
-    return Interval(low, high, error, CLASS_MEAN)
+    return Interval(low, high, error, CLASS_MEAN).without(np.isnan(overall.value))
 
 
 def _by_segment(

@@ -1,6 +1,6 @@
 """Take in one batch of a stream. A kernel that returns False has changed nothing that its caller keeps.
 
-One that changes a table also changes its `totals`, the observations and the dropped rows. Python handles signals
+One that changes a table also changes its `totals`: the rows counted, dropped and ignored. Python handles signals
 only between kernels, so the two always agree.
 """
 
@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from rocsweep.arrays import Array, Floats, Ints, Mask
-from rocsweep.kernels.confusion import code_of
+from rocsweep.arrays import Array, Floats, Ints
+from rocsweep.kernels.confusion import accumulate, code_of
 from rocsweep.kernels.jit import helper, kernel
 from rocsweep.kernels.keys import clamp_index
 from rocsweep.kernels.machine import STAGE_ROWS, stage, use_widest_vectors
 from rocsweep.kernels.moments import add_rows
+
+IGNORED = 2  # beside 0 for a negative and 1 for a positive
+_APPENDED_ROWS = 2048  # which stay in the L1 cache while ignored ones are taken out
 
 
 @kernel
@@ -23,12 +26,12 @@ def add_batch(
     repeats: Floats | None,
     counts: Floats,
     sums: Floats | None,
-    more: tuple[int, int],
+    more: tuple[int, int, int],
     totals: Ints,
 ) -> None:
     add_rows(cells, weights, repeats, counts, sums)
-    totals[0] += more[0]
-    totals[1] += more[1]
+    for i in range(3):
+        totals[i] += more[i]
 
 
 @helper
@@ -60,27 +63,93 @@ def add_pairs(truth: Array, predicted: Array, low: int, matrix: Floats, totals: 
     return True
 
 
-@helper
-def _acceptable(truth: Array, scores: Array, first: int, second: int, within_unit: bool) -> bool:
-    valid = 0
+@kernel
+def add_pairs_by_label(
+    truth: Array,
+    predicted: Array,
+    weights: Array | None,
+    low: int,
+    void: int | None,
+    counts: Floats,
+    sums: Floats | None,
+    totals: Ints,
+) -> bool:
+    """As `add_pairs`, for rows that are weighted, or whose truth may be `void`, or that take each label in turn.
+
+    `counts` is by label, true class and predicted class, and `sums` is flat. A weight must be plainly in range.
+    """
+    use_widest_vectors()
+    labels, size, valid, ignored = len(counts), counts.shape[1], 0, 0
     for i in range(len(truth)):
-        in_range = (scores[i] >= 0) & (scores[i] <= 1) if within_unit else scores[i] == scores[i]
-        valid += ((truth[i] == first) | (truth[i] == second)) & in_range
-    return valid == len(truth)
+        is_void = False if void is None else truth[i] == void
+        known = code_of(truth[i], low, size)[1] & code_of(predicted[i], low, size)[1]
+        usable = True if weights is None else (weights[i] > 1e-80) & (weights[i] < 1e80)
+        valid, ignored = valid + ((known | is_void) & usable), ignored + is_void
+    if valid < len(truth):
+        return False
+    totals[0] += len(truth) - ignored
+    totals[2] += ignored
+    label = 0
+    for i in range(len(truth)):
+        kept = True if void is None else truth[i] != void
+        row, column = _place(truth[i], low, size), _place(predicted[i], low, size)
+        counts[np.uint64(label), row, column] += kept
+        if sums is not None:
+            weight, at = kept * (1.0 if weights is None else np.float64(weights[i])), np.int64(row) * size
+            at += label * size * size + np.int64(column)
+            accumulate(sums[0], sums[2], at, weight)
+            sums[1, np.uint64(at)] += weight * weight
+        label = label + 1 if label + 1 < labels else 0
+    return True
+
+
+@helper
+def _is_acceptable(label: Any, score: Any, first: int, second: int, within_unit: bool) -> bool:
+    in_range = (score >= 0) & (score <= 1) if within_unit else score == score
+    return ((label == first) | (label == second)) & in_range  # type: ignore[no-any-return]
 
 
 @kernel
-def append_rows(truth: Array, scores: Array, expected: Ints, start: int, marks: Mask, kept: Array) -> bool:
-    """Copy the rows in at `start`, if they are as `expected`: two labels, the positive one, and scores in [0, 1]."""
+def append_rows(
+    truth: Array, scores: Array, expected: Ints, compact: bool, start: int, marks: Array, kept: Array
+) -> int:
+    """Copy the rows in at `start`, and return how many are ignored, or -1 if they are not as `expected`.
+
+    That holds two labels, the positive one, whether scores lie in [0, 1], and a label to ignore unless it is the
+    first again. Ignored rows are left out if `compact`, and otherwise marked `IGNORED`.
+    """
     use_widest_vectors()
-    if not _acceptable(truth, scores, expected[0], expected[1], expected[3] != 0):
-        return False
-    positive, marks, kept = expected[2], marks[start:], kept[start:]
-    for i in range(len(truth)):
-        marks[i] = truth[i] == positive
-    for i in range(len(truth)):
-        kept[i] = scores[i]
-    return True
+    first, second, positive, within_unit, void = expected[0], expected[1], expected[2], expected[3] != 0, expected[4]
+    has_void, all_ignored = void != first, 0
+    for begin in range(0, len(truth), _APPENDED_ROWS):
+        labels, values = truth[begin : begin + _APPENDED_ROWS], scores[begin : begin + _APPENDED_ROWS]
+        at = start + begin - all_ignored * compact
+        new_marks, new_scores, valid, ignored = marks[at:], kept[at:], 0, 0
+        for i in range(len(labels)):
+            is_void = (labels[i] == void) & has_void
+            valid += _is_acceptable(labels[i], values[i], first, second, within_unit) | is_void
+            ignored += is_void
+            new_marks[i] = IGNORED if is_void else labels[i] == positive
+            new_scores[i] = values[i]
+        if valid < len(labels):
+            return -1
+        size, all_ignored = 0, all_ignored + ignored
+        for i in range(len(labels) if compact and ignored else 0):
+            mark = new_marks[i]
+            new_marks[np.uint64(size)], new_scores[np.uint64(size)] = mark, new_scores[i]
+            size += mark != IGNORED
+    return all_ignored
+
+
+@kernel
+def append_keys(keys: Array, start: int, kept: Array) -> bool:
+    """Copy integers in at `start`, if they are small enough for `kept`."""
+    use_widest_vectors()
+    valid, kept = 0, kept[start:]
+    for i in range(len(keys)):
+        valid += (keys[i] >= -(2**31)) & (keys[i] < 2**31)
+        kept[i] = keys[i]
+    return valid == len(keys)
 
 
 @helper
@@ -151,7 +220,10 @@ def add_binned(
 ) -> bool:
     """Count the rows by class and by bin between `cuts`, if they are as `expected` (see `append_rows`)."""
     use_widest_vectors()
-    if not _acceptable(truth, scores, expected[0], expected[1], expected[3] != 0):
+    first, second, within_unit, valid = expected[0], expected[1], expected[3] != 0, 0
+    for i in range(len(truth)):
+        valid += _is_acceptable(truth[i], scores[i], first, second, within_unit)
+    if valid < len(truth):
         return False
     totals[0] += len(truth)
     positive, bins = expected[2], stage(np.int64)

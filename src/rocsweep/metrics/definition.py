@@ -10,7 +10,7 @@ from rocsweep.metrics.pool import Pool
 from rocsweep.sorting.tally import Tally
 from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.needs import Need, Term
-from rocsweep.summaries.summary import Summary
+from rocsweep.summaries.summary import Extremes, Summary
 
 Kind = Literal["ranking", "operating point", "top of the list", "threshold", "probability"]
 OwnModel = Literal[
@@ -111,6 +111,8 @@ class MetricDef:
     multiclass: Multiclass | None = None
     interval: IntervalFacts = IntervalFacts()
     note: Note | None = None
+    # If it reads the tally: its rule in `metrics.bounds`. Without one, coarsened scores refuse it.
+    bounds: Callable[[Callable[[Summary], Floats], Extremes], tuple[Floats, Floats]] | None = None
 
     def range_for(self, multiclass: bool) -> tuple[float, float]:
         return (multiclass and self.multiclass and self.multiclass.range) or self.range

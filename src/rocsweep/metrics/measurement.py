@@ -12,16 +12,20 @@ from rocsweep.cached import cached_property
 from rocsweep.data.column import plain
 from rocsweep.data.dataset import SampleView, View
 from rocsweep.data.plan import Plan
+from rocsweep.metrics import bounds
 from rocsweep.metrics.metric import Metric
 from rocsweep.metrics.pool import Pool
 from rocsweep.metrics.sample_means import SAMPLE_VALUE, mean_of_samples
 from rocsweep.summaries.axes import LABEL
-from rocsweep.summaries.needs import Need, Needs
+from rocsweep.summaries.needs import RANKS, Need, Needs
 from rocsweep.summaries.summary import Summary
 from rocsweep.summaries.sums import ignore_float_errors
 from rocsweep.undefined import warn
 
 Summaries = Mapping[View, Summary]
+
+# What bounds allow for rounding: in their own sums, and in weights that were added up batch by batch.
+_ROUNDING = {False: 1e-12, True: 1e-9}
 
 
 class Recipe(NamedTuple):
@@ -33,6 +37,7 @@ class Recipe(NamedTuple):
     is_macro: bool = False  # it is the plain mean of the classes' values
     is_average: bool = False  # it is some mean of them
     influence: Callable[..., Floats] | None = None  # as in `Multiclass`
+    mean_of: Callable[[Summary, Pool, Floats], Floats] | None = None  # the same average of other values by class
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +89,18 @@ class Estimand:
 
     def bounds(self) -> tuple[Floats, Floats] | None:
         """What the exact value is certain to lie between, where the scores may have been coarsened."""
-        if self.summary.rank_bounds is None or self.need not in ("pairs", "precision"):
+        extremes, definition = self.summary.extremes, self.metric.definition
+        rule = bounds.monotone if self.need in RANKS else definition.bounds
+        if extremes is None or rule is None:
             return None
-        first, second = (self.on(replace(self.summary, ranks=ranks)) for ranks in self.summary.rank_bounds)
-        return np.minimum(first, second), np.maximum(first, second)
+        if extremes.worst is extremes.best:
+            return self.value, self.value
+        with ignore_float_errors():
+            low, high = rule(self.metric.of, extremes)
+            if (mean := self.recipe.mean_of) is not None:
+                low, high = (mean(self.summary, Pool(self.summary.axes.labels), end) for end in (low, high))
+        rounding = _ROUNDING[self.summary.weighted] * np.maximum(abs(high), 1)
+        return np.maximum(low - rounding, definition.range[0]), np.minimum(high + rounding, definition.range[1])
 
 
 class Measurement(NamedTuple):
@@ -122,18 +135,19 @@ def _average(metric: Metric, plan: Plan, own: Recipe) -> Recipe:
     def counted(s: Summary) -> Any:
         return 1.0 if plan.averaged is None else plan.averaged.repeat(s.axes.size // s.axes.labels)
 
-    def mean(s: Summary, pool: Pool) -> Floats:
-        values = metric.of(s)
+    def mean(s: Summary, pool: Pool, values: Floats | None = None) -> Floats:
+        values = metric.of(s) if values is None else values
         weights = (s.positives if plan.average == "weighted" else np.ones(values.shape)) * counted(s)
         return pool.mean(values, np.where(np.isnan(values), 0.0, weights) if plan.skip_undefined else weights)
 
     def of_pooled_cells(s: Summary, pool: Pool) -> Floats:
-        return metric.of_cells(s.cells.map(lambda cells: pool(cells * counted(s))), s.spec, s.spec.threshold)
+        threshold = pool.largest(s.spec.threshold) if np.ndim(s.spec.threshold) else s.spec.threshold
+        return metric.of_cells(s.cells.map(lambda cells: pool(cells * counted(s))), s.spec, threshold)
 
     if plan.average == "samples":
         return Recipe(SampleView(metric), (SAMPLE_VALUE,), partial(mean_of_samples, SAMPLE_VALUE, plan.skip_undefined))
     if plan.average != "micro":
-        return own._replace(pooled=mean, is_macro=plan.average == "macro", is_average=True)
+        return own._replace(pooled=mean, is_macro=plan.average == "macro", is_average=True, mean_of=mean)
     return own._replace(pooled=of_pooled_cells) if own.needs == ("cells",) else own._replace(view="micro")
 
 

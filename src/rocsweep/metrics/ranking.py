@@ -75,6 +75,12 @@ def ks(s: Summary) -> Floats:
     return _roc_rate(s, _along(s, curve_metrics.widest_gap, np.fmax, opening(shortcuts.could_be_widest)))
 
 
+def one_sided_gap(s: Summary, swap: bool = False) -> Floats:
+    """The most that the true positive rate exceeds the false one by, or with `swap` the reverse."""
+    shortcut = opening(shortcuts.could_be_widest)
+    return 1 - _roc_rate(s, _along(s, curve_metrics.least_cost, np.fmin, shortcut, 1, 1, swap))
+
+
 def eer(s: Summary) -> Floats:
     return _roc_rate(s, _along(s, curve_metrics.equal_error, np.fmin, opening(shortcuts.at_equal_errors)))
 

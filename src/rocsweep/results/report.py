@@ -188,14 +188,12 @@ class Report(Result, ByMetric[Estimate[Value]]):
             self, entries=means(self.entries), class_entries=class_entries, groups=None, notes=(note, *self.notes)
         )
 
+    def _keys(self) -> dict[str, Array | None]:
+        return {"model": self.models, "group": self.groups, "label": self.labels if self.average is None else None}
+
     def _axes(self) -> dict[str, Array]:
         """The keys of each entry of the arrays, flattened. Crossed keys get a column each."""
-        labels = self.labels if self.average is None else None
-        axes = {
-            name: keys
-            for name, keys in {"model": self.models, "group": self.groups, "label": labels}.items()
-            if keys is not None
-        }
+        axes = {name: keys for name, keys in self._keys().items() if keys is not None}
         columns: dict[str, Array] = {}
         for name, grid in zip(axes, np.meshgrid(*axes.values(), indexing="ij"), strict=True):
             columns |= key_columns(grid.ravel(), self.key_names, _COLUMNS) if name == "group" else {name: grid.ravel()}

@@ -2,19 +2,25 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Set
+from dataclasses import replace
 from typing import Any, Generic, NamedTuple, Self, TypedDict, TypeVar
 
 import numpy as np
 
 from rocsweep.arrays import Array, Data
 from rocsweep.data.batch import Batch
+from rocsweep.data.containers import read
+from rocsweep.data.keys import KeyColumn
 from rocsweep.data.numbers import MAX_OBSERVATIONS
 from rocsweep.data.read_options import ReadOptions
+from rocsweep.data.schema import LabelSet
+from rocsweep.engines.base import Engine
 from rocsweep.files import write_atomically
 from rocsweep.inference.settings import Method, Seed, Settings, settings_if_wanted
 from rocsweep.results.display import counted
 from rocsweep.streaming import container, version_1
-from rocsweep.streaming.batches import plain_vectors, read_update
+from rocsweep.streaming.batches import NO_ARRAY, plain_columns, read_update
 from rocsweep.streaming.locks import new_lock
 from rocsweep.streaming.saved import Saved
 from rocsweep.subnormals import keep_subnormals
@@ -37,7 +43,7 @@ _DEFAULTS: dict[str, Any] = {"confidence_level": None, "method": "auto", "n_resa
 _DEFAULTS |= {"rng": None, "progress": None}
 _NEED_ROWS = {
     "cluster": "Pass the rows to rocsweep.evaluate",
-    "by": "Keep one accumulator for each group",
+    "by": "Pass it to update",
     "multi_class": "Classes are taken against the rest; for one against one, pass the rows to roc_auc_score",
 }
 
@@ -46,9 +52,7 @@ def read_intervals(given: Intervals) -> Settings | None:
     for name in given.keys() - _DEFAULTS.keys():
         if name in _NEED_ROWS:
             raise ValueError(f"{name} needs the rows themselves, which a stream does not keep. {_NEED_ROWS[name]}.")
-        where = " It describes the data: give it when making the accumulator." * (
-            name != "average" and hasattr(ReadOptions, name)
-        )
+        where = " It describes the data: give it when making the accumulator." * hasattr(ReadOptions, name)
         raise TypeError(f"evaluate got an unexpected keyword argument {name!r}.{where}")
     return settings_if_wanted(**{**_DEFAULTS, **given})
 
@@ -56,6 +60,14 @@ def read_intervals(given: Intervals) -> Settings | None:
 class Totals(NamedTuple):
     observations: int = 0
     dropped: int = 0  # the rows left out for their missing values
+    ignored: int = 0  # and for their labels
+
+    @classmethod
+    def of(cls, batch: Batch) -> "Totals":
+        return cls(batch.observations, batch.dropped, batch.ignored)
+
+    def plus(self, other: "Totals") -> "Totals":
+        return Totals(self[0] + other[0], self[1] + other[1], self[2] + other[2])
 
 
 class Accumulator(ABC, Generic[State]):
@@ -65,22 +77,26 @@ class Accumulator(ABC, Generic[State]):
     """
 
     _state: State
-    _OPTIONS: tuple[str, ...]  # those of `ReadOptions` that it takes
+    _OPTIONS: tuple[str, ...]  # those of `ReadOptions` that it takes, beside `task` and `ignore_label`
     _SCORES = "y_score"  # the name of `update`'s second argument
 
     def __init__(self, options: ReadOptions) -> None:
-        self._options, self._lock = options, new_lock()
+        self._options, self._lock = replace(options, with_intervals=False), new_lock()
         self._state = self._empty()
 
     @abstractmethod
     def _empty(self) -> State: ...
 
     @abstractmethod
-    def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
-        """Whether these unweighted rows were so like the earlier ones that one kernel could check and add them."""
+    def _took(self, truth: Array, scores: Array, more: Array | None = None, half: str | None = None) -> bool:
+        """Whether these rows were so like the earlier ones that a kernel could check and add them.
+
+        `more` is another of `update`'s arguments, if the kernel takes one.
+        """
 
     @abstractmethod
-    def _with_batch(self, batch: Batch) -> State: ...
+    def _with_batch(self, batch: Batch, plain: tuple[Array, Array, Array | None]) -> State:
+        """`plain` are the same rows as `_took` would have them, or else empty."""
 
     @abstractmethod
     def _with_contents(self, contents: Saved, totals: Totals) -> State:
@@ -94,6 +110,17 @@ class Accumulator(ABC, Generic[State]):
     def _contents(self, state: State) -> tuple[Saved, Totals]:
         """The saved form of a snapshot."""
 
+    @abstractmethod
+    def _groups(self, state: State) -> LabelSet | None: ...
+
+    @abstractmethod
+    def _selected(self, state: State, groups: LabelSet) -> State:
+        """Of a snapshot, for one or more of its groups."""
+
+    @abstractmethod
+    def _sizes_by_label(self) -> Array:
+        """The observations of each label of multilabel data."""
+
     @property
     @abstractmethod
     def _totals(self) -> Totals: ...
@@ -105,12 +132,28 @@ class Accumulator(ABC, Generic[State]):
 
     @property
     def n(self) -> int:
-        """The number of observations so far."""
+        """The number of observations so far. In multilabel data, that of the label that has the most."""
+        if self._options.task == "multilabel":
+            return int(self._sizes_by_label().max(initial=0))
         return self._totals.observations
+
+    @property
+    def groups(self) -> Array | None:
+        """The sorted keys that `by` has held, or None."""
+        groups = self._groups(self._state)
+        return None if groups is None else groups.values.copy()
 
     def _arguments(self) -> Saved:
         """What makes an empty accumulator like this one."""
-        return {name: getattr(self._options, name) for name in self._OPTIONS}
+        arguments = {name: getattr(self._options, name) for name in self._OPTIONS}
+        return arguments | {"task": self._options.task, "ignore_label": self._options.ignore_label or None}
+
+    def _in_place_of_rows(self, given: ReadOptions) -> Engine:
+        """For `api.inputs`, when it is passed as `y_true`."""
+        raise TypeError(
+            f"A {type(self).__name__} keeps no scores, so it cannot stand in for them. Pass a ScoreAccumulator, or use "
+            "the counter's own evaluate, whose confusion can be plotted."
+        )
 
     def _require_idle(self) -> None:
         if self._lock._is_owned():
@@ -120,20 +163,21 @@ class Accumulator(ABC, Generic[State]):
             )
 
     def _require_countable(self, more: int) -> None:
-        if (total := self.n + more) >= MAX_OBSERVATIONS:
+        if (total := self._totals.observations + more) >= MAX_OBSERVATIONS:
             raise ValueError(
                 f"counts must sum to less than 2**53 to be exact, but would sum to {total:.3g}. "
                 "Pass larger weights as sample_weight."
             )
 
     @keep_subnormals
-    def _update(self, y_true: Data, y_score: Data, sample_weight: Data | None, counts: Data | None) -> None:
+    def _update(self, given: tuple[Any, ...], by: Any, plain: Any = (NO_ARRAY, NO_ARRAY, None)) -> None:
+        """From the truth, the scores, the weights and the counts."""
         self._require_idle()
-        batch = read_update((y_true, y_score, sample_weight, counts), self._SCORES, self._options.missing)
-        if not self._took(*plain_vectors(batch), batch.scores.half):
+        batch = read_update(given, by, self._SCORES, self._options)
+        if not self._took(*plain_columns(batch), None, batch.scores.half):
             with self._lock:
                 self._require_countable(batch.observations)
-                self._state = self._with_batch(batch)
+                self._state = self._with_batch(batch, plain)
 
     @keep_subnormals
     def _absorb(self, saved: Saved) -> None:
@@ -145,7 +189,7 @@ class Accumulator(ABC, Generic[State]):
 
     def _differences(self, other: Self) -> list[tuple[str, Any, Any]]:
         """The options that keep two streams from merging, each with both values."""
-        names = ["higher_is_positive", "score_type", "threshold", "labels"]
+        names = ["higher_is_positive", "score_type", "threshold", "labels", "task", "ignore_label"]
         names += ["pos_label"] * (self._options.positives != other._options.positives)
         values = ((name, *(_as_python(getattr(one._options, name)) for one in (self, other))) for name in names)
         return [(name, mine, theirs) for name, mine, theirs in values if mine != theirs]
@@ -179,6 +223,35 @@ class Accumulator(ABC, Generic[State]):
             )
         self._absorb(other._saved())  # one lock at a time, so that two opposite merges cannot deadlock
         return self
+
+    @keep_subnormals
+    def select(self, keys: Data) -> Self:
+        """Copy some of the groups: a window, if the keys are times.
+
+        Parameters
+        ----------
+        keys : array-like
+            Keys of `by`, as tuples if several are crossed. One that no row has had is passed over.
+
+        Returns
+        -------
+        accumulator
+            A new one with the same options. Its counts of dropped and ignored rows start from 0, since those rows
+            are in no group.
+        """
+        state, selection = self._snapshot(), object.__new__(type(self))
+        self._kind().__init__(selection, **self._arguments())
+        if (groups := self._groups(state)) is None:
+            if self._totals.observations:
+                raise ValueError("select chooses among groups, but this accumulator has none. Pass by= to update.")
+            return selection
+        given: Any = list(keys) if isinstance(keys, Set) else keys
+        is_crossed = isinstance(groups.values[0], tuple)
+        wanted = np.fromiter(given, object) if is_crossed else LabelSet.of(KeyColumn(read(given, "keys"))).values
+        groups.merge(LabelSet(wanted), ("by", "keys"))  # keys of another type would quietly match nothing
+        if (chosen := LabelSet(wanted).places_of(groups.values) < len(wanted)).any():
+            selection._state = self._selected(state, groups._replace(values=groups.values[chosen]))
+        return selection
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file for `rocsweep.load`. A signal handler may call this, even during an update.

@@ -1,77 +1,92 @@
 """Confusion counts of hard labels, batch by batch."""
 
 from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
+from rocsweep.api.inputs import Keys
 from rocsweep.api.reporting import make_report
 from rocsweep.arrays import Array, Data, Ints
 from rocsweep.data.batch import Batch, Missing
-from rocsweep.data.column import listed
+from rocsweep.data.column import Column, listed
 from rocsweep.data.containers import read
 from rocsweep.data.factorize import look_up
 from rocsweep.data.keys import KeyColumn
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.options import flag
 from rocsweep.data.plan import Plan, positives_among, resolve
-from rocsweep.data.read_options import Average, ReadOptions
+from rocsweep.data.read_options import Average, ReadOptions, Undefined
 from rocsweep.data.schema import LabelSet, Schema
+from rocsweep.data.shapes import Task
 from rocsweep.data.targets import refuse_continuous
 from rocsweep.kernels.confusion import FARTHEST
-from rocsweep.kernels.streams import add_pairs
+from rocsweep.kernels.streams import add_pairs, add_pairs_by_label
 from rocsweep.metrics.selection import MetricsLike
 from rocsweep.results.report import Report
-from rocsweep.streaming.accumulator import Accumulator, Intervals, Totals, read_intervals
-from rocsweep.streaming.batches import plain_vector
+from rocsweep.streaming.accumulator import Intervals, Totals, read_intervals
+from rocsweep.streaming.batches import fits_schema, merged_schema, plain_array, void_label
+from rocsweep.streaming.counter import Counter, CounterState
 from rocsweep.streaming.engine import StreamEngine
-from rocsweep.streaming.saved import Saved, restored_labels, restored_sums, saved
-from rocsweep.streaming.table import CountTable
+from rocsweep.streaming.rows import group_numbers
+from rocsweep.streaming.saved import Saved, restored_labels, saved
+from rocsweep.streaming.store import Store
+from rocsweep.streaming.table import CountTable, require_few_cells
 from rocsweep.summaries.axes import Axes
 from rocsweep.summaries.confusion import require_few_enough
 from rocsweep.summaries.confusion_entries import ConfusionEntries
 from rocsweep.summaries.summary import Summary
-from rocsweep.summaries.sums import WeightSums
 
 
 @dataclass
-class _PairCounts:
+class _PairCounts(CounterState):
+    """Its table is by true and predicted class. The schema's dtype is "bool" while all the predictions are."""
+
     classes: LabelSet
-    table: CountTable  # by true and predicted class
-    only_booleans: bool = True  # among the predictions, which then say whether a row is positive
 
     def __post_init__(self) -> None:
         """If the classes are consecutive whole numbers from `low` up, labels can index the table as they are."""
-        values, self.low = self.classes.values, None
+        values, schema, self.low = self.classes.values, self.table.schema, None
         self.places = {label: place for place, label in enumerate(values.tolist())}
-        if len(values) and values.dtype.kind in "biuf" and not self.table.sums.weighted:
+        if len(values) and values.dtype.kind in "biuf" and schema.width and schema.groups is None:
             first = int(values[0])
             if abs(first) + len(values) < FARTHEST and (values == np.arange(first, first + len(values))).all():
                 self.low = first
 
-    def codes(self, keys: KeyColumn) -> Ints:
-        codes, labels = keys.encoded
-        return look_up(np.array([self.places[label] for label in labels.tolist()], np.int64), codes)
+    def codes(self, column: Column) -> Ints | None:
+        """None if it may have a class that is new."""
+        codes, labels = (
+            (column.values, column.categories) if column.categories is not None else KeyColumn(column).encoded
+        )
+        places = [self.places.get(label) for label in labels.tolist()]
+        return None if None in places else look_up(np.array(places, np.int64), codes)
 
-    def over(self, classes: LabelSet) -> CountTable:
-        """A new table over these classes, whether they are more, fewer or in another order."""
-        places = classes.places_of(self.classes.values)
+    def over(self, classes: LabelSet) -> "_PairCounts":
+        """With a new table over these classes, whether they are more, fewer or in another order."""
+        places, outer = classes.places_of(self.classes.values), self.table.axes.shape
+        require_few_cells(outer + 2 * classes.values.shape)
 
         def moved(cells: Array) -> Array:
-            table = np.zeros((len(classes.values) + 1,) * 2)
-            table[np.ix_(places, places)] = cells
-            return table[:-1, :-1].copy()
+            table = np.zeros(outer + (len(classes.values) + 1,) * 2)
+            table[..., places[:, None], places] = cells
+            return table[..., :-1, :-1].copy()
 
-        return CountTable(self.table.sums.map(moved), self.table.running.copy())
+        return _PairCounts(self.table.map(moved), classes)
 
 
-class ConfusionCounter(Accumulator[_PairCounts]):
+class ConfusionCounter(Counter[_PairCounts]):
     """Count pairs of true and predicted labels, in memory that depends only on the number of classes.
 
     Parameters
     ----------
     labels : array-like, optional
         The classes and their order. A batch that holds another is then rejected. By default classes may first appear
-        in any batch, and are sorted, or keep the order that their categories declare.
+        in any batch, and are sorted, or keep the order that their categories declare. In multilabel data, the
+        names of the labels.
+    task : {"binary", "multiclass", "multilabel"}, optional
+        What the axes of a batch are, as in `rocsweep.evaluate`. It may be left out when the truth is a vector.
+    ignore_label : label or set of labels, optional
+        Elements with this truth are left out, and counted in the report's `ignored`.
     pos_label : label or set of labels, optional
         The positive class, which makes `evaluate` binary.
     missing : {"raise", "drop"}, default "raise"
@@ -88,44 +103,76 @@ class ConfusionCounter(Accumulator[_PairCounts]):
 
     _OPTIONS, _SCORES = ("labels", "pos_label", "missing"), "y_pred"
 
-    def __init__(self, labels: Data | None = None, *, pos_label: PosLabel = None, missing: Missing = "raise") -> None:
-        super().__init__(ReadOptions.checked(pos_label=pos_label, labels=labels, missing=missing, score_type="label"))
+    def __init__(
+        self,
+        labels: Data | None = None,
+        *,
+        task: Task | None = None,
+        ignore_label: PosLabel = None,
+        pos_label: PosLabel = None,
+        missing: Missing = "raise",
+    ) -> None:
+        reading: Saved = {"task": task, "ignore_label": ignore_label, "pos_label": pos_label, "missing": missing}
+        options = ReadOptions.checked(**reading, labels=labels, score_type="label")
+        self._classes = None if task == "multilabel" else options.labels
+        self._void, self._is_binary = void_label(options), task in ("binary", "multilabel")
+        super().__init__(options)
 
     def _empty(self) -> _PairCounts:
-        labels = self._options.labels
-        classes = LabelSet() if labels is None else LabelSet.of(KeyColumn(read(labels, "labels")))
+        classes = LabelSet() if self._classes is None else LabelSet.of(KeyColumn(read(self._classes, "labels")))
         require_few_enough(len(classes.values))
-        return _PairCounts(classes, CountTable.of(WeightSums.zeros(2 * classes.values.shape)))
+        return _PairCounts(CountTable.empty(2 * classes.values.shape), classes)
 
     def update(
-        self, y_true: Data, y_pred: Data, sample_weight: Data | None = None, *, counts: Data | None = None
+        self,
+        y_true: Data,
+        y_pred: Data,
+        sample_weight: Data | None = None,
+        *,
+        counts: Data | None = None,
+        by: Keys | None = None,
     ) -> None:
         """Add a batch, which may be empty. If it is rejected, nothing changes.
 
         Parameters
         ----------
-        y_true : array-like of shape (n,)
+        y_true : array-like of shape (n,), or as `task` says
             The true classes.
-        y_pred : array-like of shape (n,)
+        y_pred : array-like of the same shape
             The predicted classes.
         sample_weight : array-like of shape (n,), optional
             The weight of each observation.
         counts : array-like of shape (n,), optional
             How many observations each row stands for.
+        by : array-like, or a mapping or data frame of them, optional
+            The group of each row; several keys are crossed. Give it with every batch or with none.
         """
-        plain = sample_weight is None and counts is None
-        if not (plain and self._took(plain_vector(y_true), plain_vector(y_pred))):
-            self._update(y_true, y_pred, sample_weight, counts)
+        if counts is None and by is None:
+            weights = None if sample_weight is None else plain_array(sample_weight)
+            if self._took(plain_array(y_true), plain_array(y_pred), weights):
+                return
+        self._update((y_true, y_pred, sample_weight, counts), by)
 
-    def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
-        if not 0 < len(truth) == len(scores) or self._lock._is_owned():
+    def _took(self, truth: Array, scores: Array, more: Array | None = None, half: str | None = None) -> bool:
+        """`more` is the weights."""
+        if truth.shape != scores.shape or not truth.size or self._lock._is_owned():
             return False
         with self._lock:
-            state = self._state
-            if state.low is None or (state.only_booleans and scores.dtype != bool):
+            low, (schema, (counts, sums), running) = self._state.low, self._state.table
+            if low is None or (schema.dtype == "bool" and scores.dtype != bool):
                 return False
-            sums, running = state.table
-            return add_pairs(truth, scores, state.low, sums.counts, running)
+            # A task of two classes checks each new true class, and a kernel knows one label to ignore.
+            if (self._is_binary and len(counts.T) > 2) or len(self._options.ignore_label) > (self._void is not None):
+                return False
+            if counts.ndim == 2 and truth.ndim == 1 and more is None and sums is None and self._void is None:
+                return add_pairs(truth, scores, low, counts, running)
+            if not fits_schema(truth.shape, schema) or (
+                more is not None and (sums is None or more.shape != truth.shape)
+            ):
+                return False
+            given = truth.ravel(), scores.ravel(), None if more is None else more.ravel(), low, self._void
+            flat = None if sums is None else sums.reshape(3, -1)
+            return add_pairs_by_label(*given, counts.reshape(-1, *counts.shape[-2:]), flat, running)
 
     def _classes_with(self, new: LabelSet) -> LabelSet:
         """The very same object if they bring nothing new."""
@@ -133,7 +180,7 @@ class ConfusionCounter(Accumulator[_PairCounts]):
         classes = known.merge(new, ("the earlier labels", "the new ones"))
         if len(classes.values) == len(known.values) and classes.order is known.order:
             return known
-        if self._options.labels is not None and len(classes.values) > len(known.values):
+        if self._classes is not None and len(classes.values) > len(known.values):
             lacking = classes.values[known.places_of(classes.values) == len(known.values)]
             raise ValueError(
                 f"labels must include every class, but lacks {listed(lacking)}. "
@@ -142,42 +189,35 @@ class ConfusionCounter(Accumulator[_PairCounts]):
         require_few_enough(len(classes.values))
         return classes
 
-    def _with_batch(self, batch: Batch) -> _PairCounts:
-        state, predicted = self._state, KeyColumn(batch.scores)
-        every = batch.scores_with_weightless
-        both = batch.with_weightless or batch.truth, predicted if every is None else KeyColumn(every)
-        classes, known = state.classes, state.places.keys()
-        if not len(both[0].column):
-            return replace(state, table=state.table.with_batch(batch, np.empty(0, np.int64), in_place=True))
-        if any(keys.column.ordered or not known >= set(keys.encoded.classes.tolist()) for keys in both):
-            for keys in both:
-                refuse_continuous(keys.column, keys.encoded.classes)
-            classes = self._classes_with(LabelSet.of(both[0]).merge(LabelSet.of(both[1]), ("y_true", "y_pred")))
-        booleans = state.only_booleans and (predicted.encoded.classes.dtype == bool or not len(batch))
-        if classes is not state.classes or booleans != state.only_booleans:
-            state = _PairCounts(classes, state.over(classes), booleans)
-        cells = state.codes(batch.truth) * len(classes.values) + state.codes(predicted)
-        table = state.table.with_batch(batch, cells, in_place=True)
+    def _with_batch(self, batch: Batch, plain: Any) -> _PairCounts:
+        state, schema = self._state, self._state.table.schema
+        columns = (batch.with_weightless or batch.truth).column, batch.scores_with_weightless or batch.scores
+        codes = [state.codes(column) if len(column) and not column.ordered else None for column in columns]
+        if len(columns[0]) and (codes[0] is None or codes[1] is None):
+            found = [LabelSet.of(KeyColumn(column)) for column in columns]
+            for column, own in zip(columns, found, strict=True):
+                refuse_continuous(column, own.values)
+            classes = self._classes_with(found[0].merge(found[1], ("y_true", "y_pred")))
+            state = state if classes is state.classes else state.over(classes)
+        if state is not self._state or batch.with_weightless or codes[0] is None or codes[1] is None:
+            codes = [group_numbers(KeyColumn(one), state.classes.values) for one in (batch.truth.column, batch.scores)]
+        dtype = "bool" if batch.scores.values.dtype == bool and batch.scores.categories is None else "int64"
+        if len(batch) and (batch.by or batch.layout or schema.groups or not schema.width or dtype != schema.dtype):
+            truth = LabelSet.of(batch.truth) if self._is_binary else LabelSet()
+            more = Schema(1, truth, dtype, groups=LabelSet.of(batch.by) if batch.by else None).with_axes_of(batch)
+            schema = merged_schema(schema, more, self._options)
+        cells = codes[0] * np.int64(len(state.classes.values)) + codes[1]  # type: ignore[operator]
+        table = state.table.with_batch(batch, cells, schema)
         return state if table is state.table else replace(state, table=table)
 
     def _with_contents(self, contents: Saved, totals: Totals) -> _PairCounts:
-        state, labels = self._state, restored_labels(contents["classes"])
-        other = _PairCounts(labels, CountTable.of(restored_sums(contents["table"], 2 * labels.values.shape), totals))
-        classes = self._classes_with(labels)
-        booleans = state.only_booleans and contents["only_booleans"]
-        return _PairCounts(classes, state.over(classes).merge(other.over(classes)), booleans)
-
-    def _snapshot(self) -> _PairCounts:
-        with self._lock:
-            return replace(self._state, table=self._state.table.copy())
+        labels = restored_labels(contents["classes"])
+        classes, other = self._classes_with(labels), CountTable.restored(contents, totals, 2 * labels.values.shape)
+        mine, theirs = self._state.over(classes).table, _PairCounts(other, labels).over(classes).table
+        return _PairCounts(mine.merge(theirs, merged_schema(mine.schema, theirs.schema, self._options)), classes)
 
     def _contents(self, state: _PairCounts) -> tuple[Saved, Totals]:
-        parts = {"classes": saved(state.classes), "table": saved(state.table.sums)}
-        return parts | {"only_booleans": state.only_booleans}, state.table.totals
-
-    @property
-    def _totals(self) -> Totals:
-        return self._state.table.totals
+        return state.table.saved() | {"classes": saved(state.classes)}, state.table.totals
 
     @property
     def nbytes(self) -> int:
@@ -186,14 +226,25 @@ class ConfusionCounter(Accumulator[_PairCounts]):
 
     @property
     def labels(self) -> Array:
-        """The class of each row and column of `matrix`."""
-        return (self._state.classes.values if self._options.labels is None else self._options.labels).copy()
+        """The class of each row and column of `matrix`. In multilabel data, the names of the labels."""
+        found = self._options.labels, self._state.table.schema.label_names, self._state.classes.values
+        return next(labels for labels in found if labels is not None).copy()
 
     @property
     def matrix(self) -> Array:
-        """True classes down and predicted ones across, as a new array: of integers, unless there are weights."""
-        with self._lock:
-            sums = self._state.over(LabelSet(self.labels)).sums
+        """True classes down and predicted ones across, as a new array: of integers, unless there are weights.
+
+        Any groups are a first axis. Multilabel data has a 2 x 2 matrix for each label, with the negatives first.
+        """
+        state = self._snapshot()
+        if self._options.task != "multilabel":
+            sums = state.over(LabelSet(self.labels)).table.sums
+        elif not state.table.schema.width:
+            return np.zeros((len(self.labels), 2, 2), np.int64)
+        else:
+            summary, shape = _summarized(state, self._options)[1], state.table.axes.shape
+            assert summary.confusion is not None
+            sums = summary.confusion.map(lambda cells: cells[[3, 1, 2, 0]].T.reshape(*shape, 2, 2).swapaxes(0, -3))
         return sums.weights if sums.weighted else sums.counts.astype(np.int64)
 
     def evaluate(
@@ -202,8 +253,10 @@ class ConfusionCounter(Accumulator[_PairCounts]):
         *,
         pos_label: PosLabel = None,
         average: Average = "macro",
+        undefined: Undefined = "nan",
+        pooled: bool = False,
         **intervals: Unpack[Intervals],
-    ) -> Report[float]:
+    ) -> Report[Any]:
         """Report threshold metrics of all the batches so far.
 
         Parameters
@@ -213,7 +266,11 @@ class ConfusionCounter(Accumulator[_PairCounts]):
         pos_label : label or set of labels, optional
             The positive class, in place of the counter's own. With one, or with two classes, the report is binary.
         average : {"macro", "weighted", "micro"}, default "macro"
-            How the values of three classes or more are averaged.
+            How the values of several classes or labels are averaged.
+        undefined : {"nan", "skip"}, default "nan"
+            Whether a class or label with no value makes an average NaN, or is left out of it.
+        pooled : bool, default False
+            Whether to report all the groups together, rather than each.
         **intervals
             `confidence_level`, `method`, `n_resamples`, `stratified`, `rng` and `progress`, as in `rocsweep.evaluate`.
 
@@ -222,35 +279,39 @@ class ConfusionCounter(Accumulator[_PairCounts]):
         Report
             What `rocsweep.evaluate` gives for all the rows with ``score_type="label"``.
         """
-        settings, state = read_intervals(intervals), self._snapshot()
-        given = ReadOptions.checked(
-            pos_label=self._options.pos_label if pos_label is None else pos_label, average=average
+        settings, state, own = read_intervals(intervals), self._snapshot(), self._options
+        pos_label = own.pos_label if pos_label is None else pos_label
+        given = ReadOptions.checked(pos_label=pos_label, average=average, undefined=undefined, task=own.task)
+        state = replace(state, table=state.table.pooled()) if flag("pooled", pooled) else state
+        plan, summary = _summarized(
+            state, replace(own, pos_label=given.pos_label, average=average, undefined=undefined)
         )
-        plan = resolve(_schema_of(state), replace(self._options, pos_label=given.pos_label, average=average), "y_pred")
-        summary = _summary_of(state, plan)
-        engine = StreamEngine(replace(plan, spec=summary.spec), {"classes": summary}, state.table.totals.dropped)
+        engine = StreamEngine.of(Store({"classes": summary}), plan, state.table.totals)
         return replace(make_report(engine, metrics, settings), threshold=None)
 
 
-def _schema_of(state: _PairCounts) -> Schema:
-    """That of the rows with any weight."""
-    (values, order), counts = state.classes, state.table.sums.counts
-    if not counts.any():
-        return Schema()
-    guessed = values[counts.any(axis=0)].astype(bool if state.only_booleans else values.dtype)
-    return Schema(1, LabelSet(values[counts.any(axis=1)], order), "int64", predictions=LabelSet(guessed, order))
-
-
-def _summary_of(state: _PairCounts, plan: Plan) -> Summary:
+def _summarized(state: _PairCounts, options: ReadOptions) -> tuple[Plan, Summary]:
+    """The plan is that of the rows with any weight."""
+    (values, order), (schema, sums, _), axes = state.classes, state.table, state.table.axes
+    seen: Any = sums.counts.reshape(axes.size, len(values), len(values)).any(axis=0)
+    true, guessed = values[seen.any(axis=1)], values[seen.any(axis=0)]
+    if schema.width:
+        predictions = LabelSet(guessed.astype(bool) if schema.dtype == "bool" else guessed, order)
+        schema = replace(schema, classes=LabelSet(true, order), dtype="int64", predictions=predictions)
+    plan = resolve(schema, options, "y_pred")
     spec = replace(plan.spec, higher_is_positive=True)
-    if plan.classes is not None:
-        matrix = ConfusionEntries.of_matrix(state.over(LabelSet(plan.classes)).sums)
-        return Summary.of_matrix(spec, matrix, Axes.of(label=plan.classes))
-    entries = ConfusionEntries.of_matrix(state.table.sums)
-    truth, predicted = (state.classes.values[places] for places in entries.coordinates()[1:])
-    positive = flagged = np.empty(0, bool)
-    if len(truth):
-        positive = positives_among(truth, plan.pos_label)
+    if plan.is_multiclass:
+        assert plan.classes is not None
+        matrix = ConfusionEntries.of_matrix(state.over(LabelSet(plan.classes)).table.sums)
+        return replace(plan, spec=spec), Summary.of_matrix(spec, matrix, Axes.of(label=plan.classes, group=plan.groups))
+    entries = ConfusionEntries.of_matrix(sums)
+    segments, truth, predicted = entries.coordinates()
+    positive, flagged = np.zeros((2, len(values)), bool)
+    if schema.width:
         named = plan.positive_predictions
-        flagged = plan.spec.flagged(predicted) if named is None else np.array([p in named for p in predicted.tolist()])
-    return Summary.of_confusion(spec, entries.sums.regrouped(3 - 2 * flagged - positive, 4).map(lambda c: c[:, None]))
+        positive[seen.any(axis=1)] = positives_among(true, plan.pos_label)
+        flagged[seen.any(axis=0)] = (
+            plan.spec.flagged(guessed) if named is None else [p in named for p in guessed.tolist()]
+        )
+    cells = entries.sums.regrouped((3 - 2 * flagged[predicted] - positive[truth]) * axes.size + segments, 4 * axes.size)
+    return replace(plan, spec=spec), Summary.of_confusion(spec, cells.map(lambda flat: flat.reshape(4, -1)), axes)

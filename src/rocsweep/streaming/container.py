@@ -1,13 +1,18 @@
 """The bytes of a saved accumulator: a JSON header, raw arrays and a checksum. docs/file-format.md describes them."""
 
+import datetime
+import importlib
 import json
 import math
 import re
 import struct
 import zlib
+import zoneinfo
 from typing import Any, BinaryIO
 
 import numpy as np
+
+from rocsweep.data.containers import library_of
 
 MAGIC = b"\x89ROCSWP\n"
 VERSION = 2
@@ -37,12 +42,19 @@ def encode(state: dict[str, Any]) -> list[Any]:
             return {"$set": to_json(sorted(value, key=repr))}
         if type(value) is list:
             return [to_json(item) for item in value]
+        if type(value) is tuple:
+            return {"$tuple": to_json(list(value))}
+        if type(value) is datetime.date:
+            return {"$date": value.isoformat()}
+        if isinstance(value, datetime.datetime):
+            zone = getattr(value.tzinfo, "key", None) or getattr(value.tzinfo, "zone", None)  # zoneinfo's, or pytz's
+            return {"$timestamp" if library_of(value) == "pandas" else "$time": value.isoformat(), "zone": zone}
         if type(value) is bytes:
             return {"$bytes": value.hex()}
         if value is None or type(value) in (bool, int, str, float):
             return {"$float": str(value)} if type(value) is float and not math.isfinite(value) else value
         raise TypeError(
-            f"Labels and options must be numbers or text to be saved, but {value!r} is of type "
+            f"Labels and options must be numbers, text or dates to be saved, but {value!r} is of type "
             f"{type(value).__name__}. Convert the labels, or pickle the accumulator."
         )
 
@@ -90,7 +102,17 @@ def decode(header: bytes, arrays: memoryview) -> Any:
             array = np.frombuffer(arrays, dtype, math.prod(fields["shape"]), fields["offset"])
             return array.astype(dtype.newbyteorder("=")).reshape(fields["shape"])[()]
         if "$objects" in fields:
-            return np.array(fields["$objects"], object)
+            return np.fromiter(fields["$objects"], object)
+        if "$tuple" in fields:
+            return tuple(fields["$tuple"])
+        if "$date" in fields:
+            return datetime.date.fromisoformat(fields["$date"])
+        if "$time" in fields:
+            time = datetime.datetime.fromisoformat(fields["$time"])
+            return time.astimezone(zoneinfo.ZoneInfo(fields["zone"])) if fields["zone"] else time
+        if "$timestamp" in fields:  # only as one does it equal the keys of later batches when the clocks go back
+            stamp = importlib.import_module("pandas").Timestamp(fields["$timestamp"])
+            return stamp.tz_convert(zoneinfo.ZoneInfo(fields["zone"])) if fields["zone"] else stamp
         if "$set" in fields:
             return frozenset(fields["$set"])
         if "$bytes" in fields:

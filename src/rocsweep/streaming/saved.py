@@ -6,6 +6,7 @@ import numpy as np
 
 from rocsweep.data.column import KERNEL_DTYPES
 from rocsweep.data.schema import LabelSet, Schema, stored_dtype
+from rocsweep.metrics.metric import Metric
 from rocsweep.summaries.confusion_entries import ConfusionEntries
 from rocsweep.summaries.sums import TermSums, WeightSums
 from rocsweep.summaries.weighted_tally import WeightedTally
@@ -20,21 +21,29 @@ def saved(part: Any) -> Any:
     return {name: saved(item) for name, item in part._asdict().items()} if hasattr(part, "_asdict") else part
 
 
+def saved_metric(metric: Metric) -> str:
+    """In a form that `rocsweep.metric` reads."""
+    parameters = [*metric.parameters, *[("name", metric.title)] * bool(metric.title)]
+    return f"{metric.spelling or metric.name}({', '.join(f'{key}={value!r}' for key, value in parameters)})"
+
+
 def require(is_valid: Any, part: str) -> None:
     if not is_valid:
         raise ValueError(f"the arrays of {part} do not fit together")
 
 
 def saved_schema(schema: Schema) -> Saved:
-    headers = schema.headers and [one if type(one) in (bool, int, float) else str(one) for one in schema.headers]
-    return {name: saved(value) for name, value in vars(schema).items()} | {"headers": headers}
+    fields = {name: saved(value) for name, value in vars(schema).items()}
+    for name in ("headers", "key_names"):
+        fields[name] = fields[name] and tuple(
+            one if type(one) in (bool, int, float) else str(one) for one in fields[name]
+        )
+    return fields
 
 
 def restored_schema(fields: Saved) -> Schema:
     labels: Saved = {name: restored_labels(fields[name]) for name in _LABEL_SETS if fields.get(name)}
-    headers = fields.get("headers")
-    fields = fields | labels | {"headers": headers and tuple(headers)}
-    schema = Schema(**fields)
+    schema = Schema(**fields | labels)
     require(stored_dtype(schema.dtype) in KERNEL_DTYPES, "the schema")
     return schema
 
@@ -57,11 +66,14 @@ def restored_term(fields: Saved, segments: int) -> TermSums:
     return sums
 
 
-def restored_matrix(fields: Saved, classes: int) -> ConfusionEntries:
+def restored_matrix(fields: Saved, classes: int, segments: int) -> ConfusionEntries:
     cells = fields["cells"]
-    require((fields["classes"], fields["segments"], cells.ndim, cells.dtype) == (classes, 1, 1, np.int64), "a matrix")
-    require(((cells >= 0) & (cells < classes**2)).all(), "a matrix")
-    return ConfusionEntries(classes, 1, cells, restored_sums(fields["sums"], cells.shape))
+    require((fields["classes"], fields["segments"]) == (classes, segments), "a matrix")
+    require(
+        (cells.ndim, cells.dtype) == (1, np.int64) and ((cells >= 0) & (cells < segments * classes**2)).all(),
+        "a matrix",
+    )
+    return ConfusionEntries(classes, segments, cells, restored_sums(fields["sums"], cells.shape))
 
 
 def restored_tally(fields: Saved, segments: int) -> WeightedTally:

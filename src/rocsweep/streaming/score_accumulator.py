@@ -1,30 +1,37 @@
 """Every metric of a stream of scores: exact, or in bounded memory with bounds."""
 
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 
+from rocsweep.api.inputs import Keys
 from rocsweep.api.reporting import make_report
 from rocsweep.arrays import Array, Data
 from rocsweep.data.batch import Batch, Missing
 from rocsweep.data.column import Column
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.numbers import read_numbers
-from rocsweep.data.objects import ROUNDING_ADVICE
-from rocsweep.data.options import whole_number
+from rocsweep.data.options import flag, whole_number
 from rocsweep.data.plan import Plan, resolve
-from rocsweep.data.read_options import Average, ReadOptions
-from rocsweep.data.schema import Schema
+from rocsweep.data.read_options import Average, ReadOptions, Undefined
+from rocsweep.data.schema import LabelSet, Schema
 from rocsweep.data.score_spec import AMBIGUOUS_MATRIX, ScoreType
+from rocsweep.data.shapes import Task
+from rocsweep.engines.base import Engine
+from rocsweep.kernels.streams import IGNORED
+from rocsweep.metrics.metric import as_metrics
 from rocsweep.metrics.selection import MetricsLike, choose_metrics
 from rocsweep.results.report import Report
+from rocsweep.streaming import rows
 from rocsweep.streaming.accumulator import Accumulator, Intervals, Totals, read_intervals
-from rocsweep.streaming.batches import checked_vector, plain_vector
+from rocsweep.streaming.batches import NO_ARRAY, checked_vector, fits_schema, plain_array
 from rocsweep.streaming.columns import ColumnClasses
+from rocsweep.streaming.curves import CurveEngine
 from rocsweep.streaming.engine import StreamEngine
-from rocsweep.streaming.saved import Saved
-from rocsweep.streaming.state import LEAST_BYTES, AccumulatorState, engine_of
+from rocsweep.streaming.policy import LEAST_BYTES
+from rocsweep.streaming.saved import Saved, saved_metric
+from rocsweep.streaming.state import AccumulatorState
 from rocsweep.streaming.store import Store
 from rocsweep.subnormals import keep_subnormals
 
@@ -35,8 +42,16 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
     Parameters
     ----------
     max_bytes : int, optional
-        The most memory to hold. Scores that no longer fit are coarsened. AUC, Gini and average precision then have
-        `bounds` that hold the exact value, while Brier, log loss and the counts at `threshold` stay exact.
+        The most memory to hold, over all the groups. Scores that no longer fit are coarsened. Metrics of their order
+        then have `bounds` that hold the exact value, while Brier, log loss and the counts at `threshold` stay exact.
+    metrics : str, Metric or a list of them, optional
+        Keep only what these need, and refuse all others. Counts, top-k accuracy and losses then take fixed memory.
+    task : {"binary", "multiclass", "multilabel"}, optional
+        What the axes of a batch are, as in `rocsweep.evaluate`. It may be left out when the truth is a vector.
+    ignore_label : label or set of labels, optional
+        Elements with this truth are left out, and counted in the report's `ignored`.
+    average : {"macro", "weighted", "micro", "samples"}, default "macro"
+        The default for `evaluate`. "samples" can be had only if it is given here, with `metrics`.
     threshold : float, optional
         A row is predicted positive when ``y_score >= threshold``. By default 0.5 for probabilities and 0 for logits.
     pos_label : label or set of labels, optional
@@ -47,6 +62,7 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
         What the scores are. "auto" decides at `evaluate`, from all the scores so far. Logits must be declared here.
     labels : array-like, optional
         The class of each column of `y_score`. By default its headers say, or else the sorted classes, once all come.
+        In multilabel data, the names of the labels.
     missing : {"raise", "drop"}, default "raise"
         Whether a row with a missing value rejects its batch, or is left out and counted.
 
@@ -59,12 +75,16 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
     0.75
     """
 
-    _OPTIONS = "pos_label", "higher_is_positive", "score_type", "threshold", "labels", "missing"
+    _OPTIONS = "pos_label", "higher_is_positive", "score_type", "threshold", "labels", "missing", "average"
 
     def __init__(
         self,
         max_bytes: int | None = None,
         *,
+        metrics: MetricsLike = None,
+        task: Task | None = None,
+        ignore_label: PosLabel = None,
+        average: Average = "macro",
         threshold: float | None = None,
         pos_label: PosLabel = None,
         higher_is_positive: bool = True,
@@ -73,54 +93,81 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
         missing: Missing = "raise",
     ) -> None:
         self._max_bytes = None if max_bytes is None else whole_number("max_bytes", max_bytes, LEAST_BYTES)
+        self._metrics = None if metrics is None else tuple(as_metrics(metrics))
         reading: Saved = {"pos_label": pos_label, "higher_is_positive": higher_is_positive, "score_type": score_type}
+        reading |= {"task": task, "ignore_label": ignore_label, "average": average}
         super().__init__(ReadOptions.checked(**reading, threshold=threshold, labels=labels, missing=missing))
+        if average == "samples" and metrics is None:
+            raise ValueError('average="samples" is summed as the rows arrive, so it needs metrics= to say of what.')
 
     def _arguments(self) -> Saved:
-        return {"max_bytes": self._max_bytes} | super()._arguments()
+        metrics = self._metrics and [*map(saved_metric, self._metrics)]
+        return {"max_bytes": self._max_bytes, "metrics": metrics} | super()._arguments()
+
+    def _differences(self, other: Self) -> list[tuple[str, Any, Any]]:
+        found, averages = super()._differences(other), (self._options.average, other._options.average)
+        if set(self._metrics or ()) != set(other._metrics or ()):
+            found.append(("metrics", self._metrics, other._metrics))
+        return found + [("average", *averages)] * (averages.count("samples") == 1)
 
     def _empty(self) -> AccumulatorState:
-        return AccumulatorState(self._options, self._max_bytes)
+        return AccumulatorState(self._options, self._metrics, self._max_bytes)
 
     def update(
-        self, y_true: Data, y_score: Data, sample_weight: Data | None = None, *, counts: Data | None = None
+        self,
+        y_true: Data,
+        y_score: Data,
+        sample_weight: Data | None = None,
+        *,
+        counts: Data | None = None,
+        by: Keys | None = None,
     ) -> None:
         """Add a batch, which may be empty. If it is rejected, nothing changes.
 
         Parameters
         ----------
-        y_true : array-like of shape (n,)
+        y_true : array-like of shape (n,), or as `task` says
             The true classes.
-        y_score : array-like of shape (n,) or (n, classes)
+        y_score : array-like of shape (n,) or (n, classes), or as `task` says
             The scores of the positive class, or a column for each class.
         sample_weight : array-like of shape (n,), optional
             The weight of each observation.
         counts : array-like of shape (n,), optional
             How many observations each row stands for.
+        by : array-like, or a mapping or data frame of them, optional
+            The group of each row; several keys are crossed. Give it with every batch or with none.
         """
-        plain = sample_weight is None and counts is None
-        if not (plain and self._took(plain_vector(y_true), plain_vector(y_score))):
-            self._update(y_true, y_score, sample_weight, counts)
+        plain = NO_ARRAY, NO_ARRAY, None
+        if sample_weight is None and counts is None and self._state.schema.width < 2:
+            plain = plain_array(y_true), plain_array(y_score), None if by is None else plain_array(by)  # type: ignore[assignment]
+            if self._took(*plain):
+                return
+        self._update((y_true, y_score, sample_weight, counts), by, plain)
 
-    def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
-        if not 0 < len(truth) == len(scores) or self._lock._is_owned():
+    def _took(self, truth: Array, scores: Array, more: Array | None = None, half: str | None = None) -> bool:
+        """`more` is the keys."""
+        if self._lock._is_owned():
             return False
         with self._lock:
-            familiar = self._state.familiar
-            if familiar is None or (scores.dtype, half) != familiar.given_as:
+            state = self._state
+            if (given := _for_buffer(state, truth, scores, more, half)) is None:
                 return False
-            return self._state.buffer.take(truth, scores, familiar.expected)
+            if state.buffer.take(*given):
+                return True
+            if (larger := keep_subnormals(state.buffered)(*given)) is not None:
+                self._state = larger
+            return larger is not None
 
-    def _with_batch(self, batch: Batch) -> AccumulatorState:
-        if batch.scores.rounded:
-            raise ValueError(
-                f"y_score has more digits than float64, so batches could tie by rounding. {ROUNDING_ADVICE}"
-            )
+    def _with_batch(self, batch: Batch, plain: tuple[Array, Array, Array | None]) -> AccumulatorState:
         if batch.scores.values.ndim == 1:
             batch, schema = checked_vector(batch, self._options)
-            return self._state.expecting(schema).with_batch(batch)
+            state = self._state.expecting(schema)
+            given = None if state is self._state else _for_buffer(state, *plain, None)
+            return (given and state.buffered(*given)) or state.with_batch(batch)
         batch, options = replace(batch, scores=read_numbers(batch.scores, "y_score")), self._options
-        state = self._state.expecting(Schema.of(batch, options))
+        state = self._state
+        if not state.columns.is_familiar(batch, state.schema):
+            state = state.expecting(Schema.of(batch, options))
         if state.schema.width == 2 and options.score_type == "logit":
             with np.errstate(invalid="ignore"):  # two infinite logits have no difference
                 Column("y_score", np.diff(batch.scores.values.astype(np.float64))).refuse_missing()
@@ -143,6 +190,23 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
     def _contents(self, state: AccumulatorState) -> tuple[Saved, Totals]:
         return state.saved(), state.counted
 
+    def _groups(self, state: AccumulatorState) -> LabelSet | None:
+        return (state.unsorted()[0] if state.schema.groups and state.buffer.filled else state).schema.groups
+
+    def _selected(self, state: AccumulatorState, groups: LabelSet) -> AccumulatorState:
+        return state.selected(groups)
+
+    def _sizes_by_label(self) -> Array:
+        state = self._state
+        buffer, labels = state.buffer, max(state.buffer.labels, 1)
+        sizes = np.count_nonzero(buffer.marks[: buffer.filled].reshape(-1, labels) != IGNORED, axis=0)
+        for batch in state.waiting:
+            assert batch.layout is not None
+            counts, starts = batch.weighting.counts, np.asarray(batch.layout.label_starts)
+            sizes = sizes + np.diff(starts if counts is None else np.append(0, counts.cumsum())[starts])
+        stored = 0 if state.store is None else state.store.summaries["classes"].n.reshape(labels, -1).sum(axis=1)
+        return np.asarray(sizes + stored)
+
     @property
     def _totals(self) -> Totals:
         return self._state.totals
@@ -150,8 +214,7 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
     @property
     def nbytes(self) -> int:
         """The size of the arrays that it holds."""
-        state = self._state
-        return state.stored_bytes + state.waiting_bytes + state.buffer.nbytes
+        return self._state.nbytes
 
     @property
     def max_bytes(self) -> int | None:
@@ -170,7 +233,9 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
         metrics: MetricsLike = None,
         *,
         threshold: float | None = None,
-        average: Average = "macro",
+        average: Average | None = None,
+        undefined: Undefined = "nan",
+        pooled: bool = False,
         labels: Data | None = None,
         score_type: ScoreType | None = None,
         **intervals: Unpack[Intervals],
@@ -180,11 +245,15 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
         Parameters
         ----------
         metrics : str, Metric or a list of them, optional
-            By default, the usual ones that the scores support.
+            By default, the accumulator's own, or else the usual ones that the scores support.
         threshold : float, optional
-            In place of the accumulator's own, unless the scores have been coarsened.
-        average : {"macro", "weighted", "micro"}, default "macro"
-            How the values of three classes or more are averaged.
+            In place of the accumulator's own, if it still has the scores.
+        average : {"macro", "weighted", "micro", "samples"}, optional
+            How the values of several classes or labels are averaged. By default, the accumulator's own way.
+        undefined : {"nan", "skip"}, default "nan"
+            Whether a class or label with no value makes an average NaN, or is left out of it.
+        pooled : bool, default False
+            Whether to report all the groups together, rather than each.
         labels : array-like, optional
             The class of each column, for a stream that has not yet met every class.
         score_type : {"score"}, optional
@@ -197,28 +266,52 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
         Report
             What `rocsweep.evaluate` gives for all the rows.
         """
-        settings, state = read_intervals(intervals), self._state
-        options = self._options_for(
-            ReadOptions.checked(threshold=threshold, average=average, labels=labels), score_type
-        )
-        rows = state.buffer.batch()
-        if len(rows) and not (state.store or state.waiting or settings or self._max_bytes):
-            engine = engine_of(rows, _plan_of(state, options))  # which is quickest for rows that were never sorted
-            engine.dropped = state.counted.dropped
-            return make_report(engine, metrics)
+        settings, own = read_intervals(intervals), self._options
+        reading: Saved = {"task": own.task, "average": average or own.average, "undefined": undefined}
+        options = self._options_for(ReadOptions.checked(threshold=threshold, labels=labels, **reading), score_type)
+        metrics = self._metrics if metrics is None else as_metrics(metrics)
+        if self._metrics and (others := [str(metric) for metric in metrics or () if metric not in self._metrics]):
+            raise ValueError(
+                f"{', '.join(others)} needs more than this accumulator keeps, which is for "
+                f"{', '.join(map(str, self._metrics))}. Make it with all the metrics, or leave metrics out."
+            )
+        engine = self._engine(options, metrics, flag("pooled", pooled), with_intervals=settings is not None)
+        return make_report(engine, metrics, settings)
+
+    def _in_place_of_rows(self, given: ReadOptions) -> Engine:
+        options = self._options_for(given, None if given.score_type == "auto" else given.score_type)
+        stream = self._stream_engine(options, "roc_auc", False)
+        return CurveEngine(stream.plan, stream, given.with_intervals)
+
+    def _engine(self, options: ReadOptions, metrics: MetricsLike, pooled: bool, *, with_intervals: bool) -> Engine:
+        state = self._state
+        is_unsorted = state.buffer.filled and not (state.store or state.waiting) and state.policy.is_tallied()
+        if is_unsorted and not (with_intervals or self._max_bytes or options.average == "samples"):
+            state, batch = state.unsorted()  # which is quickest as it is, for rows that were never sorted
+            if len(batch):
+                engine = rows.engine_of(batch, _plan_of(state, options, pooled))
+                _, engine.dropped, engine.ignored = state.counted
+                return engine
+        return self._stream_engine(options, metrics, pooled)
+
+    def _stream_engine(self, options: ReadOptions, metrics: MetricsLike, pooled: bool) -> StreamEngine:
         state = self._snapshot()
         if state.schema.width > 1 and options.labels is not None:
             state = state.expecting(Schema(), ColumnClasses().given(state.schema, options)).compacted()
-        plan = _plan_of(state, options)
-        own = state.plan.spec.threshold
-        moved = state.store and state.store.sketches and plan.spec.threshold != own
-        if moved and any("cells" in metric.needs for metric in choose_metrics(metrics, plan)):
-            raise ValueError(
-                f"threshold must be {own!r}, the one that was counted before the scores were coarsened, but is "
-                f"{threshold!r}. Give it when making the accumulator, or use ThresholdCounter."
-            )
-        store, bounded = state.store or Store.empty(state.plan), self._max_bytes is not None
-        return make_report(StreamEngine.of(store, plan, state.counted.dropped, bounded), metrics, settings)
+        plan, policy = _plan_of(state, options, pooled), state.policy or state.policy_for(state.schema, state.columns)
+        store, own = state.store or Store.empty(policy), policy.plan.spec
+        is_counted = state.store and ("classes" not in store.tallies or options.average == "samples")
+        if is_counted and any("cells" in metric.needs for metric in choose_metrics(metrics, plan)):
+            if plan.spec.threshold != own.threshold:
+                raise ValueError(
+                    f"threshold must be {own.threshold!r}, the one that was counted as the scores were let go, but is "
+                    f"{options.threshold!r}. Give it when making the accumulator, or use ThresholdCounter."
+                )
+            if plan.spec.higher_is_positive != own.higher_is_positive:
+                raise ValueError("y_score holds predicted classes, of which 0 is positive. Use ConfusionCounter.")
+        if pooled and policy.plan.groups is not None:
+            store = store.regrouped(np.zeros(len(policy.plan.groups), np.int64), None)
+        return StreamEngine.of(store, plan, state.counted, bounded=self._max_bytes is not None)
 
     def _options_for(self, given: ReadOptions, score_type: ScoreType | None) -> ReadOptions:
         own = self._options
@@ -229,19 +322,31 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
             )
         threshold = own.threshold if given.threshold is None else given.threshold
         labels = own.labels if given.labels is None else given.labels
-        return replace(
-            own, threshold=threshold, labels=labels, average=given.average, score_type=score_type or own.score_type
-        )
+        averaging: Saved = {"average": given.average, "undefined": given.undefined}
+        return replace(own, threshold=threshold, labels=labels, score_type=score_type or own.score_type, **averaging)
 
 
-def _plan_of(state: AccumulatorState, options: ReadOptions) -> Plan:
+def _for_buffer(state: AccumulatorState, truth: Array, scores: Array, keys: Array | None, half: str | None) -> Any:
+    """The arguments of `RowBuffer.take`, if the rows have the form of those in the buffer. Otherwise None."""
+    familiar, shape = state.familiar, truth.shape
+    if familiar is None or (scores.dtype, half) != familiar.given_as or scores.shape != shape or not truth.size:
+        return None
+    if (keys is None) != (state.buffer.keys is None) or not fits_schema(shape, state.schema):
+        return None
+    if keys is not None and (keys.dtype.kind != "i" or keys.shape != (shape[:1] if state.buffer.labels else shape)):
+        return None
+    return truth.ravel(), scores.ravel(), keys if keys is None else keys.ravel(), familiar.expected
+
+
+def _plan_of(state: AccumulatorState, options: ReadOptions, pooled: bool) -> Plan:
     plan = resolve(state.schema, options if state.schema.width < 2 else replace(options, labels=state.columns.known))
     named, predictions = plan.positive_predictions, state.schema.predictions
     if state.schema.width == 1 and predictions is not None:
         guessed = predictions.values.tolist()
-        if plan.classes is not None or (named is not None and any((one in named) != one for one in guessed)):
+        if plan.is_multiclass or (named is not None and any((one in named) != one for one in guessed)):
             raise ValueError(
                 f"y_score holds {guessed}, which could be predicted classes or flags for the positive class. "
                 "Count classes with ConfusionCounter, or pass threshold=1 for flags."
             )
-    return plan
+    plan = replace(plan, labels_given=options.labels is not None)  # the sorted order of text is no scale
+    return plan.ungrouped() if pooled else plan

@@ -1,42 +1,47 @@
 """Exact confusion counts at thresholds that are fixed in advance."""
 
+import itertools
 import numbers
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 
+from rocsweep.api.inputs import Keys
 from rocsweep.api.reporting import make_report
 from rocsweep.api.thresholds import table_of_cells
 from rocsweep.arrays import Array, Data, Floats
 from rocsweep.data.batch import Batch, Missing
-from rocsweep.data.column import listed
+from rocsweep.data.column import listed, plain
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.options import flag
 from rocsweep.data.plan import Plan, resolve
-from rocsweep.data.read_options import ReadOptions
-from rocsweep.data.schema import Schema
+from rocsweep.data.read_options import Average, ReadOptions, Undefined
 from rocsweep.data.score_spec import ScoreSpec, ScoreType, check_threshold, dtype_name, read_thresholds
+from rocsweep.data.shapes import Task
 from rocsweep.kernels import streams, sums
 from rocsweep.metrics.metric import Metric, as_metrics, require_threshold_metrics
 from rocsweep.metrics.selection import DEFAULT_COLUMNS, DEFAULT_METRICS, MetricsLike
+from rocsweep.results.means import group_weights
 from rocsweep.results.report import Report
 from rocsweep.results.thresholds import ThresholdTable
-from rocsweep.streaming.accumulator import Accumulator, Intervals, Totals, read_intervals
-from rocsweep.streaming.batches import Familiar, checked_vector, merged_schema, plain_vector
+from rocsweep.streaming.accumulator import Intervals, Totals, read_intervals
+from rocsweep.streaming.batches import Familiar, checked_vector, fits_schema, merged_schema, plain_array
+from rocsweep.streaming.counter import Counter, CounterState
 from rocsweep.streaming.engine import StreamEngine
-from rocsweep.streaming.saved import Saved, restored_schema, restored_sums, saved, saved_schema
+from rocsweep.streaming.saved import Saved
 from rocsweep.streaming.table import CountTable
 from rocsweep.subnormals import flushes_subnormals
-from rocsweep.summaries.axes import THRESHOLD, Axes
+from rocsweep.summaries.axes import THRESHOLD
+from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.summary import Summary
-from rocsweep.summaries.sums import WeightSums
 
 _DEFAULT_METRICS = [metric for metric in DEFAULT_METRICS if metric.definition.kind == "threshold"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ThresholdReport(Report[Floats]):
-    """A `Report` in which each figure is an array that runs with the thresholds.
+    """A `Report` in which each figure is an array that runs with the thresholds, after any groups.
 
     Attributes
     ----------
@@ -46,24 +51,32 @@ class ThresholdReport(Report[Floats]):
 
     thresholds: Any = None
 
-    def _axes(self) -> dict[str, Array]:
-        return {"threshold": self.thresholds}
+    def _keys(self) -> dict[str, Array | None]:
+        keys = super()._keys()
+        return {"group": keys["group"], "threshold": self.thresholds, "label": keys["label"]}
 
 
-class _BinCounts(NamedTuple):
-    schema: Schema
-    table: CountTable  # by class, and by the number of thresholds below the score
+@dataclass
+class _BinCounts(CounterState):
+    """Its table is by class, and by the number of thresholds below the score."""
+
     familiar: Familiar | None = None
     kernel_arguments: tuple[Any, ...] = ()  # those of `add_binned` that follow the rows
 
 
-class ThresholdCounter(Accumulator[_BinCounts]):
+class ThresholdCounter(Counter[_BinCounts]):
     """Count the rows of each class that are predicted positive at each of some thresholds, in fixed memory.
 
     Parameters
     ----------
     thresholds : float or array-like
         Each batch is compared with each as ``y_score >= threshold`` would compare it.
+    task : {"binary", "multilabel"}, optional
+        What the axes of a batch are, as in `rocsweep.evaluate`. It may be left out when the truth is a vector.
+    ignore_label : label or set of labels, optional
+        Elements with this truth are left out, and counted in the report's `ignored`.
+    labels : array-like, optional
+        In multilabel data, the names of the labels.
     pos_label : label or set of labels, optional
         The positive class. It may be left out for 0 and 1, -1 and 1, or booleans.
     higher_is_positive : bool, default True
@@ -81,12 +94,15 @@ class ThresholdCounter(Accumulator[_BinCounts]):
     (array([2, 2, 1]), 0.5)
     """
 
-    _OPTIONS = "pos_label", "higher_is_positive", "score_type", "missing"
+    _OPTIONS = "pos_label", "higher_is_positive", "score_type", "missing", "labels"
 
     def __init__(
         self,
         thresholds: Data | float,
         *,
+        task: Task | None = None,
+        ignore_label: PosLabel = None,
+        labels: Data | None = None,
         pos_label: PosLabel = None,
         higher_is_positive: bool = True,
         score_type: ScoreType = "auto",
@@ -98,10 +114,11 @@ class ThresholdCounter(Accumulator[_BinCounts]):
         self._given = [*map(check_threshold, loose)] if isinstance(loose, list | tuple | range) else self._values
         self._order = np.argsort(self._values, kind="stable")
         self._cuts: dict[str, tuple[Array, Floats]] = {}  # by the dtype of the scores: sorted, and their guide
+        if task == "multiclass" or (labels is not None and task != "multilabel"):
+            raise ValueError('A ThresholdCounter is for two classes, or for the labels of task="multilabel".')
+        reading: Saved = {"pos_label": pos_label, "higher_is_positive": higher_is_positive, "score_type": score_type}
         super().__init__(
-            ReadOptions.checked(
-                pos_label=pos_label, higher_is_positive=higher_is_positive, score_type=score_type, missing=missing
-            )
+            ReadOptions.checked(**reading, task=task, ignore_label=ignore_label, labels=labels, missing=missing)
         )
 
     def _arguments(self) -> Saved:
@@ -115,13 +132,13 @@ class ThresholdCounter(Accumulator[_BinCounts]):
         return [(f"thresholds[{i}]", a, b) for i, (a, b) in pairs if a != b] + super()._differences(other)
 
     def _empty(self) -> _BinCounts:
-        return _BinCounts(Schema(), CountTable.of(WeightSums.zeros((2, len(self._values) + 1))))
+        return _BinCounts(CountTable.empty((2, len(self._values) + 1)))
 
-    def _state_of(self, schema: Schema, table: CountTable) -> _BinCounts:
-        if table.sums.weighted or (familiar := Familiar.of(schema, self._options)) is None:
-            return _BinCounts(schema, table)
-        search = *self._cuts_for(schema.dtype), self._options.higher_is_positive
-        return _BinCounts(schema, table, familiar, (familiar.expected, *search, table.sums.counts, table.running))
+    def _state_of(self, table: CountTable) -> _BinCounts:
+        if table.sums.weighted or table.axes.keys or (familiar := Familiar.of(table.schema, self._options)) is None:
+            return _BinCounts(table)
+        search = *self._cuts_for(table.schema.dtype), self._options.higher_is_positive
+        return _BinCounts(table, familiar, (familiar.expected, *search, table.sums.counts, table.running))
 
     def _cuts_for(self, dtype: str) -> tuple[Array, Floats]:
         if dtype not in self._cuts:
@@ -131,62 +148,61 @@ class ThresholdCounter(Accumulator[_BinCounts]):
         return self._cuts[dtype]
 
     def update(
-        self, y_true: Data, y_score: Data, sample_weight: Data | None = None, *, counts: Data | None = None
+        self,
+        y_true: Data,
+        y_score: Data,
+        sample_weight: Data | None = None,
+        *,
+        counts: Data | None = None,
+        by: Keys | None = None,
     ) -> None:
         """Add a batch, which may be empty. If it is rejected, nothing changes.
 
         Parameters
         ----------
-        y_true : array-like of shape (n,)
+        y_true : array-like of shape (n,), or as `task` says
             The true classes.
-        y_score : array-like of shape (n,)
+        y_score : array-like of the same shape
             The scores of the positive class.
         sample_weight : array-like of shape (n,), optional
             The weight of each observation.
         counts : array-like of shape (n,), optional
             How many observations each row stands for.
+        by : array-like, or a mapping or data frame of them, optional
+            The group of each row; several keys are crossed. Give it with every batch or with none.
         """
-        plain = sample_weight is None and counts is None and not flushes_subnormals()
-        if not (plain and self._took(plain_vector(y_true), plain_vector(y_score))):
-            self._update(y_true, y_score, sample_weight, counts)
+        is_plain = sample_weight is None and counts is None and by is None and not flushes_subnormals()
+        if not (is_plain and self._took(plain_array(y_true), plain_array(y_score))):
+            self._update((y_true, y_score, sample_weight, counts), by)
 
-    def _took(self, truth: Array, scores: Array, half: str | None = None) -> bool:
-        if not 0 < len(truth) == len(scores) or self._lock._is_owned():
+    def _took(self, truth: Array, scores: Array, more: Array | None = None, half: str | None = None) -> bool:
+        if truth.shape != scores.shape or not truth.size or self._lock._is_owned():
             return False
         with self._lock:
-            _, _, familiar, arguments = self._state
-            if familiar is None or (scores.dtype, half) != familiar.given_as:
+            state = self._state
+            if state.familiar is None or (scores.dtype, half) != state.familiar.given_as:
                 return False
-            return streams.add_binned(truth, scores, *arguments)
+            fits = fits_schema(truth.shape, state.table.schema)
+            return fits and streams.add_binned(truth.ravel(), scores.ravel(), *state.kernel_arguments)
 
-    def _with_batch(self, batch: Batch) -> _BinCounts:
+    def _with_batch(self, batch: Batch, plain: Any) -> _BinCounts:
         state, (batch, more) = self._state, checked_vector(batch, self._options)
-        schema, cells = merged_schema(state.schema, more, self._options), np.empty(len(batch), np.int64)
+        schema, cells = merged_schema(state.table.schema, more, self._options), np.empty(len(batch), np.int64)
         if schema.ordinal:
             ScoreSpec(caveat="ordinal").require("A ThresholdCounter", "decisions")
         if len(batch):
             cuts, guide = self._cuts_for(dtype_name(batch.scores))
             streams.find_bins(batch.scores.values, cuts, guide, self._options.higher_is_positive, cells)
             cells += batch.truth.column.values * (len(self._values) + 1)
-        table = state.table.with_batch(batch, cells, in_place=schema is state.schema)
-        return state if table is state.table else self._state_of(schema, table)
+        table = state.table.with_batch(batch, cells, schema)
+        return state if table is state.table else self._state_of(table)
 
     def _with_contents(self, contents: Saved, totals: Totals) -> _BinCounts:
-        state = self._state
-        schema = merged_schema(state.schema, restored_schema(contents["schema"]), self._options)
-        more = CountTable.of(restored_sums(contents["table"], state.table.sums.counts.shape), totals)
-        return self._state_of(schema, state.table.merge(more))
-
-    def _snapshot(self) -> _BinCounts:
-        with self._lock:
-            return _BinCounts(self._state.schema, self._state.table.copy())
+        table, more = self._state.table, CountTable.restored(contents, totals, (2, len(self._values) + 1))
+        return self._state_of(table.merge(more, merged_schema(table.schema, more.schema, self._options)))
 
     def _contents(self, state: _BinCounts) -> tuple[Saved, Totals]:
-        return {"schema": saved_schema(state.schema), "table": saved(state.table.sums)}, state.table.totals
-
-    @property
-    def _totals(self) -> Totals:
-        return self._state.table.totals
+        return state.table.saved(), state.table.totals
 
     @property
     def nbytes(self) -> int:
@@ -198,10 +214,14 @@ class ThresholdCounter(Accumulator[_BinCounts]):
         """The thresholds, in the order that they were given."""
         return self._values.copy()
 
-    def _summarized(self, metrics: MetricsLike, default: list[Metric]) -> tuple[list[Metric], Plan, Summary, int]:
-        """The metrics, the plan, a summary over the thresholds, and the rows dropped."""
-        schema, table, _, _ = self._snapshot()
-        plan = resolve(replace(schema, predictions=None), self._options).at_threshold(self.thresholds)
+    def _summarized(
+        self, metrics: MetricsLike, default: list[Metric], options: ReadOptions, pooled: bool
+    ) -> tuple[list[Metric], Plan, Summary, Totals]:
+        """The metrics, the plan, and a summary whose last axis is the thresholds."""
+        table = self._snapshot().table
+        table = table.pooled() if flag("pooled", pooled) else table
+        plan = resolve(replace(table.schema, predictions=None), options)
+        plan = plan.at_threshold(np.tile(self._values, table.axes.size))
         if plan.spec.score_type == "label" and plan.spec.higher_is_positive and self._options.positives == {0}:
             raise ValueError(
                 "With pos_label=0, scores of 0 and 1 are read as predicted labels, which need no thresholds. "
@@ -216,32 +236,50 @@ class ThresholdCounter(Accumulator[_BinCounts]):
                 )
         require_threshold_metrics(chosen, plan.spec)
 
-        def cells_of(by_bin: Floats) -> Floats:
-            above, below = _running(by_bin[::-1, ::-1])[:, -2::-1], _running(by_bin[::-1])[:, :-1]
+        def cells_of(counts: Floats) -> Floats:
+            by_bin = counts.reshape(-1, *counts.shape[-2:]).swapaxes(0, 1)[::-1]
+            above, below = _running(by_bin[..., ::-1])[..., -2::-1], _running(by_bin)[..., :-1]
             sides = [above, below] if plan.spec.higher_is_positive else [below, above]
-            return np.concatenate(sides)[:, np.argsort(self._order)]
+            return np.concatenate(sides)[..., np.argsort(self._order)].reshape(4, -1)
 
-        summary = Summary.of_confusion(plan.spec, table.sums.map(cells_of), Axes.of(threshold=self._values))
-        return chosen, plan, summary, table.totals.dropped
+        summary = Summary.of_confusion(
+            plan.spec, table.sums.map(cells_of), table.axes.with_keys(THRESHOLD, self._values)
+        )
+        return chosen, plan, summary, table.totals
 
-    def table(self, metrics: MetricsLike = None) -> ThresholdTable:
+    def table(self, metrics: MetricsLike = None, *, pooled: bool = False) -> Any:
         """Tabulate threshold metrics of all the batches so far.
 
         Parameters
         ----------
         metrics : str, Metric or a list of them, optional
             The columns. By default, those of `rocsweep.threshold_table`.
+        pooled : bool, default False
+            Whether to report all the groups together, rather than each.
 
         Returns
         -------
-        ThresholdTable
-            What `rocsweep.threshold_table` gives for all the rows at these thresholds.
+        ThresholdTable or dict
+            What `rocsweep.threshold_table` gives for all the rows at these thresholds: one for each group and label.
         """
-        chosen, plan, summary, _ = self._summarized(metrics, DEFAULT_COLUMNS)
-        return table_of_cells(chosen, summary.cells, self.thresholds, plan.spec, summary.weighted)
+        chosen, plan, summary, _ = self._summarized(metrics, DEFAULT_COLUMNS, self._options, pooled)
+        tables, cells = {}, np.reshape(summary.cells, (4, -1, len(self._values)))
+        for i, keys in enumerate(itertools.product(*map(plain, summary.axes.without(THRESHOLD).keys.values()))):
+            own: ThresholdTable = table_of_cells(
+                chosen, ConfusionCounts(*cells[:, i]), self.thresholds, plan.spec, summary.weighted
+            )
+            tables[keys[0] if len(keys) == 1 else keys[::-1]] = own
+        return tables if len(summary.axes.keys) > 1 else tables[()]
 
     def evaluate(
-        self, metrics: MetricsLike = None, *, threshold: float | None = None, **intervals: Unpack[Intervals]
+        self,
+        metrics: MetricsLike = None,
+        *,
+        threshold: float | None = None,
+        average: Average = "macro",
+        undefined: Undefined = "nan",
+        pooled: bool = False,
+        **intervals: Unpack[Intervals],
     ) -> Report[Any]:
         """Report threshold metrics of all the batches so far.
 
@@ -251,6 +289,12 @@ class ThresholdCounter(Accumulator[_BinCounts]):
             By default, the usual threshold metrics.
         threshold : float, optional
             One of the counter's thresholds. By default, all of them.
+        average : {"macro", "weighted", "micro"}, default "macro"
+            How the values of several labels are averaged.
+        undefined : {"nan", "skip"}, default "nan"
+            Whether a class or label with no value makes an average NaN, or is left out of it.
+        pooled : bool, default False
+            Whether to report all the groups together, rather than each.
         **intervals
             `confidence_level`, `method`, `n_resamples`, `stratified`, `rng` and `progress`, as in `rocsweep.evaluate`.
 
@@ -260,23 +304,33 @@ class ThresholdCounter(Accumulator[_BinCounts]):
             Numbers at the one `threshold`, or else arrays that run with the thresholds.
         """
         settings, values = read_intervals(intervals), self._values.tolist()
-        chosen, plan, summary, dropped = self._summarized(metrics, _DEFAULT_METRICS)
+        given = ReadOptions.checked(average=average, undefined=undefined, task=self._options.task)
+        options = replace(self._options, average=given.average, undefined=given.undefined)
+        chosen, plan, summary, totals = self._summarized(metrics, _DEFAULT_METRICS, options, pooled)
         if threshold is None:
             # As in a table, NaN where no row or every row is predicted positive is no news. An absent class is.
-            table_of_cells(chosen, summary.cells, self._values, plan.spec, summary.weighted)
-            report = make_report(StreamEngine(plan, {"classes": summary}, dropped), chosen, settings, warns=False)
-            return ThresholdReport(**vars(replace(report, threshold=None)), thresholds=self.thresholds)
+            first = np.minimum(summary.positives, summary.negatives).argmin() // len(values) * len(values)
+            cells = summary.cells.map(lambda all_cells: all_cells[first : first + len(values)])
+            table_of_cells(chosen, cells, self._values, plan.spec, summary.weighted)
+            engine = StreamEngine(plan, {"classes": summary}, totals.dropped, ignored=totals.ignored)
+            report, one = make_report(engine, chosen, settings, warns=False), summary.select(THRESHOLD, 0)
+            weights = group_weights(one) if report.group_weights else {}
+            report = replace(report, threshold=None, n=report.n // len(values), group_weights=weights)
+            return ThresholdReport(**vars(report), thresholds=self.thresholds)
         if check_threshold(threshold) not in values:
             raise ValueError(
                 f"threshold must be one of this counter's, {listed(self._values)}, but is {threshold!r}. "
                 "Pick it from counter.thresholds, or leave it out to get them all."
             )
         summary = summary.select(THRESHOLD, values.index(threshold))
-        return make_report(StreamEngine(plan.at_threshold(threshold), {"classes": summary}, dropped), chosen, settings)
+        engine = StreamEngine(
+            plan.at_threshold(threshold), {"classes": summary}, totals.dropped, ignored=totals.ignored
+        )
+        return make_report(engine, chosen, settings)
 
 
 def _running(by_bin: Floats) -> Floats:
-    """The cumulative sums along each of the two rows."""
+    """The cumulative sums along the last axis."""
     running = np.empty(by_bin.shape)
-    sums.running_sums(by_bin.flatten(), np.arange(3) * by_bin.shape[1], running.reshape(-1))
+    sums.running_sums(by_bin.flatten(), np.arange(0, by_bin.size + 1, by_bin.shape[-1]), running.reshape(-1))
     return running

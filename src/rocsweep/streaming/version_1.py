@@ -26,8 +26,8 @@ _TERMS = SQUARED_ERROR, LOG_LOSS, PROBABILITY  # in the order that they were sav
 def upgraded(old: Saved, options: ReadOptions) -> Saved:
     contents, totals = old["contents"], {name: old["totals"][name] for name in ("observations", "dropped")}
     if old["kind"] == "ConfusionCounter":
-        classes, is_empty = saved(LabelSet(contents["classes"])), not totals["observations"]
-        contents = {"classes": classes, "table": contents["table"], "only_booleans": is_empty}
+        schema = saved_schema(Schema(1, dtype="int64") if totals["observations"] else Schema())
+        contents = {"schema": schema, "table": contents["table"], "classes": saved(LabelSet(contents["classes"]))}
     elif old["kind"] == "ThresholdCounter":
         contents = {"schema": saved_schema(_schema(contents["seen"], 1)), "table": contents["table"]}
     else:
@@ -62,7 +62,7 @@ def _store(old: Saved, schema: Schema, options: ReadOptions) -> Store:
     tallies = [None if "sketch" in one else _tally(one) for one in stores]
     exact = [tally for tally in tallies if tally is not None]
     if len(exact) == len(stores) and not several:
-        return Store(summarize_weighted_tally(exact[0], spec, frozenset(), True), {"classes": (exact[0],)})
+        return Store({"classes": Summary(spec, exact[0].totals())}, {"classes": (exact[0],)})
     summed: Needs = frozenset(["cells", *_TERMS] if spec.has_probabilities else ["cells"])
     parts = [
         summarize_weighted_tally(tally, spec, summed, True) if tally else _sums(one["sums"], spec)
@@ -74,14 +74,14 @@ def _store(old: Saved, schema: Schema, options: ReadOptions) -> Store:
         terms = {**summary.terms, ROW_SQUARED_ERROR: _row_squared_errors(summary)} if summary.terms else {}
         summary = replace(Summary.of_matrix(spec, matrix, Axes.of(label=old["columns"])), terms=terms)
     if len(exact) == len(stores):
-        return Store(summary, {"classes": (WeightedTally.concatenate(exact),)})
+        return Store({"classes": summary}, {"classes": (WeightedTally.concatenate(exact),)})
     sketches = [
         Sketch.of_tally(tally)[0]
         if tally
         else Sketch(*(one["sketch"][key] for key in ("keyed_as", "lows", "levels", "masses")))
         for one, tally in zip(stores, tallies, strict=True)
     ]
-    return Store(summary, {}, tuple(sketches))
+    return Store({"classes": summary}, {}, tuple(sketches))
 
 
 def _tally(store: Saved) -> WeightedTally:
@@ -117,7 +117,7 @@ def _row_squared_errors(summary: Summary) -> TermSums:
 
 def _with_facts_of(store: Store, schema: Schema, options: ReadOptions) -> Schema:
     """What the schema now records, as far as the scores that were kept can tell."""
-    summary = store.summary
+    summary = store.summaries["classes"]
     if schema.width > 2 and schema.within_unit:  # each row's own sum is lost, but their mean is not
         mean_sum = summary.sums(PROBABILITY).sum() / summary.total[0]
         return replace(schema, normalized=bool(abs(mean_sum - 1) <= max(0.01, min(schema.width * 0.005, 0.1))))

@@ -1,5 +1,6 @@
 """The confusion matrices of several classes, as their cells that are not empty."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -34,9 +35,10 @@ class ConfusionEntries(NamedTuple):
 
     @classmethod
     def of_matrix(cls, matrix: WeightSums) -> "ConfusionEntries":
-        """From one dense matrix, with the true classes down."""
+        """From dense matrices on the last two axes, with the true classes down."""
         cells = np.flatnonzero(matrix.counts)
-        return cls(len(matrix.counts), 1, cells, matrix.map(lambda table: table.ravel()[cells].astype(np.float64)))
+        classes, segments = matrix.counts.shape[-1], math.prod(matrix.counts.shape[:-2])
+        return cls(classes, segments, cells, matrix.map(lambda table: table.ravel()[cells].astype(np.float64)))
 
     def coordinates(self) -> tuple[Ints, Ints, Ints]:
         """Each entry's segment, true class and predicted class."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,14 @@ from rocsweep.summaries.confusion_entries import ConfusionEntries
 from rocsweep.summaries.needs import RANKS, Need, Needs, Term
 from rocsweep.summaries.sums import TermSums, WeightSums
 from rocsweep.summaries.weighted_tally import WeightedTally
+
+
+class Extremes(NamedTuple):
+    """For scores that are known only to lie in ranges. While they are exact, the two summaries are one."""
+
+    worst: "Summary"  # each positive at the least positive end of its range, and each negative at the other end
+    best: "Summary"  # the reverse; the `ranks` of these two are the least and the greatest possible
+    precision_above: Any = None  # by least and greatest: the mean, over the positives, of that above their score
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +46,7 @@ class Summary:
     # These depend on the order of all the scores, so after a merge they are worked out again from the tally.
     ranks: RankSums = None  # type: ignore[assignment]
     rank_influences: Mapping[Need, TermSums] = field(default_factory=dict)
-    rank_bounds: tuple[RankSums, RankSums] | None = None  # the least and the greatest, where the scores may be coarse
+    extremes: Extremes | None = None  # where the scores may be coarse
     curve: SortedScores = None  # type: ignore[assignment]
     # Set for weighted rows without moments, where `classes` does not count them.
     observations: Floats | None = None
@@ -117,7 +125,6 @@ class Summary:
             tally=joined(WeightedTally.concatenate, lambda part: part.tally),
             ranks=joined(joined_ranks, lambda part: part.ranks),
             rank_influences=joined_terms(lambda part: part.rank_influences),
-            rank_bounds=joined(lambda ends: tuple(map(joined_ranks, zip(*ends, strict=True))), lambda p: p.rank_bounds),
             curve=joined(ChainedScores, lambda part: part.curve),
         )
 

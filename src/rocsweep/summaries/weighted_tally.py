@@ -10,6 +10,7 @@ from rocsweep.data.labels import Encoded
 from rocsweep.data.rows import Rows, Weighting
 from rocsweep.data.schema import converted
 from rocsweep.kernels.moments import add_cells, merge_places
+from rocsweep.kernels.sums import segment_sums
 from rocsweep.sorting.ordering import sort_within_groups
 from rocsweep.sorting.partition import flip_for
 from rocsweep.sorting.ranges import order_rows
@@ -62,9 +63,28 @@ class WeightedTally(NamedTuple):
     def nbytes(self) -> int:
         return self.scores.nbytes + self.sums.nbytes
 
+    def totals(self) -> WeightSums:
+        """By class and segment."""
+
+        def summed(by_entry: Array) -> Array:
+            totals = np.empty((2, self.segments))
+            for label in (0, 1):
+                segment_sums(np.ascontiguousarray(by_entry[label], np.float64), None, self.starts, totals[label])
+            return totals
+
+        return self.sums.map(summed)
+
     def regrouped(self, places: Ints, size: int) -> "WeightedTally":
         """With the segments joined at their `places` among `size`. A negative place leaves one out."""
-        codes = np.repeat(places, np.diff(self.starts))
+        sizes, staying = np.diff(self.starts), np.flatnonzero(places >= 0)
+        if (np.diff(places[staying]) > 0).all():  # no two segments meet or change places, so nothing need be sorted
+            starts = np.zeros(size + 1, np.int64)
+            starts[places[staying] + 1] = sizes[staying]
+            if np.cumsum(starts, out=starts)[-1] == len(self.scores):
+                return self._replace(starts=starts)
+            kept = np.arange(starts[-1]) + np.repeat(self.starts[staying] - starts[places[staying]], sizes[staying])
+            return WeightedTally(self.scores[kept], self.sums.map(lambda cells: cells.take(kept, axis=1)), starts)
+        codes = np.repeat(places, sizes)
         kept = np.flatnonzero(codes >= 0)
         if not len(kept):
             return WeightedTally.empty(size, self.scores.dtype)
