@@ -7,10 +7,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
-import pandas as pd
+import pyarrow.csv
+import pyarrow.parquet
 from matplotlib.figure import Figure
 from sklearn import metrics as sklearn
 
@@ -28,7 +29,8 @@ import json, sys
 import pandas as pd
 from sklearn import metrics as m
 
-frame = pd.read_parquet(sys.argv[1], columns=["y", "p"])
+file, columns = sys.argv[1], ["y", "p"]
+frame = pd.read_csv(file, usecols=columns) if file.endswith(".csv") else pd.read_parquet(file, columns=columns)
 y, p = frame["y"].to_numpy("int8"), frame["p"].to_numpy()
 flags = (p >= 0.5).astype("int8")
 tn, fp, fn, tp = m.confusion_matrix(y, flags).ravel().tolist()
@@ -46,12 +48,14 @@ print(json.dumps([{"metric": name, "value": float(value)} for name, value in val
 """
 
 
-def _parquet_file():
+@cache
+def _file(suffix, rows=ROWS):
     folder = Path(tempfile.mkdtemp(prefix="rocsweep-bench-"))
     atexit.register(shutil.rmtree, folder)
-    y, p = data.probabilities(ROWS)
-    pd.DataFrame({"id": range(ROWS), "y": y, "p": p}).to_parquet(folder / "predictions.parquet")
-    return (str(folder / "predictions.parquet"),)
+    y, p = data.probabilities(rows)
+    write = pyarrow.csv.write_csv if suffix == "csv" else pyarrow.parquet.write_table
+    write(pyarrow.table({"id": range(rows), "y": y, "p": p}), path := str(folder / f"predictions.{suffix}"))
+    return path
 
 
 def _process(*arguments):
@@ -60,6 +64,33 @@ def _process(*arguments):
 
 def _values(process):
     return [record["value"] for record in sorted(json.loads(process.stdout), key=lambda record: record["metric"])]
+
+
+def _report(file, style="text"):
+    return _process(*COMMAND, file, "--truth", "y", "--score", "p", "--format", style)
+
+
+def _against_pandas(kind, style, at_least):
+    """The text also fits the calibration slope and intercept for its findings, which the script does not."""
+    return Workload(
+        f"Report with intervals{' and findings' * (style == 'text')} on a {kind} file of 10^7 rows, whole process",
+        lambda: (_file(kind.lower()),),
+        partial(_report, style=style),
+        {"pandas and scikit-learn, no intervals": lambda file: _process(sys.executable, "-c", SCRIPT, file)},
+        at_least=at_least,
+        **({"answer": _values} if style == "json" else {"tolerance": None}),
+    )
+
+
+def _against_a_tenth(kind):
+    return Workload(
+        f"Report on a {kind} file ten times the size, whole process",
+        lambda: (_file(kind.lower()), _file(kind.lower(), ROWS // 10)),
+        lambda large, small: _report(large),
+        {"10^6 rows": lambda large, small: _report(small)},
+        at_most=12,
+        tolerance=None,
+    )
 
 
 def _picture(draw):
@@ -86,14 +117,12 @@ def _drawing(title, ours, theirs):
 WORKLOADS = [
     _drawing("the ROC curve", rs.plot.roc, sklearn.RocCurveDisplay),
     _drawing("the precision-recall curve", rs.plot.pr, sklearn.PrecisionRecallDisplay),
-    Workload(
-        "Report with intervals on a Parquet file of 10^7 rows, whole process",
-        _parquet_file,
-        lambda file: _process(*COMMAND, file, "--truth", "y", "--score", "p", "--format", "json"),
-        {"pandas and scikit-learn, no intervals": lambda file: _process(sys.executable, "-c", SCRIPT, file)},
-        at_least=10,
-        answer=_values,
-    ),
+    _against_pandas("Parquet", "json", at_least=10),
+    _against_pandas("CSV", "json", at_least=5),
+    _against_pandas("Parquet", "text", at_least=10),
+    _against_pandas("CSV", "text", at_least=5),
+    _against_a_tenth("Parquet"),
+    _against_a_tenth("CSV"),
     Workload(
         "`rocsweep report --help`, whole process (0.3 s at most)",
         tuple,

@@ -84,7 +84,12 @@ def test_several_classes():
     assert "'guess' is clearly better than 'blind'" in findings(
         "--score blind --score guess --score-type label", ANIMALS
     )
-    assert ": ece 0." in findings(CLASS_SCORES.removeprefix("--truth y"), ANIMALS)
+    text, recalls = (
+        findings(CLASS_SCORES.removeprefix("--truth y"), ANIMALS),
+        (ANIMALS.y == ANIMALS.guess).groupby(ANIMALS.y).mean(),
+    )
+    assert ": ece 0." in text
+    assert f"most often in these rows is '{recalls.idxmin()}': sensitivity {recalls.min():.4f}" in text
 
 
 @pytest.mark.parametrize("metric", ["tp", "calibration_slope", "precision_at_k(k=5)", "lr_plus", "prevalence"])

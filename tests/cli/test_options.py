@@ -125,3 +125,9 @@ def test_columns_that_do_not_sum_to_one_are_asked_about():
     frame = ANIMALS.assign(p0=3 * ANIMALS.p0)
     assert "--score-type logit for logits, --score-type score" in fails(CLASS_SCORES, frame)
     assert "accuracy" in report(f"{CLASS_SCORES} --metric accuracy", frame).stdout
+
+
+@pytest.mark.parametrize("labels", [(-128, 127), (0, 128), (-129, 1), (1, 2**40)])
+def test_stored_integer_labels_keep_their_values(labels):
+    frame = FRAME.assign(y=FRAME.y.map(dict(enumerate(labels)))).to_parquet()
+    assert figures(records(f"{BASIC} --positive {labels[1]} --ignore 255", frame)) == figures(records(BASIC))

@@ -150,7 +150,7 @@ def test_it_opens_with_findings_and_ends_with_the_methods_used(tmp_path):
 )
 def test_several_classes_get_their_matrix_and_a_row_each(arguments, curves, tmp_path):
     page = Page(arguments.split(), ANIMALS, tmp_path)
-    assert [image["alt"] for image in page.images] == ["Confusion matrix", *curves]
+    assert [image["alt"] for image in page.images] == [*curves[:1], "Confusion matrix", *curves[1:]]
     owls = ANIMALS[ANIMALS.y == "owl"]
     assert f"{(owls.guess == 'owl').mean():.4f} (" in page.text.partition("Classes in")[2].rpartition("owl")[2]
 

@@ -23,7 +23,7 @@ from rocsweep.undefined import UndefinedMetricWarning
 
 # The page looks the same whatever the user's matplotlibrc says, and the browser's fonts draw any script's letters.
 _STYLE: Any = ["default", {"svg.fonttype": "none", "svg.hashsalt": "rocsweep"}]
-_SIZE = (5.2, 5.0)
+_SIZE = (4.6, 4.6)
 _FOREST_LINES = 40
 _MOST_BANDS = 4  # more would hide the curves
 _NOT_FOR_PLOTS = ("average", "undefined", "progress", "folds")
@@ -55,6 +55,11 @@ def _of_rows(analysis: Analysis, function: Any, models: Sequence[ModelReport], b
     return partial(function, "truth", scores if len(analysis.models) > 1 else scores.popitem()[1], **keywords, **more)
 
 
+def _with_legend(entries: int) -> tuple[float, float]:
+    """A long legend goes under the axes, which would shrink to make space for it."""
+    return _SIZE[0], _SIZE[1] + 0.13 * entries * (entries > 4)
+
+
 def curves(analysis: Analysis) -> Iterator[Picture]:
     """Those that the types of the scores allow."""
     models, labels = analysis.models[:MAX_CURVES], analysis.models[0].report.labels
@@ -65,6 +70,7 @@ def curves(analysis: Analysis) -> Iterator[Picture]:
     each = " Each class is set against the rest." * (labels is not None)
     pooled = " The folds are pooled here, so the area differs from the table's." * (analysis.request.fold is not None)
     of_rows, bands = partial(_of_rows, analysis), labels is None
+    curve_count = len(ranking) if labels is None else len(labels)
     has_both_classes = labels is not None or 0 < analysis.prevalence < 1
     if ranking and has_both_classes:
         yield _picture(
@@ -74,12 +80,14 @@ def curves(analysis: Analysis) -> Iterator[Picture]:
             + " Where two curves cross, which model is better depends on the threshold."
             * (len(ranking) > 1),
             of_rows(plot.roc, ranking, bands, crossings=len(ranking) == 2),
+            _with_legend(curve_count),
         )
         yield _picture(
             "Precision and recall",
             "How many of the flagged cases are positive, as more of the positives are found. Unlike the ROC curve, it "
             f"falls when positives are rare.{each}{pooled}",
             of_rows(plot.pr, ranking, bands),
+            _with_legend(curve_count),
         )
     if risks:
         yield _picture(
@@ -87,6 +95,7 @@ def curves(analysis: Analysis) -> Iterator[Picture]:
             "On the diagonal, the probabilities can be taken at face value. Below it they are too high, and above it "
             f"too low.{each}",
             of_rows(plot.calibration, risks, bands, strategy="quantile"),
+            _with_legend(2 * curve_count),
         )
     if labels is not None:
         return
@@ -109,7 +118,7 @@ def curves(analysis: Analysis) -> Iterator[Picture]:
 def matrices(analysis: Analysis) -> Iterator[Picture]:
     for model in analysis.models[:MAX_CURVES]:
         if (matrix := model.default.confusion) is not None:
-            side = float(np.clip(2.5 + 0.5 * len(matrix.labels), 4.2, 8))
+            side = float(np.clip(2.5 + 0.45 * len(matrix.labels), 3.6, 8))
             yield _picture(
                 "Confusion matrix" + f" of {quote(model.name)}" * (len(analysis.models) > 1),
                 "Each row is a true class, shaded by the share of it that each prediction gets. The diagonal is right.",

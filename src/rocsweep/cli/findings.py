@@ -21,7 +21,8 @@ _MOST_NAMED = 3
 
 
 def findings(analysis: Analysis) -> list[str]:
-    paragraphs = [_of_models(analysis), _of_guessing(analysis), _of_calibration(analysis), _of_groups(analysis)]
+    paragraphs = [_of_models(analysis), _of_guessing(analysis), _of_calibration(analysis)]
+    paragraphs += [_of_classes(analysis), _of_groups(analysis)]
     return [text for sentences in paragraphs if (text := " ".join(sentences))]
 
 
@@ -106,7 +107,7 @@ def _of_calibration(analysis: Analysis) -> Iterator[str]:
         return
     first, report = models[0], models[0].calibration
     assert report is not None
-    subject = f"The probabilities of {quote(first.name)}"
+    subject = f"The probabilities of {quote(first.name)}{' for its top class' * (report.labels is not None)}"
     figures = ", ".join(_figure(estimate) for estimate in report.values() if not np.isnan(estimate.value))
     if faults := _calibration_faults(first):
         yield f"{subject} are not calibrated. They {' and '.join(faults)}: {figures}."
@@ -116,6 +117,17 @@ def _of_calibration(analysis: Analysis) -> Iterator[str]:
         yield f"{subject}{', other than exact 0 and 1,' * bool(report.notes)} show no clear miscalibration: {figures}."
     if names := [quote(model.name) for model in models[1:] if _calibration_faults(model)]:
         yield f"Those of {joined(names)} are not calibrated{' either' * bool(faults)}."
+
+
+def _of_classes(analysis: Analysis) -> Iterator[str]:
+    report = analysis.subject.default
+    if report.class_entries is None or "sensitivity" not in report.per_class:
+        return
+    recalls = report.per_class["sensitivity"]
+    if not np.isnan(recalls.value).all():
+        worst = int(np.nanargmin(recalls.value))
+        model, label = quote(analysis.subject.name), quote(report.labels[worst])
+        yield f"The class that {model} misses most often in these rows is {label}: {_figure(recalls.at(worst))}."
 
 
 def _of_groups(analysis: Analysis) -> Iterator[str]:

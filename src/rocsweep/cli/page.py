@@ -14,6 +14,7 @@ from rocsweep.cli.tables import Section, is_numeric
 from rocsweep.cli.wording import joined, level_text, quote
 from rocsweep.results.display import Table, key
 
+_LONG_NAME = 12
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
@@ -33,14 +34,16 @@ def render(analysis: Analysis) -> str:
 def _body(analysis: Analysis) -> Iterator[str]:
     yield _section(Section("Findings", findings(analysis)), kind="findings")
     yield _section(Section("Data", analysis.statements()))
-    yield _section(tables.metrics_section(analysis))
-    yield _section(Section("Notes", analysis.calls.remarks()))
     curves, matrices = list(figures.curves(analysis)), list(figures.matrices(analysis))
     if analysis.models[0].report.labels is None:
         curves, matrices = curves + matrices, []
+    # On a wide screen the first plot stands beside the table, and so is in sight without scrolling.
+    beside = "".join(map(_figure, curves[:1]))
+    yield f'<div class="overview">{_section(tables.metrics_section(analysis))}{beside}</div>'
+    yield _section(Section("Notes", analysis.calls.remarks()))
     yield _section(tables.classes_section(analysis), _wide(matrices))
-    grid = f'<div class="plots{" two" * bool(matrices)}">{"".join(map(_figure, curves))}</div>'
-    yield _section(Section("Plots", []), grid * bool(curves))
+    grid = f'<div class="plots">{"".join(map(_figure, curves[1:]))}</div>'
+    yield _section(Section("More plots", []), grid * bool(curves[1:]))
     yield _section(tables.differences_section(analysis))
     yield _section(tables.groups_section(analysis), _wide(figures.forests(analysis)))
     yield _section(Section("What the figures mean", []), "".join(_meanings(analysis)))
@@ -60,7 +63,7 @@ def _table(table: Table) -> str:
         cells = [f"<th>{_breakable(texts[0])}</th>"]
         for text, is_number in zip(texts[1:], numeric[1:], strict=True):
             value, bracket, interval = text.partition(" (") if is_number and tag == "td" else (text, "", "")
-            content = _breakable(value) + f" <small>({escape(interval)}</small>" * bool(bracket)
+            content = _breakable(value) + f" <small>({_in_two(escape(interval))}</small>" * bool(bracket)
             cells.append(f'<{tag} class="number">{content}</{tag}>' if is_number else f"<{tag}>{content}</{tag}>")
         return f"<tr>{''.join(cells)}</tr>"
 
@@ -68,9 +71,14 @@ def _table(table: Table) -> str:
     return f'<div class="scroll"><table><thead>{line(table.header, "th")}</thead><tbody>{body}</tbody></table></div>'
 
 
+def _in_two(interval: str) -> str:
+    """A narrow screen may break an interval after its "to", and nowhere else."""
+    return interval.replace(" to ", "&nbsp;to ")
+
+
 def _breakable(text: str) -> str:
     """A narrow screen may break a name such as calibration_intercept in two."""
-    return escape(text).replace("_", "_<wbr>")
+    return escape(text).replace("_", "_<wbr>") if len(text) > _LONG_NAME else escape(text)
 
 
 def _figure(picture: Picture, kind: str = "") -> str:

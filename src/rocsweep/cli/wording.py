@@ -78,7 +78,7 @@ def rounded_alike(value: float, low: float, high: float) -> list[str]:
     """To four decimals, or to as many more as give the interval's width two digits."""
     if isinstance(value, float) and 1e-9 < high - low < 100 and abs(value) < 1000:
         digits = max(4, 1 - math.floor(math.log10(high - low)))
-        return [f"{number:.{digits}f}" for number in (value, low, high)]
+        return [f"{number:z.{digits}f}" for number in (value, low, high)]
     return [cell(number) for number in (value, low, high)]
 
 

@@ -74,7 +74,8 @@ class Cells:
         sheet.load(database, wanted)
         self.sheet, self.database, self.wanted, self.given_decimal = sheet, database, wanted, decimal
         types = {name: kind for name, kind, *_ in database.run("DESCRIBE cells")}
-        self.native = [types[f"v{i}"] in _NATIVE_TYPES for i in range(len(wanted))]
+        self.types = [types[f"v{i}"] for i in range(len(wanted))]
+        self.native = [kind in _NATIVE_TYPES for kind in self.types]
         self.written_numbers = [i for i in numeric if not self.native[i]]
 
     def _texts(self, i: int) -> str:
@@ -167,9 +168,16 @@ class Cells:
             )
         return self.database.column(exact, self._texts(i))[0]
 
-    def _as_stored(self, i: int) -> Column:
-        values, missing = self.database.column(f"v{i}", "cells")
+    def _as_stored(self, i: int, cast: str = "") -> Column:
+        values, missing = self.database.column(f"v{i}{cast}", "cells")
         return Column(self.wanted[i], values, missing=missing)
+
+    def _fits_a_byte(self, i: int) -> bool:
+        """Classes usually do, and then take an eighth of the memory. Parquet answers from its statistics."""
+        if self.types[i] not in ("INTEGER", "BIGINT"):
+            return False
+        low, high = self.database.run(f"SELECT min(v{i}), max(v{i}) FROM cells")[0]
+        return low is not None and low >= -128 and high <= 127
 
     def identifiers(self, i: int) -> Column:
         """Like `labels`, but plain integers, of which there may be millions, are not held as text."""
@@ -181,7 +189,7 @@ class Cells:
     def labels(self, i: int, *, are_classes: bool) -> Column:
         """Numbers and booleans as the file stores them, and anything else as codes into its distinct texts."""
         if self.native[i]:
-            return self._as_stored(i)
+            return self._as_stored(i, "::TINYINT" * (are_classes and self._fits_a_byte(i)))
         texts = f"(SELECT coalesce(x, '') AS x FROM {self._texts(i)})"
         self.database.run(f"CREATE OR REPLACE TABLE texts AS SELECT DISTINCT x FROM {texts}")
         count = self.database.run("SELECT count(*) FROM texts")[0][0]
@@ -192,5 +200,5 @@ class Cells:
         in_order = "SELECT x FROM texts ORDER BY x"
         self.database.run(f"CREATE OR REPLACE TYPE label AS ENUM ({in_order})")
         distinct = [text for (text,) in self.database.run(in_order)]
-        codes, _ = self.database.column("enum_code(x::label)::INTEGER", texts)
-        return Column(self.wanted[i], codes, np.array(distinct, object))
+        codes, _ = self.database.column("enum_code(x::label)", texts)  # as narrow as the labels allow
+        return Column(self.wanted[i], codes.astype(np.int32), np.array(distinct, object))

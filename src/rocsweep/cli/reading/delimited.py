@@ -61,15 +61,14 @@ class DelimitedSheet(Sheet):
             self.notes += skip_titles(titles, header.names, required, self.name)
         elif comments := sum(line.startswith("#") for line in lines[: header.first_line]):
             self.notes.append(f"{self.name}: lines of comments skipped: {comments}.")
-        self._has_quotes, self._lines = False, 0
+        self._has_quotes = False
         with path.open("w", encoding="utf-8", newline="\n") as target:
             chunk = "\n"
             for chunk in chain(lines[header.end_line :], chunks(rest)):
                 self._has_quotes |= self.quoting != "none" and '"' in chunk
-                self._lines += chunk.count("\n")
                 target.write(single_spaced(chunk) if header.delimiter == " " else chunk)
             if not chunk.endswith("\n"):
-                self._lines += target.write("\n")
+                target.write("\n")
 
     def names(self, database: Database) -> list[str]:
         return self.header.names
@@ -123,11 +122,15 @@ class DelimitedSheet(Sheet):
         misshapen = database.first("SELECT 1 FROM fields WHERE long OR (uneven AND NOT blank)")
         # DuckDB silently ends the file at a quote that is never closed, so each line must be accounted for.
         rows = database.run("SELECT count(*) FROM fields")[0][0]
-        if (misshapen or (self._has_quotes and rows != self._lines)) and (
+        if (misshapen or (self._has_quotes and rows != self._count_lines())) and (
             self._count_valid_rows() != rows or misshapen
         ):
             raise ValueError(self._bad_quote() or f"{self.name} has a row whose fields do not match its header.")
         return "FROM fields"
+
+    def _count_lines(self) -> int:
+        with self.path.open("rb") as copy:
+            return sum(chunk.count(b"\n") for chunk in iter(lambda: copy.read(1 << 18), b""))
 
     def empty_rows(self, database: Database) -> Mask | None:
         if not database.first("SELECT 1 FROM fields WHERE blank"):
