@@ -81,6 +81,8 @@ def test_predicted_labels_of_several_classes():
 def test_a_predicted_class_that_no_row_has_is_pointed_out():
     frame = ANIMALS.assign(guess=ANIMALS.guess.replace("owl", "owll"))
     assert "No row is truly 'owll'." in report("--truth y --score guess --score-type label", frame).stdout
+    difference = records("--truth y --score guess --score blind --score-type label", frame)[-1]["value"]
+    assert difference == pytest.approx((frame.y == frame.guess).mean() - (frame.y == frame.blind).mean())
 
 
 def test_an_ignored_label_does_not_make_none_a_class():

@@ -55,6 +55,9 @@ class Calls:
         }
         if request.class_scores:
             self.keywords |= {"task": "multiclass", "labels": classes}
+        # With labels=, a weighted kappa would take their sorted order for that of a scale.
+        elif request.score_type == "label" and not request.positive and "weights=" not in "".join(request.metrics):
+            self.keywords["labels"] = labels.with_predicted([columns[role] for role in request.score_columns])
 
     def _class(self, text: str) -> Any:
         label = self.labels.present_or_not(text)

@@ -73,6 +73,13 @@ class TrueLabels:
             )
         return predicted
 
+    def with_predicted(self, predictions: Sequence[Column]) -> list[Any] | None:
+        """All the classes, if there are several and the models would not otherwise have the same."""
+        own = {frozenset([*self.found.tolist(), *encode(column).classes.tolist()]) for column in predictions}
+        every = frozenset[Any]().union(*own)
+        are_one_type = len({isinstance(label, str) for label in every}) == 1
+        return sorted(every) if len(own) > 1 and len(self.found) > 2 and are_one_type else None
+
     def statement(self, pos_label: Any, classes: Array | None) -> str:
         """`classes` are those of the report, if it has several."""
         if classes is not None:

@@ -15,7 +15,7 @@ _GUESSING = {"roc_auc": 0.5, "kappa": 0.0}  # the first that a model has says wh
 _CALIBRATION = {
     "calibration_slope": (1, "are too extreme", "are too cautious"),
     "calibration_intercept": (0, "predict too many positives", "predict too few positives"),
-    "ece": (0, "", "miss the share that is right"),
+    "ece": (0, "", "differ from how often it is right"),
 }
 _MOST_NAMED = 3
 

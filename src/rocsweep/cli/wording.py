@@ -15,6 +15,7 @@ _OPTION_FOR = {
     "others count as negative; or pass --class-score CLASS=COL for each class; or --score-type label if the column "
     "holds predicted classes.",
     r"y_score has several columns whose rows do not sum to 1": "The --class-score columns do not sum to 1 in each row",
+    r"^y_score must": "The --class-score columns must",
     r"so it can be read in several ways": "so they can be read in several ways",
     r"or a mapping \{name: scores\} if": "or --score for each if",
     r"one class's column with pos_label=\{that class\}": _ONE_CLASS,
