@@ -19,10 +19,11 @@ def main():
     parser.add_argument("--again", action="store_true", help="run the cells that have saved findings too")
     parser.add_argument("--cells", default="", metavar="TEXT", help="only the cells whose name holds this")
     parser.add_argument("--trial", type=float, metavar="SCALE", help="scale the samples by this, and save nothing")
+    parser.add_argument("--page", action="store_true", help="run nothing, and only write the tables")
     asked = parser.parse_args()
     if unknown := set(asked.names) - set(studies):
         parser.error(f"there is no study called {unknown.pop()}")
-    for study in (studies[name] for name in asked.names or studies):
+    for study in (studies[name] for name in asked.names or studies if not asked.page):
         done = {} if asked.again or asked.trial else study.load()
         for cell in (cell for cell in study.cells if asked.cells in str(cell) and str(cell) not in done):
             start, findings = time.process_time(), study.findings(cell, asked.trial or 1)
@@ -34,7 +35,7 @@ def main():
                 study.save(cell, findings)
     if not asked.trial:
         page = PAGE.read_text()
-        for table in (tables.summary, tables.misses):
+        for table in tables.TABLES:
             marked, text = f"(?s)(<!-- {table.__name__} -->\n).*?(<!-- end -->)", table(studies.values())
             page = re.sub(marked, lambda match, text=text: f"{match[1]}{text}\n{match[2]}", page)
         PAGE.write_text(page)

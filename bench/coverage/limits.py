@@ -30,18 +30,24 @@ class Verdict(NamedTuple):
 
     def misses(self, errors=ERRORS_ALLOWED):
         """A phrase for each limit that is missed."""
+        return [*self.too_sure(errors), *self.too_cautious(errors)]
+
+    def too_sure(self, errors=ERRORS_ALLOWED):
         one, n = self.default, self.default.samples
         if one.coverage < MIN_COVERAGE - errors * _error(MIN_COVERAGE, n):
             yield f"covers {100 * one.coverage:.1f}"
         for side, share in (("low", one.too_low), ("high", one.too_high)):
             if share > MAX_ONE_SIDE + errors * _error(MAX_ONE_SIDE, n):
                 yield f"too {side} in {100 * share:.1f}"
-        if round(self.width_ratio, 2) > MAX_WIDTH_RATIO:
-            yield f"{self.width_ratio:.2f} times as wide as {self.rival.method}"
         if one.false_rejections > MAX_FALSE_REJECTIONS + errors * _error(MAX_FALSE_REJECTIONS, n):
             yield f"falsely rejects {100 * one.false_rejections:.1f}"
-        if self.power_lost > MAX_POWER_LOST + errors * _error(one.power, n):
-            yield f"power {100 * one.power:.0f}, against {100 * self.rival.power:.0f} for {self.rival.method}"
+
+    def too_cautious(self, errors=ERRORS_ALLOWED):
+        one = self.default
+        if round(self.width_ratio, 2) > MAX_WIDTH_RATIO:
+            yield f"width {self.width_ratio:.2f}"
+        if self.power_lost > MAX_POWER_LOST + errors * _error(one.power, one.samples):
+            yield f"power {100 * one.power:.0f} against {100 * self.rival.power:.0f}"
 
 
 def _rival(default, others):

@@ -1,10 +1,12 @@
 """Samples on which an interval is easily too sure, and a seeded slice of the coverage study."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import rocsweep as rs
-from bench.coverage import limits, standards, study
+from bench.coverage import limits, standards, study, tables
 from bench.coverage.cells import Cell, ClassesCell
 from bench.coverage.studies import classes, shapes
 from tests.support.checks import quietly
@@ -57,6 +59,7 @@ def test_analytic_intervals_cover(cell):
         (Cell(300, 0.33, 0.9, "normal"), rs.metric("specificity_at_sensitivity", sensitivity=0.99)),
         (Cell(300, 0.5, 0.9, "normal"), rs.metric("partial_auc", fpr=(0, 0.01))),
         (Cell(60, 0.5, 0.9, "normal"), rs.metric("min_dcf", p_target=0.02)),
+        (Cell(300, 0.03, 0.85, "t(4)", "downsampled"), rs.metric("scaled_brier")),
         (Cell(300, 0.002, 0.75, "normal"), rs.metric("observed_expected")),
     ],
     ids=str,
@@ -134,5 +137,11 @@ def test_the_study_tells_a_miss_from_simulation_error():
     low, high = np.array([[0.0] * 850 + [2.0] * 150, [3.0] * 1000])
     findings = [study.interval("x", study.DEFAULT, low, low, high, 1), study.interval("x", "tight", low, 0 * low, 2, 1)]
     (verdict,) = limits.verdicts(findings)
-    assert list(verdict.misses()) == ["covers 85.0", "too high in 15.0", "1.44 times as wide as tight"]
+    assert list(verdict.misses()) == ["covers 85.0", "too high in 15.0", "width 1.44"]
     assert list(limits.Verdict(findings[1]._replace(coverage=0.92), None).misses()) == []
+
+
+def test_the_page_shows_the_saved_findings():
+    page = (Path(__file__).parents[2] / "docs" / "coverage.md").read_text(encoding="utf-8")
+    for table in tables.TABLES:
+        assert table(study.all_studies().values()) in page, "run python -m bench.coverage --page"

@@ -84,7 +84,7 @@ def test_delta_score(sample):
     for name, value, m, span, bounds in [
         ("brier", brier, n, 1, (0, 1)),
         ("log_loss", log_loss, n, 3, (0, np.inf)),
-        ("scaled_brier", lambda w: 1 - brier(w) / (rate(w) * (1 - rate(w))), smaller, 1, (-np.inf, 1)),
+        ("scaled_brier", lambda w: 1 - brier(w) / (rate(w) * (1 - rate(w))), smaller, n / (n - smaller), (-np.inf, 1)),
         (
             "normalized_entropy",
             lambda w: log_loss(w) / entropy(w),

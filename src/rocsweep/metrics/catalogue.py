@@ -228,6 +228,7 @@ CATALOGUE = (
     D("scaled_brier", "probability", losses.scaled_brier, (-inf, 1.0), "higher",
       "One less the Brier score over that of always predicting the prevalence; above 0 beats it.",
       (losses.SQUARED_ERROR,), aliases=("ipa",), divides_by=BOTH, symmetric=True,
+      interval=interval_facts.RELATIVE_BRIER,
       multiclass=Multiclass(multiclass.scaled_brier, (losses.ROW_SQUARED_ERROR,))),
     D("log_loss", "probability", losses.log_loss, POSITIVE, "lower",
       "The mean negative natural log of the probability given to the true class.",

@@ -46,14 +46,21 @@ def _confident_error(_s: Summary, pool: Pool) -> float:
     return 3 + math.log(max(pool.classes - 1, 1))
 
 
-def _relative_confident_error(s: Summary, pool: Pool) -> Floats:
-    """Over the entropy. Of two classes, it is counted among the rows of the smaller."""
+def _over_baseline(error: float, terms: Floats, s: Summary, pool: Pool) -> Floats:
+    """Over the loss of predicting the classes' shares. Of two classes, it is counted among the rows of the smaller."""
     if pool.classes > 1:
-        return _confident_error(s, pool) / pool(losses.entropy_terms(s.positives / s.total))
+        return error / pool(terms[1])
     smaller = s.classes.effective_size.min(axis=0) / s.classes.map(lambda cells: cells.sum(axis=0)).effective_size
-    return np.asarray(
-        _confident_error(s, pool) * smaller / losses.entropy_terms(s.classes.weights / s.total).sum(axis=0)
-    )
+    return np.asarray(error * smaller / terms.sum(axis=0))
+
+
+def _relative_confident_error(s: Summary, pool: Pool) -> Floats:
+    return _over_baseline(_confident_error(s, pool), losses.entropy_terms(s.classes.weights / s.total), s, pool)
+
+
+def _relative_squared_error(s: Summary, pool: Pool) -> Floats:
+    shares = s.classes.weights / s.total
+    return _over_baseline(2, shares * shares[::-1], s, pool)
 
 
 def _above_specificity(_s: Summary, specificity: float, interpolate: bool = False) -> Tail:
@@ -123,6 +130,7 @@ EVENT_COUNT = IntervalFacts("poisson")
 CLASS_MEANS = IntervalFacts("class means", two_sample=True)
 FITTED_INTERCEPT, FITTED_SLOPE = IntervalFacts("logistic intercept"), IntervalFacts("logistic slope")
 LOG_LOSS = IntervalFacts(typical_error=_confident_error)
+RELATIVE_BRIER = IntervalFacts(typical_error=_relative_squared_error)
 RELATIVE_LOG_LOSS = IntervalFacts(typical_error=_relative_confident_error)
 BINNED = IntervalFacts(noise=_binned_noise, terms=(losses.SQUARED_ERROR,))
 ISOTONIC = IntervalFacts(noise=_isotonic_noise)
