@@ -74,6 +74,23 @@ WORKLOADS = [
         at_most=2.5,
         tolerance=None,
     ),
+    *(
+        Workload(
+            f"`{metric}`, 10^7",
+            partial(data.probabilities, 10**7),
+            lambda y, s, metric=metric: partial(rs.evaluate, y, s, metric),
+            OUR_AUC,
+            at_most=at_most,
+            tolerance=None,
+        )
+        for metric, at_most in {
+            "ks": 1.5,
+            "partial_auc(fpr=(0, 0.1))": 1.5,
+            "sensitivity_at_specificity(specificity=0.9)": 1.5,
+            "max_f1": 1.5,
+            "calibration_slope": 8,
+        }.items()
+    ),
     Workload(
         "Per-group AUC, 10^6, 20,000 groups",
         partial(_grouped, 10**6, 20_000),

@@ -93,3 +93,12 @@ def test_the_bits_do_not_depend_on_the_threads(monkeypatch, weighted):
         monkeypatch.setenv("ROCSWEEP_NUM_THREADS", threads)
         results.append([rs.evaluate(y, scores, sample_weight=w) for scores in (p, p.round(2))])
     assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_metric_alone_has_its_value_among_others(path, weighted):
+    """Alone, it reads the score ranges as they are sorted. Beside others, the tally is kept."""
+    y, p = strategies.simulated(60)
+    options = {"sample_weight": np.arange(60) % 4 / 2 if weighted else None}
+    together = values(y, p.round(2), EVERY_METRIC, **options)
+    assert_same_values({one: values(y, p.round(2), [one], **options)[one] for one in EVERY_METRIC}, together)

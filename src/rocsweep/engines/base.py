@@ -23,6 +23,7 @@ class Query:
     extras: Needs = frozenset()  # terms that are wanted in every view where they can be had
     with_moments: bool = False  # for variances and merging: observations, squared weights and second moments
     keep_order: bool = False  # the order of the rows will be asked for, so that one sort had better serve both
+    few_sweeps: bool = False  # the tally will be read about once, so it need not be kept
 
 
 class Engine(ABC):

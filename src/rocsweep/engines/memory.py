@@ -163,7 +163,7 @@ class MemoryEngine(Engine):
 
         def gather(wanted: Needs) -> Summary:
             if groups is None:
-                return summarize_rows(rows, spec, wanted, query.with_moments)
+                return summarize_rows(rows, spec, wanted, query.with_moments, query.few_sweeps)
             return summarize_groups(rows, spec, wanted, groups, query.with_moments)
 
         if not (query.keep_order and needs & ORDERED):

@@ -48,6 +48,9 @@ def estimate(
     """Each group is a sample of its own. `with_replicates` resamples even the metrics that can do without."""
     engine.require(metrics)
     query = Query(needs_by_view(metrics, engine.plan, per_class), extras)
+    if settings is None and any("tally" in needs for needs in query.needs.values()):
+        ordered = [metric for metric in metrics if metric.needs & ORDERED]
+        query = replace(query, few_sweeps=len(ordered) == 1 and ordered[0].definition.kind != "probability")
     if settings is not None:
         _require_fit(engine, metrics, settings)
         query = query_for_intervals(query, engine, metrics, with_replicates or settings.method in BOOTSTRAP_METHODS)

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rocsweep import threads
+from rocsweep import threads, tuning
 from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.data.labels import Encoded
 from rocsweep.data.rows import Rows
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.kernels import sums, terms
-from rocsweep.sorting.blocks import BlockedTally, RangeBlocks
+from rocsweep.sorting.blocks import BlockedTally, RangeBlocks, SortedScores
 from rocsweep.sorting.keyed import Parts, gather_groups, signed_weights
 from rocsweep.sorting.ordering import runs_of_groups
 from rocsweep.sorting.partition import flip_for
@@ -26,7 +26,9 @@ from rocsweep.summaries.sums import TermSums, WeightSums, squared_weights
 from rocsweep.summaries.weighted_tally import WeightedTally
 
 
-def summarize_rows(rows: Rows, spec: ScoreSpec, needs: Needs, with_moments: bool = False) -> Summary:
+def summarize_rows(
+    rows: Rows, spec: ScoreSpec, needs: Needs, with_moments: bool = False, few_sweeps: bool = False
+) -> Summary:
     """One segment. It sorts once if the needs include order, and otherwise not at all."""
     if not needs & ORDERED:
         return sum_rows(rows, spec, needs, with_moments)
@@ -40,11 +42,14 @@ def summarize_rows(rows: Rows, spec: ScoreSpec, needs: Needs, with_moments: bool
         if rare is not None:
             return _with_sums(rows, spec, needs, False, rare[1], ranks=rare[0])
     ranges = order_rows(rows, spec.higher_is_positive)
-    ranks = curve = None
+    ranks = None
+    curve: SortedScores | None = None
     influences: dict = {}  # type: ignore[type-arg]
-    if "tally" in needs:
-        curve = BlockedTally(ranges.tally())
-        ranges = TalliedRanges(curve.tally)
+    if "tally" in needs and few_sweeps and len(rows) > tuning.ONE_RANGE_ROWS:
+        curve = RangeBlocks(ranges)
+    elif "tally" in needs:
+        ranges = TalliedRanges(ranges.tally())
+        curve = BlockedTally(ranges.whole)
     if needs & RANKS and with_moments:
         ranks, influences = sweep_ranks(curve or RangeBlocks(ranges), needs, with_moments)
     elif needs & RANKS:
