@@ -37,6 +37,7 @@ def save(axes, name):
 
 if __name__ == "__main__":
     axes = panels(1, 3)
+    axes[0].figure.set_size_inches(14.4, 5.1)
     rs.plot.risk_distributions(y, models, ax=axes[0])
     rs.plot.roc(y, models, ax=axes[1], **INTERVALS)
     rs.plot.calibration(y, models, ax=axes[2], strategy="quantile", **INTERVALS)

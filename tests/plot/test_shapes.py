@@ -81,6 +81,7 @@ def test_the_legend_is_in_the_figure_and_covers_no_curve(function, groups, own_a
     ax.figure.draw_without_rendering()
     box = ax.get_legend().get_window_extent()
     assert all(ax.figure.bbox.padded(1).contains(*corner) for corner in box.corners())
+    assert ax.yaxis.label.get_window_extent().x0 >= -1
     assert ax.bbox.width > 2.5 * ax.figure.dpi
     points = np.vstack([ax.transData.transform(one.get_xydata()) for one in ax.lines if one.get_zorder() >= 2])
     assert not any(box.contains(*point) and ax.bbox.contains(*point) for point in points)

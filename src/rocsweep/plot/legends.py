@@ -13,6 +13,7 @@ FIRST_SIZE = "_rocsweep_size"  # of a figure that was made here, and so may grow
 _CORNERS = ("lower right", "upper right", "upper left", "lower left", "center right", "center left", "lower center")
 _MOST_INSIDE = 8  # entries
 _MOST_IN_COLUMN = 22
+_LABEL_WIDTH = 0.7  # inches, for the y axis, which the layout does not count beside square axes
 
 
 def place(ax: Axes, preferred: str, last_colours: tuple[str, ...]) -> None:
@@ -38,7 +39,7 @@ def place(ax: Axes, preferred: str, last_colours: tuple[str, ...]) -> None:
     if size is not None and len(figure.axes) == 1:
         legend = draw(loc="center left", bbox_to_anchor=(1.02, 0.5), ncols=-(-len(labels) // _MOST_IN_COLUMN))
         ax.set_anchor("E")  # beside square axes, the layout otherwise leaves too narrow a margin
-        figure.set_figwidth(size[0] + legend.get_window_extent().width / figure.dpi)
+        figure.set_figwidth(size[0] + _LABEL_WIDTH + legend.get_window_extent().width / figure.dpi)
         return
     columns = max(int(1.1 * ax.bbox.width / legend.get_window_extent().width), 1)
     legend = draw(loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=4.5, ncols=columns)
