@@ -1,4 +1,4 @@
-"""The two long runs: `python -m bench.scale bounded` and `python -m bench.scale dask`.
+"""The long runs: `python -m bench.scale bounded`, and likewise `parquet` and `dask`.
 
 Each exits with status 1 if it misses its target. `--rows` makes a shorter run.
 """
@@ -17,6 +17,7 @@ import rocsweep as rs
 from bench import data
 
 BATCH_ROWS = 10**6
+FILE_ROWS = 10**7
 PARTITION_ROWS = 4 * 10**6
 TRUE_AUC = ndtr(1.2 / math.sqrt(2))  # of the distributions behind `data.probabilities`
 
@@ -53,6 +54,33 @@ def bounded(rows=10**9):
     return sound and long_time <= 1.2 * short_time and long_peak <= 1.1 * short_peak
 
 
+def _parquet_run(path, rows):
+    import pyarrow.dataset
+
+    table = pyarrow.dataset.dataset([path] * max(rows // FILE_ROWS, 1))  # one file many times, to spare the disk
+    start = time.perf_counter()
+    report = rs.evaluate("y", "s", data=table, max_bytes=2**20)
+    seconds, auc = time.perf_counter() - start, report["roc_auc"]
+    print(
+        f"{report.n:>13,} rows: {seconds:.1f} s, process peak {_peak_megabytes():.0f} MB, "
+        f"AUC {auc.value:.6f} within bounds {auc.bounds[1] - auc.bounds[0]:.1e} wide"
+    )
+    return seconds, _near_truth(auc.value, FILE_ROWS)
+
+
+def parquet(rows=10**9):
+    import pyarrow.parquet
+
+    with tempfile.TemporaryDirectory() as folder:
+        path, schema = f"{folder}/rows.parquet", pyarrow.schema({"y": pyarrow.int64(), "s": pyarrow.float64()})
+        with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+            for seed in range(FILE_ROWS // BATCH_ROWS):
+                writer.write_table(pyarrow.table(list(data.probabilities(BATCH_ROWS, seed=seed)), schema=schema))
+        _, (short, _), (long, is_right) = (_parquet_run(path, size) for size in (FILE_ROWS, rows // 10, rows))
+    print(f"Ten times the rows take {long / short:.1f} times as long. The targets are 12 at most, and 1,000 MB.")
+    return is_right and long <= 12 * short and _peak_megabytes() <= 1000
+
+
 def dask(rows=3 * 10**8):
     import dask.array as da
     from dask import delayed
@@ -82,8 +110,8 @@ def dask(rows=3 * 10**8):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", choices=["bounded", "dask"])
+    parser.add_argument("run", choices=["bounded", "parquet", "dask"])
     parser.add_argument("--rows", type=lambda text: int(float(text)))
     arguments = parser.parse_args()
-    run = bounded if arguments.run == "bounded" else dask
+    run = {"bounded": bounded, "parquet": parquet, "dask": dask}[arguments.run]
     sys.exit(0 if (run(arguments.rows) if arguments.rows else run()) else 1)

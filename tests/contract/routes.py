@@ -12,10 +12,12 @@ import torch
 from pyspark.sql import SparkSession
 
 import rocsweep as rs
+from rocsweep.data import lazy_tables
 from rocsweep.engines.partitioned import engine as partitioned
 from rocsweep.engines.partitioned import rows as distinct
 from rocsweep.engines.partitioned import spark as on_spark
 from rocsweep.engines.torch import tensors as device
+from rocsweep.streaming import tables
 from tests.gpu.pretend import Pretend
 from tests.streaming.reports import fed
 
@@ -143,12 +145,17 @@ def _from_table(make, rows, metrics, **options):
 
 
 def lazy_table(rows, metrics, **options):
-    return _from_table(lambda table: duckdb.connect().from_arrow(table), rows, metrics, **options)
+    with mock.patch.object(tables, "MAX_HELD_BYTES", 0), mock.patch.object(lazy_tables, "BATCH_ROWS", 50):
+        return _from_table(lambda table: duckdb.connect().from_arrow(table), rows, metrics, **options)
 
 
 def spark(rows, metrics, **options):
-    """It needs the fixture of the same name."""
-    with mock.patch.object(partitioned, "MAX_JOINED_SCORES", 0), mock.patch.object(on_spark, "MAX_FETCHED_BYTES", 0):
+    """It needs the fixture of the same name. Intervals and classes would take hundreds of jobs, so they are fetched."""
+    fetched = on_spark.MAX_FETCHED_BYTES if "confidence_level" in options or rows.scores.ndim > 1 else 0
+    with (
+        mock.patch.object(partitioned, "MAX_JOINED_SCORES", 0),
+        mock.patch.object(on_spark, "MAX_FETCHED_BYTES", fetched),
+    ):
         return _from_table(
             lambda table: SparkSession.active().createDataFrame(table).repartition(2), rows, metrics, **options
         )

@@ -6,11 +6,13 @@ from typing import Any, TypedDict, Unpack, overload
 from rocsweep.api.inputs import ByModel, Keys, Scores, Table, open_models
 from rocsweep.api.reporting import report_of_models
 from rocsweep.arrays import Data, Floats
+from rocsweep.data import lazy_tables
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.read_options import Average, Missing, Undefined
 from rocsweep.data.score_spec import ScoreType
 from rocsweep.data.shapes import Task
 from rocsweep.inference.settings import Method, Seed, settings_if_wanted
+from rocsweep.metrics.metric import as_metrics
 from rocsweep.metrics.selection import MetricsLike
 from rocsweep.results.report import Report
 
@@ -35,6 +37,7 @@ class _EvaluateOptions(TypedDict, total=False):
     stratified: bool
     cluster: Data | None
     folds: Data | None
+    max_bytes: int | None
     rng: Seed
     progress: bool | None
 
@@ -63,6 +66,7 @@ def evaluate(
     *,
     threshold: ByModel[float] | None = None,
     data: Table | None = None,
+    max_bytes: int | None = None,
     task: Task | None = None,
     ignore_label: PosLabel = None,
     undefined: Undefined = "nan",
@@ -100,6 +104,9 @@ def evaluate(
         A row is predicted positive when its score is at least this. It is 0.5 for probabilities and 0 for logits.
     data : table, optional
         A data frame or a lazy table. The arguments that hold data may then be names of its columns.
+    max_bytes : int, optional
+        The most memory in which to summarize a Polars lazy frame, a DuckDB relation or an Arrow data set or reader.
+        Scores that do not fit are coarsened, and ranking metrics then have `bounds`. Other data is always exact.
     task : {"binary", "multiclass", "multilabel"}, optional
         What a `y_true` of several dimensions means: each element is a row; `y_score` has the classes along its second
         axis; or both have the labels along it.
@@ -154,4 +161,9 @@ def evaluate(
     (0.75, 1.0, 1)
     """
     settings = settings_if_wanted(confidence_level, method, n_resamples, stratified, rng, progress)
-    return report_of_models(open_models(locals()), metrics, settings)
+    if data is None or lazy_tables.kind_of(data) in (None, "spark"):
+        return report_of_models(open_models(locals()), metrics, settings)
+    from rocsweep.streaming.tables import open_lazy_table
+
+    chosen = None if metrics is None else as_metrics(metrics)
+    return report_of_models(open_lazy_table(locals(), chosen), chosen, settings)

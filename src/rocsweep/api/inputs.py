@@ -71,6 +71,17 @@ class Models(NamedTuple):
         return replace(Estimate.stack(found), replicates=np.array(drawn) if len(drawn) == len(found) else None)
 
 
+class Arguments(NamedTuple):
+    """With columns in place of their names, and the options checked."""
+
+    y_true: Any
+    models: dict[str, Any]  # by their names in messages
+    names: Array | None
+    options: list[ReadOptions]
+    keys: dict[str, Any]
+    folds: Any
+
+
 def open_models(arguments: Mapping[str, Any], scores: tuple[str, ...] = ("y_score",), paired: bool = False) -> Models:
     """`arguments` are a public function's own, by name, as `locals()` gives them.
 
@@ -79,6 +90,14 @@ def open_models(arguments: Mapping[str, Any], scores: tuple[str, ...] = ("y_scor
     """
     if _is_accumulator(arguments.get("y_true")):
         return Models(None, [arguments["y_true"]._in_place_of_rows(_chosen_beside_accumulator(arguments, scores))])
+    y_true, models, names, options, keys, folds = read_arguments(arguments, scores)
+    if folds is not None:
+        return Models(names, [*open_in_memory(y_true, models, options, **keys, folds=folds)])
+    engines = open_engines(y_true, models, options, **keys)
+    return Models(names, [engine.require_rows("A comparison") for engine in engines] if paired else engines)
+
+
+def read_arguments(arguments: Mapping[str, Any], scores: tuple[str, ...] = ("y_score",)) -> Arguments:
     given = {name: arguments[name] for name in ("y_true", *scores, *KEYS, "folds") if arguments.get(name) is not None}
     chosen = {name: arguments[name] for name in _OPTIONS if name in arguments}
     chosen["with_intervals"] = arguments.get("confidence_level") is not None
@@ -90,13 +109,11 @@ def open_models(arguments: Mapping[str, Any], scores: tuple[str, ...] = ("y_scor
             raise ValueError(f"{scores[0]} must name at least one model, but is an empty mapping.")
         models, names = {f"{scores[0]}[{name!r}]": one for name, one in named.items()}, list(named)
     options = _options_by_model(chosen, names or (list(scores) if len(scores) > 1 else []))
-    keys = {name: given.get(name) for name in KEYS}
-    if "folds" in given:
-        engines: list[Engine] = [*open_in_memory(given.get("y_true"), models, options, **keys, folds=given["folds"])]
-    else:
-        engines = open_engines(given.get("y_true"), models, options, **keys)
-        engines = [engine.require_rows("A comparison") for engine in engines] if paired else engines
-    return Models(None if names is None else np.fromiter(names, object, len(names)), engines)
+    keys, shown = (
+        {name: given.get(name) for name in KEYS},
+        None if names is None else np.fromiter(names, object, len(names)),
+    )
+    return Arguments(given.get("y_true"), models, shown, options, keys, given.get("folds"))
 
 
 def _is_accumulator(data: Any) -> bool:

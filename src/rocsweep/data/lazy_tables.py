@@ -48,8 +48,8 @@ def read_parts(table: Any, names: Sequence[str]) -> Iterator[Any]:
 def _scanner(dataset: Any, names: Sequence[str]) -> Any:
     from pyarrow import dataset as datasets
 
-    # By default Arrow buffers a whole Parquet file's columns, and reads several files ahead.
-    options = {"batch_size": BATCH_ROWS, "batch_readahead": 2, "fragment_readahead": 1}
+    # By default Arrow buffers a whole Parquet file's columns, and its threads run far ahead of a slower consumer.
+    options = {"batch_size": BATCH_ROWS, "batch_readahead": 2, "fragment_readahead": 1, "use_threads": False}
     if isinstance(getattr(dataset, "format", None), datasets.ParquetFileFormat):
         options["fragment_scan_options"] = datasets.ParquetFragmentScanOptions(pre_buffer=False)
     return dataset.scanner(columns=list(names), **options)

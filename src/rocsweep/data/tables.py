@@ -96,8 +96,6 @@ def _with_columns(table: Any, arguments: Mapping[str, Any], lists_are_matrices: 
         return Frame(columns) if isinstance(table, Mapping) or library_of(table) == "numpy" else table[chosen]
 
     def resolved(value: Any, argument: str, nested: bool = False) -> Any:
-        if isinstance(value, Mapping):
-            return {key: resolved(part, argument, nested=True) for key, part in value.items()}
         if _is_name(value, names):
             return {value: one(value, argument)} if argument == "by" and not nested else one(value, argument)
         if not is_name_list(value, names):
@@ -106,4 +104,10 @@ def _with_columns(table: Any, arguments: Mapping[str, Any], lists_are_matrices: 
             return {name: one(name, argument) for name in value}
         return matrix(list(value), argument)
 
-    return {argument: resolved(value, argument) for argument, value in arguments.items()}
+    # `resolved` must not call itself: that reference cycle would keep each batch of a lazy table alive.
+    return {
+        argument: {key: resolved(part, argument, nested=True) for key, part in value.items()}
+        if isinstance(value, Mapping)
+        else resolved(value, argument)
+        for argument, value in arguments.items()
+    }
