@@ -98,7 +98,7 @@ def test_the_bits_do_not_depend_on_the_threads(monkeypatch, weighted):
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_metric_alone_has_its_value_among_others(path, weighted):
     """Alone, it reads the score ranges as they are sorted. Beside others, the tally is kept."""
-    y, p = strategies.simulated(60)
+    y, p = simulated(60)
     options = {"sample_weight": np.arange(60) % 4 / 2 if weighted else None}
     together = values(y, p.round(2), EVERY_METRIC, **options)
     assert_same_values({one: values(y, p.round(2), [one], **options)[one] for one in EVERY_METRIC}, together)

@@ -9,8 +9,9 @@ import numpy as np
 
 from rocsweep.arrays import Array, Data
 from rocsweep.data.column import plain
-from rocsweep.data.dataset import BinaryDataset, MultilabelDataset
+from rocsweep.data.dataset import BinaryDataset
 from rocsweep.data.labels import PosLabel
+from rocsweep.data.multilabel import MultilabelDataset
 from rocsweep.data.read_options import Missing, ReadOptions
 from rocsweep.data.score_spec import ScoreType
 from rocsweep.data.tables import with_columns

@@ -94,7 +94,7 @@ def reclassification(
 def reclassify(
     new: BinaryDataset, old: BinaryDataset, cutoffs: Data | None = None, level: float = 0.95
 ) -> Reclassification:
-    """For two datasets from one call of `read_datasets`."""
+    """For two datasets of the same rows."""
     require_clusters(new)
     new.spec.require("Reclassifying by new_score", "probabilities")
     old.spec.require("Reclassifying by old_score", "probabilities")

@@ -9,8 +9,9 @@ from itertools import pairwise, product
 import numpy as np
 
 from rocsweep.data.column import plain
-from rocsweep.data.dataset import Dataset, MultilabelDataset, View
+from rocsweep.data.dataset import Dataset, View
 from rocsweep.data.labels import Encoded
+from rocsweep.data.multilabel import MultilabelDataset
 from rocsweep.data.rows import marked_rows
 
 MAX_FOLDS = 10_000

@@ -8,8 +8,10 @@ import numpy as np
 from rocsweep import threads, tuning
 from rocsweep.arrays import Floats
 from rocsweep.data.column import Column
-from rocsweep.data.dataset import Dataset, MulticlassDataset, MultilabelDataset, SampleView, View, observations_of
+from rocsweep.data.dataset import Dataset, SampleView, View, observations_of
 from rocsweep.data.matrix import row_blocks
+from rocsweep.data.multiclass import MulticlassDataset
+from rocsweep.data.multilabel import MultilabelDataset
 from rocsweep.data.rows import UNWEIGHTED, Rows, marked_rows
 from rocsweep.engines.base import Engine, Query
 from rocsweep.kernels.influence import count_pairs

@@ -9,8 +9,8 @@ import numpy as np
 from rocsweep.arrays import Data
 from rocsweep.data.batch import read_batches
 from rocsweep.data.containers import is_dask
-from rocsweep.data.dataset import dataset_of
 from rocsweep.data.plan import Resolver, resolve
+from rocsweep.data.planned import dataset_of
 from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.tables import UnreadColumns
 from rocsweep.engines.base import Engine

@@ -7,7 +7,8 @@ from typing import Any, cast
 import numpy as np
 
 from rocsweep.arrays import Array, Floats
-from rocsweep.data.dataset import BinaryDataset, Dataset, MulticlassDataset
+from rocsweep.data.dataset import BinaryDataset, Dataset
+from rocsweep.data.multiclass import MulticlassDataset
 from rocsweep.inference.design import require_clusters
 from rocsweep.inference.estimation import point_estimate, warn_missing_intervals
 from rocsweep.inference.intervals.classical import BOOTSTRAP_METHODS, bootstrap_interval

@@ -11,7 +11,8 @@ import numpy as np
 from rocsweep import threads
 from rocsweep.arrays import Array, Floats, Mask
 from rocsweep.cached import cached_property
-from rocsweep.data.dataset import MulticlassDataset, View
+from rocsweep.data.dataset import View
+from rocsweep.data.multiclass import MulticlassDataset
 from rocsweep.engines.base import Engine
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.design import Centring, RowDesign, independent_variance

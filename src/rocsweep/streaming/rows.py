@@ -10,10 +10,12 @@ from rocsweep.arrays import Array, Ints
 from rocsweep.data.batch import Batch
 from rocsweep.data.column import Column
 from rocsweep.data.containers import read
-from rocsweep.data.dataset import Dataset, MulticlassDataset, View
+from rocsweep.data.dataset import View
 from rocsweep.data.factorize import look_up
 from rocsweep.data.keys import KeyColumn
+from rocsweep.data.multiclass import MulticlassDataset
 from rocsweep.data.plan import Plan
+from rocsweep.data.planned import apply_plan
 from rocsweep.data.rows import Rows, Weighting, marked_rows
 from rocsweep.data.schema import LabelSet, converted, stored_dtype
 from rocsweep.engines.memory import MemoryEngine
@@ -35,7 +37,7 @@ class _ReducedDataset(MulticlassDataset):
 
 def reduced(batch: Batch, policy: StoragePolicy) -> ReducedBatch:
     """While the columns are still in the cache."""
-    dataset = Dataset.of(replace(batch, by=None), policy.plan)
+    dataset = apply_plan(replace(batch, by=None), policy.plan)
     assert isinstance(dataset, MulticlassDataset)
     found = {str(view): dataset.columns(view)[0].scores for view in policy.needs if view != "classes"}
     # Only the counts and the top label read the prediction.
@@ -48,13 +50,13 @@ def reduced(batch: Batch, policy: StoragePolicy) -> ReducedBatch:
 
 def engine_of(batch: Batch, plan: Plan) -> MemoryEngine:
     if plan.schema.width == 1:
-        dataset = Dataset.of(batch, replace(plan, pos_label=None, positive_predictions=None))
+        dataset = apply_plan(batch, replace(plan, pos_label=None, positive_predictions=None))
         return MemoryEngine(replace(dataset, plan=plan))
     if not isinstance(batch, ReducedBatch):
-        return MemoryEngine(Dataset.of(batch, plan))
+        return MemoryEngine(apply_plan(batch, plan))
     assert plan.classes is not None
     records, hard = batch.scores.values, replace(plan, schema=replace(plan.schema, width=1))
-    dataset = Dataset.of(replace(batch, scores=read(plan.classes[records["predicted"]], "y_score")), hard)
+    dataset = apply_plan(replace(batch, scores=read(plan.classes[records["predicted"]], "y_score")), hard)
     assert isinstance(dataset, MulticlassDataset)
     top = Column("y_score", records["top_label"].astype(stored_dtype(plan.spec.dtype)))
     views = {

@@ -11,6 +11,7 @@ from rocsweep.data.column import Column
 from rocsweep.data.dataset import Dataset
 from rocsweep.data.keys import KeyColumn
 from rocsweep.data.plan import Plan
+from rocsweep.data.planned import apply_plan
 from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.rows import read_weighting
 from rocsweep.data.shapes import Layout
@@ -74,4 +75,4 @@ class PlannedModel(NamedTuple):
             positions=columns[POSITION].values if POSITION in columns else None,
             clusters_are_samples=SAMPLE in columns,
         )
-        return Dataset.of(batch, self.plan)
+        return apply_plan(batch, self.plan)

@@ -13,10 +13,11 @@ from torch import Tensor
 from rocsweep.cached import cached_property
 from rocsweep.data.batch import Batch, read_batch
 from rocsweep.data.containers import read
-from rocsweep.data.dataset import Dataset, View
+from rocsweep.data.dataset import View
 from rocsweep.data.labels import looks_continuous
 from rocsweep.data.matrix import SUM_TOLERANCE
 from rocsweep.data.plan import Plan, Resolver, positives_among
+from rocsweep.data.planned import apply_plan
 from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.schema import LabelSet, Schema
 from rocsweep.engines.base import Engine, Query
@@ -105,7 +106,7 @@ class TorchEngine(Engine):
 
     @cached_property
     def _on_host(self) -> MemoryEngine:
-        return MemoryEngine(Dataset.of(self.read_on_host(), self.plan))
+        return MemoryEngine(apply_plan(self.read_on_host(), self.plan))
 
     def rows(self) -> MemoryEngine:
         return self._on_host

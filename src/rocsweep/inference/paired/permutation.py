@@ -7,7 +7,8 @@ import numpy as np
 from rocsweep import tuning
 from rocsweep.arrays import Array, Floats
 from rocsweep.data.column import Column
-from rocsweep.data.dataset import BinaryDataset, Dataset, MulticlassDataset
+from rocsweep.data.dataset import BinaryDataset, Dataset
+from rocsweep.data.multiclass import MulticlassDataset
 from rocsweep.data.rows import marked_rows
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.intervals.proportions import require_plain_rows

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from rocsweep.arrays import Array, Floats
-from rocsweep.data.dataset import MulticlassDataset, View
+from rocsweep.data.dataset import View
 from rocsweep.data.factorize import factorize_numbers
+from rocsweep.data.multiclass import MulticlassDataset
 from rocsweep.engines.memory import MemoryEngine
 from rocsweep.inference.resampling.condensing import DrawnScores
 from rocsweep.inference.resampling.draws import LANES, Draw

@@ -8,7 +8,8 @@ import numpy as np
 from rocsweep import tuning
 from rocsweep.arrays import Array, Ints
 from rocsweep.data.column import Column
-from rocsweep.data.dataset import BinaryDataset, MulticlassDataset
+from rocsweep.data.dataset import BinaryDataset
+from rocsweep.data.multiclass import MulticlassDataset
 from rocsweep.data.plan import Plan
 from rocsweep.data.rows import Weighting, marked_rows
 from rocsweep.engines.memory import MemoryEngine
