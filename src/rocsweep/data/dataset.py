@@ -119,17 +119,16 @@ class Dataset(ABC):
 
     @cached_property
     def clusters_span_groups(self) -> bool:
-        return _spans(self.clusters, self.groups)
+        return spans_parts(self.clusters, self.groups)
 
     @cached_property
     def clusters_span_folds(self) -> bool:
-        return _spans(self.clusters, self.folds)
+        return spans_parts(self.clusters, self.folds)
 
     @property
     def sizes(self) -> Ints:
         """The observations as results report them, where the labels of a row count once."""
-        each = [self.column(k) for k in range(len(self.classes))] if isinstance(self, MultilabelDataset) else [self]
-        return np.max([one.observations for one in each], axis=0).astype(np.int64)  # type: ignore[no-any-return]
+        return self.observations.astype(np.int64)
 
     @cached_property
     def observations(self) -> Floats:
@@ -186,3 +185,11 @@ def _take_keys(keys: Encoded | None, rows: Array | slice) -> Encoded | None:
         return None
     codes, present = factorize_numbers(keys.codes[rows])
     return Encoded(codes, keys.classes[present])
+
+
+def spans_parts(clusters: Encoded | None, parts: Encoded | None) -> bool:
+    if clusters is None or parts is None:
+        return False
+    homes = np.empty(len(clusters.classes), parts.codes.dtype)
+    homes[clusters.codes] = parts.codes
+    return bool((homes[clusters.codes] != parts.codes).any())

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocsweep.arrays import Array, Ints, Mask
 from rocsweep.cached import cached_property
-from rocsweep.data.dataset import Dataset, SampleView, View
+from rocsweep.data.dataset import Dataset, SampleView, View, spans_parts
 from rocsweep.data.factorize import factorize_numbers
 from rocsweep.data.labels import Encoded
 from rocsweep.data.rows import Rows, Weighting, marked_rows
@@ -60,7 +60,11 @@ class MultilabelDataset(Dataset):
     @cached_property
     def clusters_span_groups(self) -> bool:
         can_tell = self.groups is not None and self.positions is not None
-        return _spans(self.clusters or (self.by_position if can_tell else None), self.groups)
+        return spans_parts(self.clusters or (self.by_position if can_tell else None), self.groups)
+
+    @property
+    def sizes(self) -> Ints:
+        return np.max([self.column(k).sizes for k in range(len(self.classes))], axis=0)  # type: ignore[no-any-return]
 
     def as_sampled(self) -> Self:
         return self if self.clusters is not None else replace(self, clusters=self.by_position)

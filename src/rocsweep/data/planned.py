@@ -88,11 +88,3 @@ def _binary_scores(batch: Batch, plan: Plan) -> Column:
         return replace(scores, values=np.ascontiguousarray(scores.values[:, chosen]))
     with np.errstate(invalid="ignore"):  # a pair of logits means its difference
         return Column(scores.name, scores.values[:, chosen].astype(np.float64) - scores.values[:, 1 - chosen])
-
-
-def _spans(clusters: Encoded | None, parts: Encoded | None) -> bool:
-    if clusters is None or parts is None:
-        return False
-    homes = np.empty(len(clusters.classes), parts.codes.dtype)
-    homes[clusters.codes] = parts.codes
-    return bool((homes[clusters.codes] != parts.codes).any())
