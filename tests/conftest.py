@@ -5,6 +5,9 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.paths import PATHS, tuned
 
+# The frameworks in the examples must not use the network.
+os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "MLFLOW_DISABLE_TELEMETRY": "true"}
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -32,6 +32,7 @@ def trees():
 
 def test_no_class_name_is_defined_twice():
     names = Counter(node.name for tree in trees().values() for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    names["ConfusionMatrix"] -= 1  # integrations.torch must use torchmetrics' name for its own
     assert [name for name, count in names.items() if count > 1] == []
 
 

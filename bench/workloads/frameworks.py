@@ -9,11 +9,14 @@ from functools import partial
 
 import lightgbm
 import numpy as np
+import torch
+import torchmetrics
 import xgboost
 
 from bench import data
 from bench.workload import Workload
 from rocsweep.integrations import lightgbm as for_lightgbm
+from rocsweep.integrations import torch as for_torch
 from rocsweep.integrations import xgboost as for_xgboost
 
 ROWS = "import numpy as np; rng = np.random.default_rng(0); y, s = rng.integers(0, 2, {0}), rng.random({0}); "
@@ -78,6 +81,51 @@ def _xgboost(own_metric, weighted):
     return prepare
 
 
+def _batches(size, y, scores):
+    return list(zip(torch.from_numpy(scores).split(size), torch.from_numpy(y).split(size), strict=True))
+
+
+def _labels(rows, labels):
+    y, p = data.probabilities(rows * labels, 0.1, np.float32)
+    return (_batches(256, y.reshape(rows, labels), p.reshape(rows, labels)),)
+
+
+def _pixels():
+    """1% are positive, and a band along each image's edge is void."""
+    y, p = (values.reshape(64, 512, 512) for values in data.probabilities(64 * 512 * 512, 0.01, np.float32))
+    y[:, :, :25] = 255
+    return (_batches(8, y, p),)
+
+
+def _logits(rows=50_000, classes=1000):
+    rng = np.random.default_rng(0)
+    y, logits = rng.integers(classes, size=rows), 2 * rng.standard_normal((rows, classes), np.float32)
+    logits[np.arange(rows), y] += 8
+    return (_batches(256, y, logits),)
+
+
+def _against_torchmetrics(title, make_data, at_least, name, **options):
+    """One epoch: an update for each batch, `compute` and `reset`."""
+
+    def contender(library):
+        def prepare(batches):
+            metric = getattr(library, name)(**options, validate_args=False)
+
+            def epoch():
+                for preds, target in batches:
+                    metric.update(preds, target)
+                value = metric.compute().item()
+                metric.reset()
+                return value
+
+            return epoch
+
+        return prepare
+
+    peers = {"torchmetrics": contender(torchmetrics)}
+    return Workload(f"PyTorch: {title}", make_data, contender(for_torch), peers, at_least=at_least, tolerance=1e-4)
+
+
 WORKLOADS = [
     Workload(
         "New process: `import rocsweep`",
@@ -106,5 +154,41 @@ WORKLOADS = [
         )
         for library, contender in (("LightGBM", _lightgbm), ("XGBoost", _xgboost))
         for weighted in (False, True)
+    ),
+    *(
+        _against_torchmetrics(
+            f"multilabel {title}, {rows:,} x {labels:,} in batches of 256",
+            partial(_labels, rows, labels),
+            10,
+            name,
+            task="multilabel",
+            num_labels=labels,
+        )
+        for rows, labels in ((200_000, 14), (20_000, 1000))
+        for title, name in (("AUC", "AUROC"), ("average precision", "AveragePrecision"))
+    ),
+    _against_torchmetrics(
+        "pixel AUC with void pixels, 64 x 512 x 512 in batches of 8",
+        _pixels,
+        20,
+        "AUROC",
+        task="binary",
+        ignore_index=255,
+    ),
+    *(
+        _against_torchmetrics(
+            f"{title}, 50,000 x 1,000 logits in batches of 256",
+            _logits,
+            at_least,
+            name,
+            task="multiclass",
+            num_classes=1000,
+            **options,
+        )
+        for title, at_least, name, options in (
+            ("top-5 accuracy", 5, "Accuracy", {"top_k": 5}),
+            ("top-1 accuracy", 1, "Accuracy", {}),
+            ("calibration error", 5, "CalibrationError", {}),
+        )
     ),
 ]

@@ -61,12 +61,13 @@ def use_widest_vectors(_typing: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def multiply_add(_typing: Any, a: Any, b: Any, c: Any) -> Any:
-    """`a * b + c` for floats, in one instruction where the processor has one."""
+    """`a * b + c` for floats, in one instruction where the processor has one. It is float32 if all are."""
+    kind = types.float32 if a == b == c == types.float32 else types.float64
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return call_llvm(builder, "llvm.fmuladd.f64", ir.DoubleType(), *arguments)
+        return call_llvm(builder, f"llvm.fmuladd.f{kind.bitwidth}", arguments[0].type, *arguments)
 
-    return types.float64(types.float64, types.float64, types.float64), generate
+    return kind(kind, kind, kind), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
