@@ -245,3 +245,13 @@ def test_a_stray_label_is_named_however_many_rows_there_are(stray):
     y[-1, -1] = stray
     with pytest.raises(ValueError, match=f"0.*1.*{stray}" if stray > 1 else "0.5"):
         rs.evaluate(y, np.ones(y.shape), "roc_auc", task="multilabel")
+
+
+@pytest.mark.parametrize("task", ["binary", "multilabel"])
+def test_groups_that_split_samples_have_no_mean(task):
+    def by(keys):
+        return quietly(rs.evaluate, MARKS, RISKS, "brier", task=task, by=keys)
+
+    assert by(np.arange(60) % 3).mean()["brier"].low > 0
+    with pytest.raises(ValueError, match="several groups"):
+        by(np.arange(240).reshape(60, 4) % 3).mean()

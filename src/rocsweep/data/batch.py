@@ -124,9 +124,10 @@ def _read_rows(
         return _AlignedColumns(columns), None
     hard = options.score_type == "label"
     columns, layout, every_class = as_rows(options.task, y_true, models, keys, options.labels, hard)
-    if layout.positions > 1 and options.with_intervals and "cluster" not in columns:
+    needs_samples = options.with_intervals or layout.groups_split_samples  # a mean over the groups has an interval
+    if layout.positions > 1 and needs_samples and "cluster" not in columns:
         columns["cluster"] = Column("cluster", layout.sample_numbers())  # a sample's positions vary together
-    if layout.labels is not None and (options.with_intervals or options.average == "samples"):
+    if layout.labels is not None and (needs_samples or options.average == "samples"):
         columns["position"] = Column("position", layout.position_numbers())
     return _AlignedColumns(columns, layout), every_class
 

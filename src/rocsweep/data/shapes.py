@@ -35,6 +35,7 @@ class Layout(NamedTuple):
     labels: Array | None = None  # the names of multilabel data
     label_starts: Ints | None = None  # of each label's rows, and the end of the last
     counts_by_sample: bool = False  # `counts` says how many samples each stands for
+    groups_split_samples: bool = False  # they may, since `by` has a key for each element
 
     def position_numbers(self) -> Array:
         """Of each row, before any is left out."""
@@ -124,6 +125,8 @@ def as_rows(
         given = {key: read_elements(part, name) for key, part in (parts or {name: data}).items()}
         laid_out = {key: _for_each_row(one, truth.shape, layout) for key, one in given.items()}
         columns[name] = laid_out[name] if parts is None else crossed(laid_out)
+        if name == "by":
+            layout = layout._replace(groups_split_samples=any(len(one.column) > shape[0] for one in given.values()))
         if name == "counts":
             layout = layout._replace(counts_by_sample=given[name].shape == (layout.samples,))
     return columns, layout, every_class

@@ -27,7 +27,7 @@ _AVERAGE_PRECISION = metric("average_precision")
 
 
 def _binary(area: Metric, truth: Column, scores: Column, pos_label: PosLabel, sample_weight: Data | None) -> float:
-    if area.name != "partial_auc" and len(truth) == len(scores) <= tuning.FEW_ROWS:
+    if "tally" not in area.needs and len(truth) == len(scores) <= tuning.FEW_ROWS:
         ones = truth.values
         if truth.categories is not None or not _is_default(pos_label):
             ones = read_binary_labels(truth, pos_label).mask(slice(None))
