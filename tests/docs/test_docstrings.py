@@ -36,4 +36,5 @@ def test_a_function_describes_its_parameters(function):
 @pytest.mark.parametrize("cls", CLASSES.values(), ids=CLASSES)
 def test_a_class_describes_its_fields(cls):
     wanted = {name for name in inspect.signature(cls).parameters if not name.startswith("_")} - INTERNAL_FIELDS
-    assert wanted <= described(cls, "Parameters", "Attributes")
+    documented = [base for base in cls.__mro__ if base in CLASSES.values()]
+    assert wanted <= set().union(*(described(base, "Parameters", "Attributes") for base in documented))

@@ -219,3 +219,39 @@ def gaps(
                 if abs(logits[i]) == np.inf:
                     part, whole = up[i], up[i] + down[i]
                 out[i] = part / whole - given[i]
+
+
+@summing_kernel
+def information_sums(
+    x: Floats,
+    negative: Floats,
+    positive: Floats,
+    negative_squares: Floats,
+    positive_squares: Floats,
+    starts: Ints,
+    lines: Floats,
+    units: Floats,
+    sums: Floats,
+) -> None:
+    """By segment: the information's three moments in the regressor, and the score's variance by the model and as seen.
+
+    A line is its intercept, slope, centre and whether the slope is free. `units` are each class's typical weight.
+    """
+    use_widest_vectors()
+    for segment in range(len(sums)):
+        intercept, slope, centre, is_free = lines[segment, 0], lines[segment, 1], lines[segment, 2], lines[segment, 3]
+        down_unit, up_unit = units[segment, 0], units[segment, 1]
+        zeroth = first = second = modelled = seen = 0.0
+        for i in range(np.uint64(starts[segment]), np.uint64(starts[segment + 1])):
+            finite = abs(x[i]) < np.inf
+            z, regressor = intercept + slope * (x[i] if finite else 0.0), x[i] - centre if is_free else 1.0
+            power, regressor = exp_of_negative(-abs(z)), regressor if finite else 0.0
+            larger = 1 / (1 + power)
+            risk, rest = larger if z > 0 else power * larger, power * larger if z > 0 else larger
+            information = (positive[i] + negative[i]) * risk * rest if finite else 0.0
+            zeroth, first = zeroth + information, first + information * regressor
+            second += information * regressor**2
+            modelled += information * regressor**2 * (rest * up_unit + risk * down_unit)
+            seen += (positive_squares[i] * rest**2 + negative_squares[i] * risk**2) * regressor**2
+        sums[segment, 0], sums[segment, 1], sums[segment, 2] = zeroth, first, second
+        sums[segment, 3], sums[segment, 4] = modelled, seen

@@ -15,6 +15,7 @@ from rocsweep.inference.intervals.score import ScoreInterval
 from rocsweep.inference.intervals.sizes import supporting_sizes
 from rocsweep.inference.methods import MOVER, POISSON, ROBUST_WALD
 from rocsweep.inference.variance import Variances
+from rocsweep.kernels import logistic
 from rocsweep.metrics.losses import PROBABILITY
 from rocsweep.metrics.measurement import Estimand
 from rocsweep.metrics.recalibration import exact_logits, fit_logistic
@@ -64,24 +65,21 @@ def class_means_interval(estimand: Estimand, variances: Variances, variance: Flo
     return MoverInterval(positives, negatives, MOVER)
 
 
-def _fitted(spec: ScoreSpec, scores: Array, fits: Floats) -> tuple[Floats, Floats, Floats]:
-    """The fitted risks, their binomial variances and the regressor. A row with no logit has no part in the fit."""
+def _fitted(spec: ScoreSpec, scores: Array, fits: Floats) -> tuple[Floats, Floats]:
+    """The fitted risks and the regressor. A row with no logit has no part in the fit."""
     logits, (intercept, slope, centre, free_slope) = exact_logits(spec, scores), fits
     finite = np.isfinite(logits)
     logits = np.where(finite, logits, 0)
-    risks = expit(intercept + slope * logits)
-    return risks, risks * (1 - risks) * finite, np.where(free_slope, logits - centre, 1) * finite
+    return expit(intercept + slope * logits), np.where(free_slope, logits - centre, 1) * finite
 
 
 def _fit_sums(spec: ScoreSpec, fits: Floats, units: Floats, block: TallyBlock) -> Floats:
-    tally, sizes = block.tally, np.diff(block.tally.starts)
-    risks, variances, x = _fitted(spec, tally.scores, fits[:, block.segments].repeat(sizes, axis=1))
-    negative, positive = (tally.negative, tally.positive) if tally.squares is None else tally.squares
-    information, (of_negative, of_positive) = (tally.positive + tally.negative) * variances, units[:, block.segments]
-    if_calibrated = information * ((1 - risks) * of_positive.repeat(sizes) + risks * of_negative.repeat(sizes))
-    squares = positive * (1 - risks) ** 2 + negative * risks**2
-    first = [tally.sum(information), tally.sum(information, x)]
-    return np.array([*first, *(tally.sum(part, x * x) for part in (information, if_calibrated, squares))])
+    tally, own, sums = block.tally, block.segments, np.zeros((block.tally.segments, 5))
+    negative, positive = tally.negative, tally.positive
+    down, up = (negative, positive) if tally.squares is None else map(np.ascontiguousarray, tally.squares)
+    logits, lines, typical = exact_logits(spec, tally.scores), fits[:, own].T.copy(), units[:, own].T.copy()
+    logistic.information_sums(logits, negative, positive, down, up, tally.starts, lines, typical, sums)
+    return sums.T
 
 
 def logistic_interval(estimand: Estimand, variances: Variances, *, free_slope: bool) -> WaldInterval:
@@ -111,7 +109,7 @@ def _sandwiches(estimand: Estimand, variances: Variances, fits: Floats) -> Float
     for k, column in enumerate(variances.rows.columns(view)):
         design = variances.design_of(view, k)
         own, (positive, scores, _) = slice(k * design.groups, (k + 1) * design.groups), column.whole()
-        risks, _, x = _fitted(summary.spec, scores, fits[:, own][:, design.places(np.zeros(len(scores), bool))])
+        risks, x = _fitted(summary.spec, scores, fits[:, own][:, design.places(np.zeros(len(scores), bool))])
         rows = (positive - risks) * x, positive, summary.classes.map(lambda cells: cells[:, own])  # noqa: B023
         found.append([design.variance(*rows, centring), independent_variance(design.moments(*rows), rows[2], centring)])
     return np.concatenate(found, axis=1)
