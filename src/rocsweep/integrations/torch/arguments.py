@@ -57,7 +57,7 @@ def described(names: Iterable[str]) -> str:
 
 
 @dataclass(frozen=True)
-class Arguments:
+class MetricArguments:
     """Those of all the classes. One that the class or its task does not use has the value here."""
 
     task: Task
@@ -78,7 +78,7 @@ class Arguments:
     score_type: str = "auto"
 
     @classmethod
-    def checked(cls, given: Mapping[str, Any], tasks: tuple[str, ...] = get_args(Task)) -> "Arguments":
+    def checked(cls, given: Mapping[str, Any], tasks: tuple[str, ...] = get_args(Task)) -> "MetricArguments":
         task = options.one_of("task", str(getattr(given["task"], "value", given["task"])).lower(), tasks)
         names = ({field.name for field in fields(cls)} & given.keys()) - {"task", *_UNUSED[task]}
         chosen = {name: _CHECKS[name](name, given[name]) for name in sorted(names)}

@@ -7,7 +7,7 @@ from torch import Tensor
 from torchmetrics.utilities.plot import plot_confusion_matrix
 
 from rocsweep.arrays import Array
-from rocsweep.integrations.torch.arguments import Arguments
+from rocsweep.integrations.torch.arguments import MetricArguments
 from rocsweep.integrations.torch.classification import ClassificationMetric, public
 from rocsweep.integrations.torch.counted import AveragedMetric, CountedMetric
 from rocsweep.integrations.torch.reductions import Confidences, Reduction
@@ -285,7 +285,7 @@ class CalibrationError(ClassificationMetric):
     ) -> None:
         super().__init__(locals())
 
-    def _kept(self, arguments: Arguments) -> Reduction:
+    def _kept(self, arguments: MetricArguments) -> Reduction:
         return Confidences(arguments.task, arguments.size, arguments.ignore_index, arguments.score_type)
 
     def _gap_report(self, accumulator: Any) -> Report[Any]:

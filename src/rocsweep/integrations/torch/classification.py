@@ -15,7 +15,7 @@ from rocsweep.arrays import Array
 from rocsweep.data.matrix import SUM_TOLERANCE
 from rocsweep.data.shapes import Task
 from rocsweep.integrations.torch import tensors
-from rocsweep.integrations.torch.arguments import Arguments, described
+from rocsweep.integrations.torch.arguments import MetricArguments, described
 from rocsweep.integrations.torch.base import AccumulatingMetric
 from rocsweep.integrations.torch.reductions import CountsBySample, Reduction
 from rocsweep.integrations.torch.state import ONLY, Accumulators
@@ -35,7 +35,7 @@ class ClassificationMetric(AccumulatingMetric):
     def __init__(self, given: Mapping[str, Any]) -> None:
         """From the `locals()` of a subclass's `__init__`."""
         super().__init__(**given["kwargs"])
-        self._arguments = Arguments.checked(given, self._TASKS)
+        self._arguments = MetricArguments.checked(given, self._TASKS)
         self._given = {name: value for name, value in asdict(self._arguments).items() if name in given}
         for name, value in self._given.items():  # wrappers and users read these
             setattr(self, name, value)
@@ -44,7 +44,7 @@ class ClassificationMetric(AccumulatingMetric):
         self.__class__ = _named_for(type(self), self._arguments.task)
 
     @abstractmethod
-    def _kept(self, arguments: Arguments) -> Reduction: ...
+    def _kept(self, arguments: MetricArguments) -> Reduction: ...
 
     @abstractmethod
     def _value_of(self, accumulator: Any) -> Array: ...
@@ -57,7 +57,7 @@ class ClassificationMetric(AccumulatingMetric):
         return _blank, (public, self._arguments.task), self.__getstate__()
 
     def extra_repr(self) -> str:
-        unused = asdict(Arguments(None))  # type: ignore[arg-type]
+        unused = asdict(MetricArguments(None))  # type: ignore[arg-type]
         return ", ".join(f"{name}={value!r}" for name, value in self._given.items() if value != unused[name])
 
     def _empty(self) -> Accumulators:

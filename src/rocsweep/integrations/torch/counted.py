@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from rocsweep.arrays import Array, Floats
-from rocsweep.integrations.torch.arguments import Arguments
+from rocsweep.integrations.torch.arguments import MetricArguments
 from rocsweep.integrations.torch.classification import ClassificationMetric
 from rocsweep.integrations.torch.reductions import Counts, CountsBySample, CountsOfTwoClasses, Reduction, RightAnswers
 from rocsweep.integrations.torch.state import ONLY
@@ -21,12 +21,12 @@ from rocsweep.summaries.sums import ignore_float_errors
 class CountedMetric(ClassificationMetric):
     _reduction: Counts
 
-    def _kept(self, arguments: Arguments) -> Reduction:
+    def _kept(self, arguments: MetricArguments) -> Reduction:
         a = arguments
         score_type = "auto" if a.task == "multiclass" else a.score_type  # the highest score wins either way
         return self._counts(a)(a.task, a.size, a.ignore_index, score_type, a.threshold, a.top_k)
 
-    def _counts(self, arguments: Arguments) -> type[Counts]:
+    def _counts(self, arguments: MetricArguments) -> type[Counts]:
         return Counts
 
     def _value_of_batch(self, names: list[str], preds: Any, target: Any, sample_weight: Any, counts: Any) -> Any:
@@ -65,7 +65,7 @@ class AveragedMetric(CountedMetric):
     _AVERAGES_IGNORED_CLASS: ClassVar[bool] = True  # if it is ever predicted
     _TOP_K_AVERAGES_ABSENT_CLASSES: ClassVar[bool] = False  # likewise
 
-    def _counts(self, arguments: Arguments) -> type[Counts]:
+    def _counts(self, arguments: MetricArguments) -> type[Counts]:
         if arguments.multidim_average == "samplewise":
             return CountsBySample
         if arguments.task != "multiclass":

@@ -10,7 +10,7 @@ import torch
 from rocsweep.arrays import Array, Floats
 from rocsweep.data.column import listed
 from rocsweep.data.score_spec import ScoreSpec
-from rocsweep.integrations.torch.arguments import Arguments
+from rocsweep.integrations.torch.arguments import MetricArguments
 from rocsweep.integrations.torch.classification import ClassificationMetric
 from rocsweep.integrations.torch.reductions import Ranks, Reduction
 from rocsweep.metrics.metric import Metric
@@ -25,7 +25,7 @@ class RankingMetric(ClassificationMetric):
 
     _metric: Metric
 
-    def _kept(self, arguments: Arguments) -> Reduction:
+    def _kept(self, arguments: MetricArguments) -> Reduction:
         a = arguments
         if a.task == "multiclass" and a.average == "micro":
             raise ValueError('average="micro" is for a multilabel task. Pass "macro", "weighted" or None.')
