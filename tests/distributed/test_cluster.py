@@ -1,6 +1,7 @@
 """On a real cluster of worker processes, which talk over loopback."""
 
 import os
+from unittest import mock
 
 import dask.array as da
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from dask.distributed import Client, LocalCluster, WorkerPlugin
 
 import rocsweep as rs
+from rocsweep.engines.partitioned import engine
 from rocsweep.summaries.weighted_tally import WeightedTally
 from tests.distributed import pairing
 from tests.streaming.reports import WITH_INTERVALS, assert_same_report
@@ -26,6 +28,12 @@ def client(tmp_path_factory):
         Client(cluster) as client,
     ):
         yield client
+
+
+@pytest.fixture(autouse=True)
+def _as_if_large():
+    with mock.patch.object(engine, "MAX_JOINED_SCORES", 0):
+        yield
 
 
 @pytest.fixture(scope="module")
