@@ -1,4 +1,4 @@
-"""Streams of 1,000 batches of 1,024 rows"""
+"""Streams, of 1,000 batches of 1,024 rows unless a row says otherwise"""
 
 from functools import partial
 
@@ -46,6 +46,18 @@ def _stream(make, batches, finish):
     return finish(accumulator)
 
 
+def _long_stream():
+    y, p = data.probabilities(10**7)
+    return y, p, np.random.default_rng(3).integers(0, 2000, len(y))
+
+
+def _in_100_batches(y, p, keys=None):
+    scores = rs.ScoreAccumulator()
+    for rows in (slice(start, start + len(y) // 100) for start in range(0, len(y), len(y) // 100)):
+        scores.update(y[rows], p[rows], by=None if keys is None else keys[rows])
+    return scores.evaluate("roc_auc")["roc_auc"].value
+
+
 def _rates(counter):
     table = counter.table(["fpr", "tpr"])
     return table["fpr"], table["tpr"]
@@ -76,5 +88,20 @@ WORKLOADS = [
             lambda curve: (curve[0].numpy(), curve[1].numpy()),
         ),
         20,
+    ),
+    Workload(
+        "Exact AUC of 10^7 rows in 100 batches",
+        _long_stream,
+        lambda y, p, _: partial(_in_100_batches, y, p),
+        {"in memory": lambda y, p, _: partial(rs.roc_auc_score, y, p)},
+        at_most=4,
+    ),
+    Workload(
+        "The same in 2,000 groups",
+        _long_stream,
+        lambda y, p, keys: partial(_in_100_batches, y, p, keys),
+        {"no groups": lambda y, p, _: partial(_in_100_batches, y, p)},
+        at_most=3,
+        tolerance=None,
     ),
 ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocsweep.arrays import Array, Ints
 from rocsweep.data.batch import Batch
-from rocsweep.data.column import Column, listed
+from rocsweep.data.column import Column, is_increasing, listed
 from rocsweep.data.keys import KeyColumn
 from rocsweep.data.labels import read_binary_labels
 from rocsweep.data.matrix import rows_sum_to_one
@@ -45,6 +45,9 @@ class LabelSet(NamedTuple):
     def places_of(self, labels: Array) -> Ints:
         """The place of each of `labels`, or the size of this set for one that is not in it."""
         values = self.values
+        if labels.dtype.kind == values.dtype.kind == "i" and len(values) > 16 and is_increasing(values):
+            places = values.searchsorted(labels)  # which spares a dict of many classes for each small batch
+            return np.where(values.take(places, mode="clip") == labels, places, len(values))
         if labels.dtype.kind == values.dtype.kind and labels.dtype.kind in "mM":  # a time's list depends on its unit
             labels, values = (one.astype(np.result_type(labels, values)) for one in (labels, values))
         return places_of(labels.tolist(), values.tolist())

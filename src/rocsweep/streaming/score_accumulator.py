@@ -28,7 +28,7 @@ from rocsweep.streaming.accumulator import Accumulator, Intervals, Totals, read_
 from rocsweep.streaming.batches import NO_ARRAY, checked_vector, fits_schema, plain_array
 from rocsweep.streaming.columns import ColumnClasses
 from rocsweep.streaming.curves import CurveEngine
-from rocsweep.streaming.engine import StreamEngine
+from rocsweep.streaming.engine import StreamEngine, spanning_extremes
 from rocsweep.streaming.policy import LEAST_BYTES
 from rocsweep.streaming.saved import Saved, saved_metric
 from rocsweep.streaming.state import AccumulatorState
@@ -276,7 +276,10 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
                 f"{', '.join(map(str, self._metrics))}. Make it with all the metrics, or leave metrics out."
             )
         engine = self._engine(options, metrics, flag("pooled", pooled), with_intervals=settings is not None)
-        return make_report(engine, metrics, settings)
+        report = make_report(engine, metrics, settings)
+        if settings is not None and isinstance(engine, StreamEngine) and engine.sketches:
+            return spanning_extremes(report, engine, settings)
+        return report
 
     def _in_place_of_rows(self, given: ReadOptions) -> Engine:
         options = self._options_for(given, None if given.score_type == "auto" else given.score_type)
