@@ -47,6 +47,10 @@ class ThresholdReport(Report[Floats]):
     ----------
     thresholds : ndarray
         The counter's thresholds, in the order that they were given.
+    n, score_type, threshold, higher_is_positive, pos_label, dropped, groups, labels, average, confusion, notes
+        As in `Report`.
+    ignored, key_names, multilabel, models
+        As in `Report`.
     """
 
     thresholds: Any = None
