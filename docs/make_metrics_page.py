@@ -30,7 +30,8 @@ KINDS = {
     ),
     "threshold": (
         "At a threshold",
-        "These also serve `threshold_table` and `best_threshold`. The net benefits need probabilities or logits.",
+        "A row is *flagged*, or predicted positive, when its score reaches the threshold. These metrics also serve\n"
+        "`threshold_table` and `best_threshold`. The net benefits need probabilities or logits.",
     ),
     "probability": (
         "Probability",
