@@ -49,9 +49,9 @@ def _bounded_run(rows):
 
 def bounded(rows=10**9):
     rs.ScoreAccumulator(2**20).update(*data.probabilities(BATCH_ROWS))  # loads the kernels
-    (short_time, short_peak, _), (long_time, long_peak, sound) = _bounded_run(10**7), _bounded_run(rows)
+    (short_time, short_peak, _), (long_time, long_peak, is_valid) = _bounded_run(10**7), _bounded_run(rows)
     print(f"Time for each row: {long_time / short_time:.2f} times that at 10^7. The target is 1.2 at most.")
-    return sound and long_time <= 1.2 * short_time and long_peak <= 1.1 * short_peak
+    return is_valid and long_time <= 1.2 * short_time and long_peak <= 1.1 * short_peak
 
 
 def _parquet_run(path, rows):

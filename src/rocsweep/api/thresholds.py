@@ -166,7 +166,7 @@ def table_of_cells(
 def _table(
     metrics: Sequence[Metric], columns: list[Array], thresholds: Array, spec: ScoreSpec, totals: tuple[float, float]
 ) -> ThresholdTable:
-    # NaN at an end of the table, where nobody or everybody is flagged, is in every table and no news.
+    # NaN at an end of the table, where nobody or everybody is flagged, is normal and gets no warning.
     if 0 in totals and (
         empty := [str(m) for m, values in zip(metrics, columns, strict=True) if np.isnan(values).all()]
     ):

@@ -60,7 +60,7 @@ class Schema:
     width: int = 0  # the columns of the scores
     classes: LabelSet = field(default_factory=LabelSet)  # none beside plain scores and a set of positive labels
     dtype: str = "float64"  # the name of one that holds all the scores
-    within_unit: bool = True  # looked at only where the options leave it a say
+    within_unit: bool = True  # checked only where the options make it matter
     normalized: bool = True  # each row of a matrix sums to 1; likewise
     ordinal: bool = False  # the scores are the ranks of ordered categories
     headers: tuple[object, ...] | None = None

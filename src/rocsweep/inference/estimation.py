@@ -219,7 +219,7 @@ def _interval(
     if settings.method in BOOTSTRAP_METHODS:
         each = zip(estimand.value, drawn.values, drawn.acceleration, strict=True)
         low, high, error = np.transpose([bootstrap_interval(settings.method, *one, settings.level) for one in each])
-        low, high = np.where(high - low > 1e-14 * abs(high), [low, high], np.nan)  # no width is no certainty
+        low, high = np.where(high - low > 1e-14 * abs(high), [low, high], np.nan)  # zero width would mislead
         return Interval(low, high, error, settings.method).with_replicates(drawn.values)
     resampled = Interval.of(choice.resampled_interval(estimand, variances, drawn.values), settings.level)
     prefers_analytic = settings.method == "delong" or choice.prefers_analytic(estimand, variances)

@@ -98,10 +98,10 @@ def kappa(c: ConfusionCounts, pool: Callable[[Floats], Floats] = _unpooled) -> F
 def mcc(c: ConfusionCounts, pool: Callable[[Floats], Floats] = _unpooled) -> Floats:
     c = _scaled(c)
     of_truth, of_flags = pool(c.positives * c.negatives), pool(c.flagged * c.unflagged)
-    spread = np.sqrt(of_truth * of_flags)  # one root keeps a perfect score at exactly 1
-    if (spread < 1e-140).any():
-        spread = np.where(spread < 1e-140, np.sqrt(of_truth) * np.sqrt(of_flags), spread)
-    return pool(c.tp * c.tn - c.fp * c.fn) / spread
+    denominator = np.sqrt(of_truth * of_flags)  # one root keeps a perfect score at exactly 1
+    if (denominator < 1e-140).any():
+        denominator = np.where(denominator < 1e-140, np.sqrt(of_truth) * np.sqrt(of_flags), denominator)
+    return pool(c.tp * c.tn - c.fp * c.fn) / denominator
 
 
 def youden(c: ConfusionCounts) -> Floats:

@@ -21,7 +21,7 @@ from rocsweep.results.display import cell
 from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.sums import ignore_float_errors
 
-_MOST_WRITTEN = 15  # classes whose cells have room for a number
+_MOST_WRITTEN = 15  # classes whose cells are large enough for a number
 _MOST_TICKS = 40
 _AXIS_OF = {"true": 1, "pred": 0, "all": None}
 _SHARE_OF = {"true": "the true class", "pred": "the predicted class", "all": "all rows"}

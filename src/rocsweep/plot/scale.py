@@ -38,7 +38,7 @@ def score_label(models: Sequence[Series]) -> str:
 
 
 def score_span(models: Sequence[Series]) -> Span:
-    """From the lowest finite score to the highest, less any outliers that would take most of the room."""
+    """From the lowest finite score to the highest, less any outliers that would take most of the axis."""
     everything = np.concatenate([model.curve.scores for model in models])
     central = []
     for model in models:

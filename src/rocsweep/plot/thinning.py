@@ -12,7 +12,7 @@ from rocsweep.summaries.cells import ConfusionCounts
 from rocsweep.summaries.threshold_counts import cells_of_block, nobody_flagged
 
 STEP = 1e-3  # of a class's weight
-RATIO = 1.01  # in the tails, where precision and the normal-deviate axes magnify small counts
+RATIO = 1.01  # in the tails, where precision and the probit axes magnify small counts
 
 _TAIL = RATIO ** np.arange(np.log(1e-12) / np.log(RATIO), np.log(STEP / (RATIO - 1)) / np.log(RATIO))
 _LEVELS = np.unique(np.concatenate([_TAIL, np.arange(STEP, 1, STEP), 1 - _TAIL]))

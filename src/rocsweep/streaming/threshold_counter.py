@@ -312,7 +312,7 @@ class ThresholdCounter(Counter[_BinCounts]):
         options = replace(self._options, average=given.average, undefined=given.undefined)
         chosen, plan, summary, totals = self._summarized(metrics, _DEFAULT_METRICS, options, pooled)
         if threshold is None:
-            # As in a table, NaN where no row or every row is predicted positive is no news. An absent class is.
+            # As in a table, NaN where no row or every row is predicted positive gets no warning. An absent class does.
             first = np.minimum(summary.positives, summary.negatives).argmin() // len(values) * len(values)
             cells = summary.cells.map(lambda all_cells: all_cells[first : first + len(values)])
             table_of_cells(chosen, cells, self._values, plan.spec, summary.weighted)

@@ -30,7 +30,7 @@ class Curve(NamedTuple):
     trends: tuple[int, ...]  # whether each column rises (1), falls (-1) or neither (0), in the order of the result
     rule: int = EVERY_POINT
     keep_first: bool = True  # whatever the rule says
-    origin: bool = True  # leave room for the caller to write one more point, above the highest score
+    origin: bool = True  # leave space for the caller to write one more point, above the highest score
     reverse: bool = False  # start from the lowest score
     float_thresholds: bool = True
 
@@ -97,8 +97,8 @@ def _tally_few(rows: Rows) -> tuple[Array, Floats, Floats]:
 
 def _trace_ranges(ranges: Ranges, curve: Curve) -> list[Array]:
     """Each range writes where it would if no point were lost, and then the gaps are closed."""
-    room = ranges.starts[-1]
-    table = _blank(curve, len(curve.trends) + 1, room, ranges.dtype)
+    rows = ranges.starts[-1]
+    table = _blank(curve, len(curve.trends) + 1, rows, ranges.dtype)
 
     def fill(block: Tally, around: BlockOffsets) -> _Stretch | None:
         positive, negative = block.positive, block.negative
@@ -107,7 +107,7 @@ def _trace_ranges(ranges: Ranges, curve: Curve) -> list[Array]:
         points = curve.points(block.scores, positive, negative, around)
         size = len(points[0])
         start = (
-            room - ranges.starts[around.number + 1] if curve.reverse else ranges.starts[around.number] + curve.origin
+            rows - ranges.starts[around.number + 1] if curve.reverse else ranges.starts[around.number] + curve.origin
         )
         for column, values in zip(table, points, strict=True):
             column[start : start + size] = values[::-1] if curve.reverse else values
@@ -128,5 +128,5 @@ def _trace_ranges(ranges: Ranges, curve: Curve) -> list[Array]:
             end += size
         column.resize(end + (curve.origin and curve.reverse), refcheck=False)  # no view of it is left
 
-    threads.run(close_gaps, table, rows=room)
+    threads.run(close_gaps, table, rows=rows)
     return table
