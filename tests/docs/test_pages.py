@@ -20,12 +20,10 @@ def _blocks(page):
     return re.findall(r"^```python\n(.*?)^```$", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
 
 
-def _run(blocks, namespace, *, check_output=True):
+def _run(blocks, namespace):
     for block in blocks:
         if ">>>" not in block:
             exec(block, namespace)
-        elif not check_output:
-            exec(doctest.script_from_examples(block), namespace)
         else:
             test = doctest.DocTestParser().get_doctest(block, {}, "example", None, 0)
             test.globs = namespace
@@ -67,21 +65,24 @@ def test_the_demo_prints_both_reports(capsys):
 
 
 @reference.needs_reference
-def test_the_study_finds_students_at_risk():
-    """The page's steps, after its first block, on the Open University's students instead of its patients."""
+def test_a_threshold_chosen_on_some_students_holds_on_the_others():
+    """On the Open University's students, with scores that describe passing and places for one in five."""
     students = reference.table("oulad.csv")
-    data = {"well": "passed", "old": "risk_base", "new": "risk_full", "person": "student"}
-    study = {name: students[column].to_numpy() for name, column in data.items()} | {"np": np}
-    _run(_blocks(ROOT / "docs" / "study.md")[1:], study, check_output=False)
+    passed, old, new, student = (students[name].to_numpy() for name in ("passed", "risk_base", "risk_full", "student"))
+    at_risk = {"pos_label": 0, "higher_is_positive": False}
+    assert rs.compare(passed, new, old, cluster=student, **at_risk).low > 0
 
-    assert study["gain"].low > 0
-    chosen, later, threshold = study["choosing"], ~study["choosing"], study["point"].threshold
-    assert not set(study["person"][chosen]) & set(study["person"][later])
-    assert 0.97 * study["places"] <= (study["new"][chosen] <= threshold).sum() <= study["places"]
-    offered = study["new"][later] <= threshold
-    precision = study["confirmed"]["precision"]
-    assert precision.value == pytest.approx((study["well"][later][offered] == 0).mean())
-    assert precision.low > study["confirmed"]["prevalence"].high
+    people = np.unique(student)
+    chosen = np.isin(student, np.random.default_rng(0).permutation(people)[: len(people) // 2])
+    later, places = ~chosen, chosen.sum() // 5
+    point = rs.best_threshold(passed[chosen], new[chosen], "recall", at_most={"flagged": places}, **at_risk)
+    assert 0.97 * places <= (new[chosen] <= point.threshold).sum() <= places
+
+    options = {"threshold": point.threshold, "cluster": student[later], "confidence_level": 0.95}
+    confirmed = rs.evaluate(passed[later], new[later], ["precision", "prevalence"], **options, **at_risk)
+    offered = new[later] <= point.threshold
+    assert confirmed["precision"].value == pytest.approx((passed[later][offered] == 0).mean())
+    assert confirmed["precision"].low > confirmed["prevalence"].high
 
 
 def test_the_reference_lists_every_public_name():
