@@ -54,6 +54,15 @@ class Estimand:
         return self.recipe.pooled is not None
 
     @property
+    def joins_classes(self) -> bool:
+        """Whether a metric's facts for several classes apply. Labels, and folds, are each a problem of two."""
+        return self.is_pooled and not self.plan.multilabel
+
+    def largest_by_label(self, sizes: Floats) -> Floats:
+        """From the summary's segments to its own. Classes share their rows, but a label may lack some."""
+        return Pool(self.summary.axes.labels).largest(sizes) if self.is_pooled else sizes
+
+    @property
     def need(self) -> Need | None:
         """The one statistic that it is a smooth function of, which gives it an analytic variance."""
         needs = self.recipe.needs

@@ -8,6 +8,7 @@ import numpy as np
 from rocsweep.arrays import Floats
 from rocsweep.data import options
 from rocsweep.metrics.metric import Metric
+from rocsweep.metrics.pool import Pool
 from rocsweep.results.estimate import Estimate
 from rocsweep.summaries.summary import Summary
 from rocsweep.summaries.sums import ignore_float_errors
@@ -50,9 +51,9 @@ class Mean(NamedTuple):
 
 
 def group_weights(summary: Summary) -> dict[str, Floats]:
-    groups = slice(len(summary.total) // summary.axes.labels)  # those of the first label
-    total = summary.total[groups]
-    return {"size": total, "uniform": np.ones_like(total), "positives": summary.positives[groups]}
+    pool = Pool(summary.axes.labels)  # each label of multilabel data has rows of its own
+    total = pool(summary.total) / pool.classes
+    return {"size": total, "uniform": np.ones_like(total), "positives": pool(summary.positives)}
 
 
 def weights_for_mean(by_name: dict[str, Floats], weighting: GroupWeighting, multiclass: bool, spanned: bool) -> Floats:

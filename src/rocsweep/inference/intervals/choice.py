@@ -153,7 +153,7 @@ def _wilson(estimand: Estimand, variances: Variances) -> WilsonInterval | None:
         return None
     if estimand.is_pooled:
         proportion = None if definition.multiclass is None else definition.multiclass.proportion
-        if proportion is None:
+        if proportion is None or not estimand.joins_classes:
             return None
         successes, failures = map(Pool(summary.axes.labels), proportion(summary.cells))
         return WilsonInterval(successes, failures)
@@ -172,7 +172,7 @@ def _bounds(estimand: Estimand) -> tuple[Any, Any]:
     definition = estimand.metric.definition
     if definition.interval.attainable is not None and (is_binary(estimand) or not definition.scales_with_n):
         return definition.interval.attainable(estimand.summary, **dict(estimand.metric.parameters))
-    return definition.range_for(estimand.is_pooled)
+    return definition.range_for(estimand.joins_classes)
 
 
 def _score(estimand: Estimand, variances: Variances, variance: Floats) -> ScoreInterval:
@@ -206,13 +206,18 @@ def _span(estimand: Estimand, bounds: tuple[Any, Any]) -> Any:
     if np.ndim(span) or span < np.inf:
         return span
     if definition.scales_with_n:
-        return summary.total[: len(estimand.value)]
+        return estimand.largest_by_label(summary.total)
     typical, pool = definition.interval.typical_error, Pool(summary.axes.labels if estimand.is_pooled else 1)
-    return 1.0 if typical is None else typical(summary, pool)
+    if typical is None:
+        return 1.0
+    if estimand.joins_classes or not estimand.is_pooled:
+        return typical(summary, pool)
+    by_label = typical(summary, Pool(1)) * np.ones(summary.axes.size)
+    return pool.mean(by_label, np.isfinite(by_label) * 1.0)
 
 
 def _class_mean(estimand: Estimand, variances: Variances, variance: Floats) -> IntervalModel:
-    name = estimand.metric.definition.interval.mean_of
+    name = estimand.metric.definition.interval.mean_of if estimand.joins_classes else None
     by_class = replace(estimand, metric=Metric(name) if name else estimand.metric, recipe=Recipe("classes", ("cells",)))
     classes = _of_cells(by_class, variances, None)
     assert classes is not None

@@ -18,7 +18,8 @@ def is_binary(estimand: Estimand) -> bool:
 
 
 def is_class_mean(estimand: Estimand) -> bool:
-    return estimand.recipe.is_macro or (estimand.is_pooled and estimand.metric.definition.interval.mean_of is not None)
+    mean_of = estimand.metric.definition.interval.mean_of
+    return estimand.recipe.is_macro or (estimand.joins_classes and mean_of is not None)
 
 
 def supporting_sizes(estimand: Estimand, variances: Variances) -> Floats:
@@ -33,7 +34,7 @@ def supporting_sizes(estimand: Estimand, variances: Variances) -> Floats:
         own = np.minimum(own, depth * everybody[1] / summary.total)
     if is_binary(estimand):
         return np.maximum(own, 1)
-    whole, pool = everybody[:, : len(estimand.value)], Pool(summary.axes.labels)
+    whole, pool = estimand.largest_by_label(everybody), Pool(summary.axes.labels)
     if estimand.plan.folds:  # unlike classes, they do not share their rows
         whole = pool(everybody) * estimand.plan.folds / pool.classes
     if estimand.need == "cells" and is_class_mean(estimand):  # its interval allows for a small class itself
@@ -41,7 +42,8 @@ def supporting_sizes(estimand: Estimand, variances: Variances) -> Floats:
     if divides_by and estimand.recipe.is_macro:
         counted = own > 0  # a class with no value leaves the average undefined, or is skipped
         whole = np.minimum(whole, -pool.largest(np.where(counted, -own, -np.inf)) * pool(np.sign(own)))
-    elif divides_by and definition.multiclass:  # beside chance, which is right wherever one class prevails
+    elif divides_by and definition.multiclass and not estimand.plan.multilabel:
+        # Beside chance, which is right wherever one class prevails.
         whole = whole * np.minimum(2 * (1 - pool.largest(summary.positives) / pool(summary.positives)), 1)
     return np.maximum(whole, 1)
 

@@ -45,7 +45,8 @@ def against_others(
         errors = np.sqrt(np.where(own.variance > 0, own.variance, np.nan))
         own = replace(own, reaches=np.abs(SIDES) * GRID * errors, df=np.array(np.inf))
     elif isinstance(estimand.need, Term):
-        own = _towards_pooled(own, variances.sizes(estimand.summary, estimand.recipe.view).units[2, : len(weights)])
+        units = variances.sizes(estimand.summary, estimand.recipe.view).units[2]
+        own = _towards_pooled(own, estimand.largest_by_label(units))
     # Shared clusters estimate all the variances at once, so their t quantile is taken once, at the end.
     own = own if is_spanned else own.on_normal_quantiles()
     weights = np.where(np.isnan(own.value), 0.0, weights / weights.max())

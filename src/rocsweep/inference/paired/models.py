@@ -184,7 +184,7 @@ class PairedModels(NamedTuple):
             own, noise = self.values[self.pairs.T], np.array([model.bias for model in models])[self.pairs.T]
             most = np.maximum(most, own - np.sqrt(np.maximum(own**2 - (1 + (own < own[::-1])) * noise**2, 0)))
         bias = np.maximum(most - seen[[b, a]], 0).reshape(2, 1, -1) * np.minimum(GRID, 1)
-        span = np.ptp(definition.range_for(self.estimands[0].is_pooled))
+        span = np.ptp(definition.range_for(self.estimands[0].joins_classes))
         reaches = np.minimum(GRID * np.sqrt(cautious.variance) + bias, span - SIDES * cautious.value)
         is_normal = (cautious.variance > 0) & ~(is_thin[a] | is_thin[b]).ravel()
         method = PAIRED_NORMAL if is_normal.any() else cautious.method
