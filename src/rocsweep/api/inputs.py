@@ -162,7 +162,7 @@ def require_same_classes(engines: Sequence[Engine]) -> None:
         if other != first:
             raise ValueError(
                 f"The models must predict the same classes in the same order, but predict {first} and {other}. "
-                "Name the classes with labels=."
+                "Name the classes with labels=, and put named columns in that order."
             )
 
 

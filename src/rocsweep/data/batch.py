@@ -61,7 +61,8 @@ def read_batches(
 
     `keys` are `sample_weight`, `counts`, `by`, `cluster` and `folds`.
     """
-    rows, every_class = _read_rows(y_true, models, {n: data for n, data in keys.items() if data is not None}, options)
+    given = {name: data for name, data in keys.items() if data is not None}
+    rows, every_class = _read_rows(y_true, models, given, options, not allow_empty)
     require_same_length(*rows.columns.values(), allow_empty=allow_empty)
     if allow_empty:  # other batches may follow
         refuse_rounded(rows.columns.values())
@@ -113,7 +114,7 @@ class _AlignedColumns:
 
 
 def _read_rows(
-    y_true: Data, models: Mapping[str, Data], keys: Mapping[str, Data], options: ReadOptions
+    y_true: Data, models: Mapping[str, Data], keys: Mapping[str, Data], options: ReadOptions, is_whole: bool
 ) -> tuple[_AlignedColumns, Column | None]:
     if options.task is None:
         if type(y_true) is not np.ndarray or y_true.ndim != 1:
@@ -123,7 +124,7 @@ def _read_rows(
         require_vector(columns["y_true"], "Pass task= to say what its columns are.")
         return _AlignedColumns(columns), None
     hard = options.score_type == "label"
-    columns, layout, every_class = as_rows(options.task, y_true, models, keys, options.labels, hard)
+    columns, layout, every_class = as_rows(options.task, y_true, models, keys, options.labels, hard, is_whole)
     needs_samples = options.with_intervals or layout.groups_split_samples  # a mean over the groups has an interval
     if layout.positions > 1 and needs_samples and "cluster" not in columns:
         columns["cluster"] = Column("cluster", layout.sample_numbers())  # a sample's positions vary together

@@ -71,6 +71,25 @@ def matching_order(first: Sequence[object], second: Sequence[object]) -> list[in
     return None
 
 
+def column_order(
+    first: Sequence[object] | None, second: Sequence[object] | None, arguments: tuple[str, str]
+) -> list[int] | None:
+    """`matching_order` for two arguments' headers. None if their columns can only meet by position."""
+    if first is None or second is None or len(first) != len(second) or are_default(second):
+        return None
+    if first == second:
+        return list(range(len(first)))
+    if (order := matching_order(first, second)) is not None:
+        return order
+    names = set(first)
+    if moved := [b for a, b in zip(first, second, strict=True) if a != b and b in names and isinstance(b, str)]:
+        raise ValueError(
+            f"{' and '.join(arguments)} name different labels, and have {moved[0]!r} in different places. "
+            "Give them the same columns."
+        )
+    return None
+
+
 def _stems(headers: Sequence[object]) -> Iterator[list[str]]:
     """The headers less each prefix and suffix of whole words that they share."""
     texts = [str(header) for header in headers]

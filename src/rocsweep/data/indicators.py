@@ -8,7 +8,7 @@ import numpy as np
 from rocsweep import threads
 from rocsweep.arrays import Floats, Mask
 from rocsweep.data.column import Column, listed
-from rocsweep.data.headers import are_default, matching_order
+from rocsweep.data.headers import column_order
 from rocsweep.data.labels import SOFT_ADVICE, VOID_ADVICE, looks_continuous
 from rocsweep.kernels.checks import mark_positives
 
@@ -64,18 +64,12 @@ def read_indicator_pair(truth: Column, predicted: Column) -> IndicatorPair:
 
 def aligned_with(truth: Column, other: Column) -> Column:
     """`other`, with its columns in the order of the truth's if both are frames whose headers name the same labels."""
-    first, second = truth.headers, other.headers
-    if first is None or second is None or first == second or len(first) != len(second) or are_default(second):
-        return other
-    if (order := matching_order(first, second)) is not None:
-        return other if order == sorted(order) else replace(other, values=other.values[:, order], headers=None)
-    names = set(first)
-    if moved := [b for a, b in zip(first, second, strict=True) if a != b and b in names and isinstance(b, str)]:
-        raise ValueError(
-            f"{truth.name} and {other.name} name different labels, and have {moved[0]!r} in different places. "
-            "Give them the same columns."
-        )
-    return other
+    order = column_order(truth.headers, other.headers, (truth.name, other.name))
+    return (
+        other
+        if order is None or order == sorted(order)
+        else replace(other, values=other.values[:, order], headers=None)
+    )
 
 
 def _compressed(column: Column) -> Column:

@@ -67,6 +67,11 @@ class Plan:
         return np.arange(len(self.classes), dtype=np.float64)
 
     def require_binary(self, function: str) -> None:
+        if self.multilabel:
+            raise ValueError(
+                f"{function} is for two classes, but got several labels. Pass one label's column of y_true and of the "
+                "scores, or use evaluate, whose per_class has every label."
+            )
         if self.classes is not None:
             raise ValueError(
                 f"{function} is for two classes, but got predictions for several. "

@@ -12,10 +12,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from rocsweep import threads, tuning
-from rocsweep.arrays import Array, Data, Ints
+from rocsweep.arrays import Array, Data, Ints, Mask
 from rocsweep.data.column import Column, any_in_row
 from rocsweep.data.containers import columns_of, library_of, read
-from rocsweep.data.headers import named_classes
+from rocsweep.data.headers import column_order
 from rocsweep.data.keys import crossed, named_keys
 from rocsweep.kernels.rows import copy_as_bytes
 
@@ -101,29 +101,52 @@ def require_task(truth: Data) -> None:
 
 
 def as_rows(
-    task: Task, y_true: Data, models: Mapping[str, Data], keys: Mapping[str, Data], labels: Array | None, hard: bool
+    task: Task,
+    y_true: Data,
+    models: Mapping[str, Data],
+    keys: Mapping[str, Data],
+    labels: Array | None,
+    hard: bool,
+    is_whole: bool,
 ) -> tuple[dict[str, Column], Layout, Column | None]:
-    """The columns by name, and for one-hot truth a column of all its classes. `hard` scores are predicted labels."""
+    """The columns by name, and for one-hot truth a column of all its classes.
+
+    `hard` scores are predicted labels. Unless it `is_whole`, this is a batch, which may look one-hot by chance.
+    """
     truth, scores = read_elements(y_true, "y_true"), {name: read_elements(data, name) for name, data in models.items()}
     shape, every_class = truth.shape, None
     if task == "multiclass" and not hard:
         if len(shape) > 1 and shape[1] > 1 and all(one.shape == shape for one in scores.values()):
+            if labels is None:
+                scores = {name: _in_order_of(truth, one) for name, one in scores.items()}
             truth, every_class = _from_one_hot(truth, labels)
         columns = {"y_true": truth.column, **{name: _by_class(one, truth.shape) for name, one in scores.items()}}
     else:
+        if (
+            task == "multiclass"
+            and all(one.shape == shape[:1] + shape[2:] for one in scores.values())
+            and _is_one_hot(truth)
+        ):
+            truth, every_class = _from_one_hot(truth, labels)
+        elif task == "multiclass" and is_whole and all(map(_is_one_hot, (truth, *scores.values()))):
+            raise ValueError(
+                'With score_type="label" each element is a predicted class, but y_true and the predictions both look '
+                'one-hot. If they are, pass their argmax(axis=1). If each element is a yes or no, pass task="binary".'
+            )
         columns = {"y_true": truth.column, **{name: _like_truth(one, truth, task) for name, one in scores.items()}}
     layout = Layout(truth.shape[0], math.prod(truth.shape[1:]))
+    named = next((one for one in (truth, *scores.values()) if task == "multilabel" and one.headers), truth)
     if task == "multilabel":
-        names = _label_names(truth, list(scores.values()), labels)
+        names = _label_names(named, labels)
         layout = Layout(shape[0], math.prod(shape[2:]), names)
         layout = layout._replace(label_starts=np.arange(len(names) + 1) * layout.samples * layout.positions)
         truth = truth._replace(column=_narrowed(truth.column))
-        elements = {"y_true": truth, **{name: _in_label_order(one, truth) for name, one in scores.items()}}
+        elements = {"y_true": truth, **{name: _in_order_of(named, one) for name, one in scores.items()}}
         columns = {name: one.rearranged(lambda values: _label_major(values, shape)) for name, one in elements.items()}
     for name, data in keys.items():
         parts = named_keys(data) if name == "by" else None
         given = {key: read_elements(part, name) for key, part in (parts or {name: data}).items()}
-        laid_out = {key: _for_each_row(one, truth.shape, layout) for key, one in given.items()}
+        laid_out = {key: _for_each_row(_in_order_of(named, one), truth.shape, layout) for key, one in given.items()}
         columns[name] = laid_out[name] if parts is None else crossed(laid_out)
         if name == "by":
             layout = layout._replace(groups_split_samples=any(len(one.column) > shape[0] for one in given.values()))
@@ -169,53 +192,65 @@ def _by_class(scores: Elements, truth_shape: tuple[int, ...]) -> Column:
     return replace(column, values=matrix(column.values), missing=missing, headers=scores.headers)
 
 
+def _not_one_hot(marks: Column) -> Mask:
+    """The rows of a matrix that are neither missing nor one-hot."""
+    is_one_hot = (np.count_nonzero(marks.values == 1, axis=1) == 1) & (np.count_nonzero(marks.values, axis=1) == 1)
+    return np.asarray(~((is_one_hot & (marks.categories is None)) | marks.missing_rows()))
+
+
+def _is_one_hot(given: Elements) -> bool:
+    if len(given.shape) < 2 or given.shape[1] < 2 or not len(given.column):
+        return False
+    if given.shape[0] > 1:  # the first sample settles it for most data
+        size = math.prod(given.shape[1:])
+        if not _is_one_hot(Elements(given.column.take(np.arange(size)), (1, *given.shape[1:]))):
+            return False
+    return not _not_one_hot(_by_class(given, given.shape[:1] + given.shape[2:]).unordered()).any()
+
+
 def _from_one_hot(truth: Elements, labels: Array | None) -> tuple[Elements, Column]:
     shape = truth.shape[:1] + truth.shape[2:]
     column = _by_class(truth, shape).unordered()
-    missing, marks = column.missing_rows(), column.values
-    is_one_hot = (np.count_nonzero(marks == 1, axis=1) == 1) & (np.count_nonzero(marks, axis=1) == 1)
-    if column.categories is not None or not (is_one_hot | missing).all():
+    if (wrong := _not_one_hot(column)).any():
         raise ValueError(
             f"y_true has the shape of the scores, {truth.shape}, so it must be one-hot, but row "
-            f'{(is_one_hot | missing).argmin()} is not. Pass task="multilabel" if a row may have several labels or '
+            f'{wrong.argmax()} is not. Pass task="multilabel" if a row may have several labels or '
             'none, or score_type="label" if the scores are predicted classes.'
         )
     names = labels if labels is not None else _names(truth.headers, truth.shape[1])
     if len(names) != truth.shape[1]:
         raise ValueError(f"labels must name the {truth.shape[1]:,} columns of y_true, but names {len(names):,}.")
+    missing, places = column.missing_rows(), column.values.argmax(axis=1)
+    if labels is not None and (order := column_order(labels.tolist(), truth.headers, ("labels", "y_true"))):
+        places = np.argsort(order)[places]
     every_class = Column("y_true", np.arange(len(names)), names, ordered=True)
-    codes = replace(every_class, values=marks.argmax(axis=1), missing=missing if missing.any() else None)
-    return Elements(codes, shape), every_class
+    return Elements(replace(every_class, values=places, missing=missing if missing.any() else None), shape), every_class
 
 
 def _names(headers: tuple[object, ...] | None, count: int) -> Array:
     return np.arange(count) if headers is None else read(list(headers), "the column names").decoded()
 
 
-def _label_names(truth: Elements, scores: list[Elements], labels: Array | None) -> Array:
-    count = truth.shape[1]
-    if labels is not None and len(labels) != count:
+def _label_names(named: Elements, labels: Array | None) -> Array:
+    count, headers = named.shape[1], named.headers
+    if labels is None:
+        return _names(headers, count)
+    if len(labels) != count:
         raise ValueError(f"labels must name the {count:,} labels of y_true, but names {len(labels):,}.")
-    headers = truth.headers or scores[0].headers
-    if (
-        labels is not None
-        and headers is not None
-        and set(headers) == set(labels.tolist())
-        and list(headers) != labels.tolist()
-    ):
+    order = column_order(labels.tolist(), headers, ("labels", named.column.name))
+    if headers is not None and order is not None and order != sorted(order):
         raise ValueError(f"labels is {labels.tolist()}, which contradicts the order of the columns, {list(headers)}.")
-    return _names(headers, count) if labels is None else labels
+    return labels
 
 
-def _in_label_order(scores: Elements, truth: Elements) -> Elements:
-    """Columns that are named after the truth's meet them by name."""
-    if scores.headers is None or truth.headers is None:
-        return scores
-    named = named_classes(scores.headers, list(truth.headers))
-    if named == list(truth.headers) or set(named) != set(truth.headers):
-        return scores
-    order = [named.index(header) for header in truth.headers]
-    return scores._replace(column=scores.rearranged(lambda values: values.reshape(scores.shape)[:, order].ravel()))
+def _in_order_of(named: Elements, given: Elements) -> Elements:
+    """Two data frames meet by the names of their columns."""
+    order = column_order(named.headers, given.headers, (named.column.name, given.column.name))
+    if order is None:
+        return given
+    if order != sorted(order):
+        given = given._replace(column=given.rearranged(lambda values: values.reshape(given.shape)[:, order].ravel()))
+    return given._replace(headers=named.headers)
 
 
 def _narrowed(truth: Column) -> Column:
