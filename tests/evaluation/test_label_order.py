@@ -79,3 +79,8 @@ def test_one_hot_truth_beside_predicted_classes():
 def test_delong_says_what_to_do_with_several_labels():
     with pytest.raises(ValueError, match="one label's column"):
         rs.delong(MARKS, RISKS, task="multilabel")
+
+
+def test_an_error_names_the_group_that_it_is_about():
+    with pytest.raises(ValueError, match=r"(?s)no negatives.*rows of 'south'"):
+        rs.best_threshold([0, 1, 1], [0.1, 0.9, 0.5], by=["north", "north", "south"])

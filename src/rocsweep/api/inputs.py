@@ -220,5 +220,11 @@ def for_each_part(
             groups = [()] if engine.plan.groups is None else [(key,) for key in plain(engine.plan.groups)]
             results |= {(*model, *group): one for group, one in zip(groups, of_groups(engine), strict=True)}
     else:
-        results = {keys: result_of(engine) for keys, engine in binary_parts(models, function, classes=classes)}
+        for keys, engine in binary_parts(models, function, classes=classes):
+            try:
+                results[keys] = result_of(engine)
+            except ValueError as error:
+                if keys:  # what it says of the data may hold for this part alone
+                    error.add_note(f"This is in the rows of {', '.join(map(repr, keys))}.")
+                raise
     return results[()] if () in results else {keys if len(keys) > 1 else keys[0]: one for keys, one in results.items()}
