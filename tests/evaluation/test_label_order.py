@@ -84,3 +84,11 @@ def test_delong_says_what_to_do_with_several_labels():
 def test_an_error_names_the_group_that_it_is_about():
     with pytest.raises(ValueError, match=r"(?s)no negatives.*rows of 'south'"):
         rs.best_threshold([0, 1, 1], [0.1, 0.9, 0.5], by=["north", "north", "south"])
+
+
+def test_a_stream_asks_about_one_hot_predictions_unless_they_may_be_chance():
+    with pytest.raises(ValueError, match="argmax"):
+        rs.ConfusionCounter(task="multiclass").update(ONE_HOT, np.eye(3, dtype=int)[PREDICTED])
+    counter = rs.ConfusionCounter(task="multiclass")
+    counter.update(np.array([[0, 1, 0]]), np.array([[1, 0, 0]]))
+    assert_close(counter.evaluate("accuracy")["accuracy"].value, 1 / 3)

@@ -21,6 +21,7 @@ from rocsweep.kernels.rows import copy_as_bytes
 
 Task = Literal["binary", "multiclass", "multilabel"]
 
+_BEYOND_CHANCE = 16  # samples that all look one-hot
 _TASK_ADVICE = (
     'Say what it is with task="binary" (each element is a row), task="multiclass" (a class for each position, or '
     'one-hot rows) or task="multilabel" (several yes-or-no labels along the second axis).'
@@ -111,7 +112,7 @@ def as_rows(
 ) -> tuple[dict[str, Column], Layout, Column | None]:
     """The columns by name, and for one-hot truth a column of all its classes.
 
-    `hard` scores are predicted labels. Unless it `is_whole`, this is a batch, which may look one-hot by chance.
+    `hard` scores are predicted labels. Unless it `is_whole`, this is a batch, which may look one-hot by chance if small.
     """
     truth, scores = read_elements(y_true, "y_true"), {name: read_elements(data, name) for name, data in models.items()}
     shape, every_class = truth.shape, None
@@ -128,7 +129,11 @@ def as_rows(
             and _is_one_hot(truth)
         ):
             truth, every_class = _from_one_hot(truth, labels)
-        elif task == "multiclass" and is_whole and all(map(_is_one_hot, (truth, *scores.values()))):
+        elif (
+            task == "multiclass"
+            and (is_whole or shape[0] >= _BEYOND_CHANCE)
+            and all(map(_is_one_hot, (truth, *scores.values())))
+        ):
             raise ValueError(
                 'With score_type="label" each element is a predicted class, but y_true and the predictions both look '
                 'one-hot. If they are, pass their argmax(axis=1). If each element is a yes or no, pass task="binary".'
