@@ -112,7 +112,7 @@ def as_rows(
 ) -> tuple[dict[str, Column], Layout, Column | None]:
     """The columns by name, and for one-hot truth a column of all its classes.
 
-    `hard` scores are predicted labels. Unless it `is_whole`, this is a batch, which may look one-hot by chance if small.
+    `hard` scores are predicted labels. Unless it `is_whole` this is a batch, and a small one may be one-hot by chance.
     """
     truth, scores = read_elements(y_true, "y_true"), {name: read_elements(data, name) for name, data in models.items()}
     shape, every_class = truth.shape, None
