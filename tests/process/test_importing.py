@@ -61,12 +61,13 @@ def test_no_global_state_changes():
 def test_strict_mypy_sees_precise_types(tmp_path):
     (tmp_path / "user.py").write_text(
         """
-from typing import assert_type
+from typing import Any, assert_type
 
 import numpy as np
 from numpy.typing import NDArray
 
 import rocsweep as rs
+from rocsweep import plot
 from rocsweep.integrations.lightgbm import eval_metric
 
 y, s = [0, 1], [0.1, 0.9]
@@ -77,11 +78,17 @@ assert_type(rs.evaluate(y, s)["roc_auc"].low, float)
 assert_type(rs.evaluate(y, s, by=["a", "b"])["roc_auc"].value, NDArray[np.float64])
 assert_type(rs.bootstrap(y, s), rs.Estimate[float])
 assert_type(rs.ScoreAccumulator().merge(rs.ScoreAccumulator()), rs.ScoreAccumulator)
+stream = rs.ScoreAccumulator()
+assert_type(rs.threshold_table(stream, ["f1"], thresholds=0.5), rs.ThresholdTable | Any)
+assert_type(rs.best_threshold(stream, "recall", at_least={"precision": 0.9}), rs.OperatingPoint | Any)
+assert_type(rs.curve_band(stream, curve="pr"), rs.CurveBand | Any)
+plot.roc(stream), plot.calibration(stream), plot.confusion(stream), plot.thresholds(stream)
 assert_type(rs.get_num_threads(), int)
 assert_type(eval_metric("f1")(y, s), tuple[str, float, bool])
 
 # Strict mode reports a needless ignore, so each of these mistakes must be caught.
 rs.f1_score(y, 0.5)  # type: ignore[call-overload]
+plot.roc(rs.ConfusionCounter())  # type: ignore[arg-type]
 rs.log_loss(None, s)  # type: ignore[arg-type]
 rs.roc_auc(y, s)  # type: ignore[attr-defined]
 rs.evaluate(y, s, score_type="odds")  # type: ignore[call-overload]

@@ -6,7 +6,17 @@ from typing import Any, Literal, Unpack, get_args, overload
 import numpy as np
 from scipy.special import expit, stdtr, stdtrit
 
-from rocsweep.api.inputs import ByModel, Keys, PartOptions, Scores, Table, for_each_part, open_models, takes_accumulator
+from rocsweep.api.inputs import (
+    Accumulated,
+    ByModel,
+    Keys,
+    PartOptions,
+    Scores,
+    Table,
+    for_each_part,
+    open_models,
+    takes_accumulator,
+)
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options
 from rocsweep.data.column import require_same_length, require_vector
@@ -88,9 +98,13 @@ def curve_band(
     task: Task | None = None,
     **options: Unpack[_BandOptions],
 ) -> dict[Any, CurveBand]: ...
-@takes_accumulator
+@overload
+def curve_band(  # its groups and labels, which decide whether there is a dict, are not in its type
+    y_true: Accumulated, curve: Curve = ..., **options: Unpack[_BandOptions]
+) -> CurveBand | Any: ...
+@takes_accumulator  # type: ignore[misc]  # it moves the argument that follows an accumulator
 def curve_band(
-    y_true: Data,
+    y_true: Data | Accumulated,
     y_score: Scores | None = None,
     curve: Curve = "roc",
     *,

@@ -8,7 +8,17 @@ from typing import Any, Literal, NamedTuple, Unpack, overload
 
 import numpy as np
 
-from rocsweep.api.inputs import ByModel, Keys, PartOptions, Scores, Table, for_each_part, open_models, takes_accumulator
+from rocsweep.api.inputs import (
+    Accumulated,
+    ByModel,
+    Keys,
+    PartOptions,
+    Scores,
+    Table,
+    for_each_part,
+    open_models,
+    takes_accumulator,
+)
 from rocsweep.api.thresholds import columns_of
 from rocsweep.arrays import Array, Data
 from rocsweep.data import options
@@ -83,9 +93,13 @@ def best_threshold(
     task: Task | None = None,
     **options: Unpack[_ChoiceOptions],
 ) -> dict[Any, OperatingPoint]: ...
-@takes_accumulator
+@overload
+def best_threshold(  # its groups and labels, which decide whether there is a dict, are not in its type
+    y_true: Accumulated, metric: MetricLike = ..., **options: Unpack[_ChoiceOptions]
+) -> OperatingPoint | Any: ...
+@takes_accumulator  # type: ignore[misc]  # it moves the argument that follows an accumulator
 def best_threshold(
-    y_true: Data,
+    y_true: Data | Accumulated,
     y_score: Scores | None = None,
     metric: MetricLike = "youden",
     *,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
-from typing import Any, NamedTuple, TypeAlias, TypedDict, TypeVar, cast
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypedDict, TypeGuard, TypeVar, cast
 
 import numpy as np
 
@@ -28,6 +28,15 @@ Scores: TypeAlias = Data | Mapping[Any, Data]  # one model's, or several by name
 Keys: TypeAlias = Data | Mapping[Any, Data]  # one column, or several to cross
 Table: TypeAlias = object  # anything with named columns
 ByModel: TypeAlias = Result | Mapping[Any, Result]
+
+
+class Accumulated(Protocol):
+    """A `ScoreAccumulator`, which may stand for the labels and the scores. The streams are a layer above this one."""
+
+    @property
+    def exact(self) -> bool: ...  # the counters lack this, and keep no scores
+
+    def _in_place_of_rows(self, given: ReadOptions) -> Engine: ...
 
 
 class PartOptions(TypedDict, total=False):
@@ -117,8 +126,8 @@ def read_arguments(arguments: Mapping[str, Any], scores: tuple[str, ...] = ("y_s
     return Arguments(given.get("y_true"), models, shown, options, keys, given.get("folds"))
 
 
-def _is_accumulator(data: Any) -> bool:
-    return hasattr(type(data), "_in_place_of_rows")  # the streams are a layer above this one
+def _is_accumulator(data: Any) -> TypeGuard[Accumulated]:
+    return hasattr(type(data), "_in_place_of_rows")
 
 
 def _chosen_beside_accumulator(arguments: Mapping[str, Any], scores: tuple[str, ...]) -> ReadOptions:

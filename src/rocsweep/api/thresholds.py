@@ -6,7 +6,17 @@ from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 
-from rocsweep.api.inputs import ByModel, Keys, PartOptions, Scores, Table, for_each_part, open_models, takes_accumulator
+from rocsweep.api.inputs import (
+    Accumulated,
+    ByModel,
+    Keys,
+    PartOptions,
+    Scores,
+    Table,
+    for_each_part,
+    open_models,
+    takes_accumulator,
+)
 from rocsweep.arrays import Array, Data
 from rocsweep.data.dataset import require_binary
 from rocsweep.data.labels import PosLabel
@@ -61,9 +71,13 @@ def threshold_table(
     task: Task | None = None,
     **options: Unpack[_TableOptions],
 ) -> dict[Any, ThresholdTable]: ...
-@takes_accumulator
+@overload
+def threshold_table(  # its groups and labels, which decide whether there is a dict, are not in its type
+    y_true: Accumulated, metrics: MetricsLike = None, **options: Unpack[_TableOptions]
+) -> ThresholdTable | Any: ...
+@takes_accumulator  # type: ignore[misc]  # it moves the argument that follows an accumulator
 def threshold_table(
-    y_true: Data,
+    y_true: Data | Accumulated,
     y_score: Scores | None = None,
     metrics: MetricsLike = None,
     *,

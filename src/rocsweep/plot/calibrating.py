@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from rocsweep.api.bands import MAX_POINTS
-from rocsweep.api.inputs import Scores
+from rocsweep.api.inputs import Accumulated, Scores
 from rocsweep.arrays import Data, Floats
 from rocsweep.data.options import flag
 from rocsweep.inference.curves import calibration_bins
@@ -27,7 +27,7 @@ _REACH = "_rocsweep_reach"
 
 
 def calibration(
-    y_true: Data,
+    y_true: Data | Accumulated,
     y_score: Scores | None = None,
     *,
     ax: Axes | None = None,

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import ndtr, ndtri
 
-from rocsweep.api.inputs import Scores
+from rocsweep.api.inputs import Accumulated, Scores
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options as checks
 from rocsweep.metrics import counts
@@ -53,7 +53,7 @@ def _headline(title: str, shown: MetricLike) -> Callable[[Series], str]:
 
 
 def roc(
-    y_true: Data,
+    y_true: Data | Accumulated,
     y_score: Scores | None = None,
     *,
     ax: Axes | None = None,
@@ -117,7 +117,7 @@ def _precision_from_origin(cells: ConfusionCounts) -> Floats:
 
 
 def pr(
-    y_true: Data,
+    y_true: Data | Accumulated,
     y_score: Scores | None = None,
     *,
     ax: Axes | None = None,
@@ -181,7 +181,7 @@ def _along_ties(rate: Rate) -> Rate:
 
 
 def det(
-    y_true: Data,
+    y_true: Data | Accumulated,
     y_score: Scores | None = None,
     *,
     ax: Axes | None = None,
@@ -237,7 +237,7 @@ def det(
 
 
 def gain(
-    y_true: Data,
+    y_true: Data | Accumulated,
     y_score: Scores | None = None,
     *,
     ax: Axes | None = None,

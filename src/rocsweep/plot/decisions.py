@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
-from rocsweep.api.inputs import Scores
+from rocsweep.api.inputs import Accumulated, Scores
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import options as checks
 from rocsweep.inference.curves import thresholds_at
@@ -31,7 +31,7 @@ def _values_at(model: Series, metric: Metric, thresholds: Floats) -> Floats:
 
 
 def thresholds(
-    y_true: Data,
+    y_true: Data | Accumulated,
     y_score: Scores | None = None,
     metrics: MetricLike | Iterable[MetricLike] = ("sensitivity", "specificity", "precision", "f1"),
     *,
@@ -101,7 +101,7 @@ def thresholds(
 
 
 def decision_curve(
-    y_true: Data,
+    y_true: Data | Accumulated,
     y_score: Scores | None = None,
     *,
     ax: Axes | None = None,

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
-from rocsweep.api.inputs import Scores
+from rocsweep.api.inputs import Accumulated, Scores
 from rocsweep.arrays import Array, Data, Floats
 from rocsweep.data import options as checks
 from rocsweep.metrics import counts
@@ -19,7 +19,7 @@ _CLASSES = (("Negatives", style.NEGATIVE), ("Positives", style.POSITIVE))
 
 
 def risk_distributions(
-    y_true: Data,
+    y_true: Data | Accumulated,
     y_score: Scores | None = None,
     *,
     ax: Axes | None = None,
@@ -82,7 +82,7 @@ def _mark_threshold(ax: Axes, model: Series, edges: Floats, bottom: float, top: 
 
 
 def roc_construction(
-    y_true: Data,
+    y_true: Data | Accumulated,
     y_score: Scores | None = None,
     *,
     ax: Any = None,

@@ -6,7 +6,7 @@ from typing import Any, Literal, Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
-from rocsweep.api.inputs import KEYS, Scores
+from rocsweep.api.inputs import KEYS, Accumulated, Scores
 from rocsweep.api.reporting import make_report
 from rocsweep.arrays import Data
 from rocsweep.data import options as checks
@@ -28,7 +28,7 @@ _SHARE_OF = {"true": "the true class", "pred": "the predicted class", "all": "al
 
 
 def confusion(
-    y_true: Data | ConfusionMatrix,
+    y_true: Data | Accumulated | ConfusionMatrix,
     y_score: Scores | None = None,
     *,
     ax: Any = None,
@@ -74,7 +74,7 @@ def confusion(
     return panels[0] if len(panels) == 1 else panels
 
 
-def _read(y_true: Data, y_score: Scores | None, options: dict[str, Any]) -> list[Series]:
+def _read(y_true: Data | Accumulated, y_score: Scores | None, options: dict[str, Any]) -> list[Series]:
     options |= {"y_true": y_true, "y_score": y_score}
     if (data := options.pop("data", None)) is not None:
         named = {name: options[name] for name in ("y_true", "y_score", *KEYS) if options.get(name) is not None}

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rocsweep.api.bands import band_of
-from rocsweep.api.inputs import ByModel, Keys, Scores, Table, binary_parts, open_models
+from rocsweep.api.inputs import Accumulated, ByModel, Keys, Scores, Table, binary_parts, open_models
 from rocsweep.api.reporting import make_report
 from rocsweep.arrays import Data, Floats
 from rocsweep.cached import cached_property
@@ -141,7 +141,9 @@ def _flattened(keys: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(part for one in keys for part in (one if isinstance(one, tuple) else [one]))
 
 
-def read_parts(y_true: Data, y_score: Scores | None, options: Mapping[str, Any], *, split: bool = True) -> list[Series]:
+def read_parts(
+    y_true: Data | Accumulated, y_score: Scores | None, options: Mapping[str, Any], *, split: bool = True
+) -> list[Series]:
     """One for each model, group and label, and if `split` for each of several classes."""
     if unknown := sorted(options.keys() - Options.__annotations__.keys()):
         raise TypeError(f"This plot has no keyword {unknown[0]!r}. Style the axes that it returns instead.")
@@ -164,7 +166,7 @@ def read_parts(y_true: Data, y_score: Scores | None, options: Mapping[str, Any],
 
 
 def read_models(
-    y_true: Data, y_score: Scores | None, options: Mapping[str, Any], shows: MetricLike = "roc_auc"
+    y_true: Data | Accumulated, y_score: Scores | None, options: Mapping[str, Any], shows: MetricLike = "roc_auc"
 ) -> SeriesList:
     """The curves of a plot that needs the same of its scores as the metric it `shows`."""
     if isinstance(y_score, SeriesList):
