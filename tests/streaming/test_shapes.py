@@ -267,3 +267,17 @@ def test_one_budget_covers_all_the_groups():
     with pytest.raises(ValueError, match=r"max_bytes must be at least .* for 1,000 groups"):
         accumulator.update(y[:1000], scores[:1000], by=np.arange(1000))
     assert accumulator.n == 60_000
+
+
+@pytest.mark.parametrize("container", [pd.Series, list, lambda keys: pd.DataFrame({"shop": keys})])
+@pytest.mark.parametrize("first_key", [-3, 2**31 - 4])
+def test_integer_keys_in_any_container_give_the_groups_of_all_the_rows(container, first_key):
+    rng = np.random.default_rng(0)
+    y, scores, keys = rng.integers(0, 2, 600), rng.random(600), first_key + np.arange(600) // 100
+    scores[::7] = np.nan
+    stream = rs.ScoreAccumulator(missing="drop")
+    for rows in np.split(np.arange(600), 4):
+        stream.update(pd.Series(y[rows]), scores[rows], by=container(keys[rows]))
+    expected = rs.evaluate(y, scores, by=container(keys), missing="drop")
+    assert_same_report(stream.evaluate(), expected)
+    assert_same_report(pickle.loads(pickle.dumps(stream)).evaluate(), expected)

@@ -107,11 +107,18 @@ class AccumulatorState:
         if not len(batch):
             return self.counting(Totals.of(batch))
         is_binary = self.schema.width == 1 and not self.buffer.labels
-        if is_binary and batch.by is None and batch.weighting.total_weights is None:
+        keys = self._buffer_keys(batch)
+        if is_binary and (keys is None) == (batch.by is None) and batch.weighting.total_weights is None:
             scores = converted(batch.scores.values, self.buffer.scores.dtype)
-            if (state := self.buffered(batch.truth.column.values, scores, None, MARKS)) is not None:
+            if (state := self.buffered(batch.truth.column.values, scores, keys, MARKS)) is not None:
                 return state.counting(Totals.of(batch)._replace(observations=0))
         return self._drained()._with_waiting(batch).counting(Totals.of(batch))
+
+    def _buffer_keys(self, batch: Batch) -> Array | None:
+        """Its keys, if they are plain integers that may wait in the buffer."""
+        if batch.by is None or self.familiar is None or batch.by.column.categories is not None:
+            return None
+        return batch.by.column.values if batch.by.column.values.dtype.kind == "i" else None
 
     def buffered(self, truth: Array, scores: Array, keys: Array | None, expected: Ints) -> "AccumulatorState | None":
         """With these flat rows, unless they are too many to wait or not as `expected`."""
