@@ -66,7 +66,7 @@ from rocsweep.streaming.confusion_counter import ConfusionCounter as ConfusionCo
 from rocsweep.streaming.files import load as load
 from rocsweep.streaming.score_accumulator import ScoreAccumulator as ScoreAccumulator
 from rocsweep.streaming.threshold_counter import ThresholdCounter as ThresholdCounter
-from rocsweep.streaming.threshold_counter import ThresholdReport as ThresholdReport
+from rocsweep.streaming.threshold_report import ThresholdReport as ThresholdReport
 from rocsweep.threads import get_num_threads as get_num_threads
 from rocsweep.threads import set_num_threads as set_num_threads
 from rocsweep.undefined import UndefinedMetricWarning as UndefinedMetricWarning

@@ -95,3 +95,7 @@ def test_top_label_calibration_is_refused_and_the_mean_over_classes_is_named():
     for accumulator in (loaded, rs.load(loaded.to_bytes()), fresh.merge(loaded)):
         with pytest.raises(ValueError, match="classwise_ece"):
             accumulator.evaluate("ece")
+
+
+def test_a_threshold_report_is_found_where_old_pickles_name_it():
+    assert pickle.loads(b"crocsweep.streaming.threshold_counter\nThresholdReport\n.") is rs.ThresholdReport

@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Set
 from dataclasses import replace
-from typing import Any, Generic, NamedTuple, Self, TypedDict, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.schema import LabelSet
 from rocsweep.engines.base import Engine
 from rocsweep.files import write_atomically
-from rocsweep.inference.settings import Method, Seed, Settings, settings_if_wanted
 from rocsweep.results.display import counted
 from rocsweep.streaming import container, version_1
 from rocsweep.streaming.batches import NO_ARRAY, plain_columns, read_update
@@ -26,35 +25,6 @@ from rocsweep.streaming.saved import Saved
 from rocsweep.subnormals import keep_subnormals
 
 State = TypeVar("State")
-
-
-class Intervals(TypedDict, total=False):
-    """The options of `evaluate` that ask for intervals, as in `rocsweep.evaluate`."""
-
-    confidence_level: float | None
-    method: Method
-    n_resamples: int
-    stratified: bool
-    rng: Seed
-    progress: bool | None
-
-
-_DEFAULTS: dict[str, Any] = {"confidence_level": None, "method": "auto", "n_resamples": 2000, "stratified": False}
-_DEFAULTS |= {"rng": None, "progress": None}
-_NEED_ROWS = {
-    "cluster": "Pass the rows to rocsweep.evaluate",
-    "by": "Pass it to update",
-    "multi_class": "Classes are taken against the rest; for one against one, pass the rows to roc_auc_score",
-}
-
-
-def read_intervals(given: Intervals) -> Settings | None:
-    for name in given.keys() - _DEFAULTS.keys():
-        if name in _NEED_ROWS:
-            raise ValueError(f"{name} needs the rows themselves, which a stream does not keep. {_NEED_ROWS[name]}.")
-        where = " It describes the data: give it when making the accumulator." * hasattr(ReadOptions, name)
-        raise TypeError(f"evaluate got an unexpected keyword argument {name!r}.{where}")
-    return settings_if_wanted(**{**_DEFAULTS, **given})
 
 
 class Totals(NamedTuple):
@@ -275,7 +245,7 @@ class Accumulator(ABC, Generic[State]):
 
     def _kind(self) -> Any:
         """Which of the three it is, even if it is of a user's subclass."""
-        return next(kind for kind in type(self).__mro__ if Accumulator in kind.__bases__)
+        return next(kind for kind in type(self).__mro__ if kind.__module__.startswith("rocsweep.streaming."))
 
     @keep_subnormals
     def _saved(self) -> Saved:

@@ -1,80 +1,40 @@
 """Confusion counts of hard labels, batch by batch."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
 from rocsweep.api.inputs import Keys
 from rocsweep.api.reporting import make_report
-from rocsweep.arrays import Array, Data, Ints
+from rocsweep.arrays import Array, Data
 from rocsweep.data.batch import Batch, Missing
-from rocsweep.data.column import Column, listed
+from rocsweep.data.column import listed
 from rocsweep.data.containers import read
-from rocsweep.data.factorize import look_up
 from rocsweep.data.keys import KeyColumn
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.options import flag
-from rocsweep.data.plan import Plan, positives_among, resolve
 from rocsweep.data.read_options import Average, ReadOptions, Undefined
 from rocsweep.data.schema import LabelSet, Schema
 from rocsweep.data.shapes import Task
 from rocsweep.data.targets import refuse_continuous
-from rocsweep.kernels.confusion import FARTHEST
 from rocsweep.kernels.streams import add_pairs, add_pairs_by_label
 from rocsweep.metrics.selection import MetricsLike
 from rocsweep.results.report import Report
-from rocsweep.streaming.accumulator import Intervals, Totals, read_intervals
+from rocsweep.streaming.accumulator import Totals
 from rocsweep.streaming.batches import fits_schema, merged_schema, plain_array, void_label
-from rocsweep.streaming.counter import Counter, CounterState
+from rocsweep.streaming.counter import Counter
 from rocsweep.streaming.engine import StreamEngine
+from rocsweep.streaming.intervals import Intervals, read_intervals
+from rocsweep.streaming.pair_counts import PairCounts
 from rocsweep.streaming.rows import group_numbers
 from rocsweep.streaming.saved import Saved, restored_labels, saved
 from rocsweep.streaming.store import Store
-from rocsweep.streaming.table import CountTable, require_few_cells
-from rocsweep.summaries.axes import Axes
+from rocsweep.streaming.table import CountTable
 from rocsweep.summaries.confusion import require_few_enough
-from rocsweep.summaries.confusion_entries import ConfusionEntries
-from rocsweep.summaries.summary import Summary
 
 
-@dataclass
-class _PairCounts(CounterState):
-    """Its table is by true and predicted class. The schema's dtype is "bool" while all the predictions are."""
-
-    classes: LabelSet
-
-    def __post_init__(self) -> None:
-        """If the classes are consecutive whole numbers from `low` up, labels can index the table as they are."""
-        values, schema, self.low = self.classes.values, self.table.schema, None
-        self.places = {label: place for place, label in enumerate(values.tolist())}
-        if len(values) and values.dtype.kind in "biuf" and schema.width and schema.groups is None:
-            first = int(values[0])
-            if abs(first) + len(values) < FARTHEST and (values == np.arange(first, first + len(values))).all():
-                self.low = first
-
-    def codes(self, column: Column) -> Ints | None:
-        """None if it may have a class that is new."""
-        codes, labels = (
-            (column.values, column.categories) if column.categories is not None else KeyColumn(column).encoded
-        )
-        places = [self.places.get(label) for label in labels.tolist()]
-        return None if None in places else look_up(np.array(places, np.int64), codes)
-
-    def over(self, classes: LabelSet) -> "_PairCounts":
-        """With a new table over these classes, whether they are more, fewer or in another order."""
-        places, outer = classes.places_of(self.classes.values), self.table.axes.shape
-        require_few_cells(outer + 2 * classes.values.shape)
-
-        def moved(cells: Array) -> Array:
-            table = np.zeros(outer + (len(classes.values) + 1,) * 2)
-            table[..., places[:, None], places] = cells
-            return table[..., :-1, :-1].copy()
-
-        return _PairCounts(self.table.map(moved), classes)
-
-
-class ConfusionCounter(Counter[_PairCounts]):
+class ConfusionCounter(Counter[PairCounts]):
     """Count pairs of true and predicted labels, in memory that depends only on the number of classes.
 
     Parameters
@@ -118,10 +78,10 @@ class ConfusionCounter(Counter[_PairCounts]):
         self._void, self._is_binary = void_label(options), task in ("binary", "multilabel")
         super().__init__(options)
 
-    def _empty(self) -> _PairCounts:
+    def _empty(self) -> PairCounts:
         classes = LabelSet() if self._classes is None else LabelSet.of(KeyColumn(read(self._classes, "labels")))
         require_few_enough(len(classes.values))
-        return _PairCounts(CountTable.empty(2 * classes.values.shape), classes)
+        return PairCounts(CountTable.empty(2 * classes.values.shape), classes)
 
     def update(
         self,
@@ -189,7 +149,7 @@ class ConfusionCounter(Counter[_PairCounts]):
         require_few_enough(len(classes.values))
         return classes
 
-    def _with_batch(self, batch: Batch, plain: Any) -> _PairCounts:
+    def _with_batch(self, batch: Batch, plain: Any) -> PairCounts:
         state, schema = self._state, self._state.table.schema
         columns = (batch.with_weightless or batch.truth).column, batch.scores_with_weightless or batch.scores
         codes = [state.codes(column) if len(column) and not column.ordered else None for column in columns]
@@ -210,13 +170,13 @@ class ConfusionCounter(Counter[_PairCounts]):
         table = state.table.with_batch(batch, cells, schema)
         return state if table is state.table else replace(state, table=table)
 
-    def _with_contents(self, contents: Saved, totals: Totals) -> _PairCounts:
+    def _with_contents(self, contents: Saved, totals: Totals) -> PairCounts:
         labels = restored_labels(contents["classes"])
         classes, other = self._classes_with(labels), CountTable.restored(contents, totals, 2 * labels.values.shape)
-        mine, theirs = self._state.over(classes).table, _PairCounts(other, labels).over(classes).table
-        return _PairCounts(mine.merge(theirs, merged_schema(mine.schema, theirs.schema, self._options)), classes)
+        mine, theirs = self._state.over(classes).table, PairCounts(other, labels).over(classes).table
+        return PairCounts(mine.merge(theirs, merged_schema(mine.schema, theirs.schema, self._options)), classes)
 
-    def _contents(self, state: _PairCounts) -> tuple[Saved, Totals]:
+    def _contents(self, state: PairCounts) -> tuple[Saved, Totals]:
         return state.table.saved() | {"classes": saved(state.classes)}, state.table.totals
 
     @property
@@ -242,7 +202,7 @@ class ConfusionCounter(Counter[_PairCounts]):
         elif not state.table.schema.width:
             return np.zeros((len(self.labels), 2, 2), np.int64)
         else:
-            summary, shape = _summarized(state, self._options)[1], state.table.axes.shape
+            summary, shape = state.summarized(self._options)[1], state.table.axes.shape
             assert summary.confusion is not None
             sums = summary.confusion.map(lambda cells: cells[[3, 1, 2, 0]].T.reshape(*shape, 2, 2).swapaxes(0, -3))
         return sums.weights if sums.weighted else sums.counts.astype(np.int64)
@@ -283,35 +243,6 @@ class ConfusionCounter(Counter[_PairCounts]):
         pos_label = own.pos_label if pos_label is None else pos_label
         given = ReadOptions.checked(pos_label=pos_label, average=average, undefined=undefined, task=own.task)
         state = replace(state, table=state.table.pooled()) if flag("pooled", pooled) else state
-        plan, summary = _summarized(
-            state, replace(own, pos_label=given.pos_label, average=average, undefined=undefined)
-        )
+        plan, summary = state.summarized(replace(own, pos_label=given.pos_label, average=average, undefined=undefined))
         engine = StreamEngine.of(Store({"classes": summary}), plan, state.table.totals)
         return replace(make_report(engine, metrics, settings), threshold=None)
-
-
-def _summarized(state: _PairCounts, options: ReadOptions) -> tuple[Plan, Summary]:
-    """The plan is that of the rows with any weight."""
-    (values, order), (schema, sums, _), axes = state.classes, state.table, state.table.axes
-    seen: Any = sums.counts.reshape(axes.size, len(values), len(values)).any(axis=0)
-    true, guessed = values[seen.any(axis=1)], values[seen.any(axis=0)]
-    if schema.width:
-        predictions = LabelSet(guessed.astype(bool) if schema.dtype == "bool" else guessed, order)
-        schema = replace(schema, classes=LabelSet(true, order), dtype="int64", predictions=predictions)
-    plan = resolve(schema, options, "y_pred")
-    spec = replace(plan.spec, higher_is_positive=True)
-    if plan.is_multiclass:
-        assert plan.classes is not None
-        matrix = ConfusionEntries.of_matrix(state.over(LabelSet(plan.classes)).table.sums)
-        return replace(plan, spec=spec), Summary.of_matrix(spec, matrix, Axes.of(label=plan.classes, group=plan.groups))
-    entries = ConfusionEntries.of_matrix(sums)
-    segments, truth, predicted = entries.coordinates()
-    positive, flagged = np.zeros((2, len(values)), bool)
-    if schema.width:
-        named = plan.positive_predictions
-        positive[seen.any(axis=1)] = positives_among(true, plan.pos_label)
-        flagged[seen.any(axis=0)] = (
-            plan.spec.flagged(guessed) if named is None else [p in named for p in guessed.tolist()]
-        )
-    cells = entries.sums.regrouped((3 - 2 * flagged[predicted] - positive[truth]) * axes.size + segments, 4 * axes.size)
-    return replace(plan, spec=spec), Summary.of_confusion(spec, cells.map(lambda flat: flat.reshape(4, -1)), axes)

@@ -1,7 +1,7 @@
 """What the two counters share: a table with a segment for each label in each group."""
 
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -36,6 +36,3 @@ class Counter(Accumulator[State]):
     @property
     def _totals(self) -> Totals:
         return self._state.table.totals
-
-    def _kind(self) -> Any:
-        return next(kind for kind in type(self).__mro__ if Counter in kind.__bases__)

@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from rocsweep.api.reporting import make_report
 from rocsweep.data.dataset import SampleView, View
 from rocsweep.data.plan import Plan
 from rocsweep.engines.base import Query
 from rocsweep.engines.stored import StoredEngine
-from rocsweep.inference.settings import Settings
 from rocsweep.metrics.measurement import recipes
 from rocsweep.metrics.metric import Metric
-from rocsweep.results.report import Report
 from rocsweep.sorting.tally import RankSums
 from rocsweep.streaming import sketch
 from rocsweep.streaming.accumulator import Totals
@@ -25,7 +21,6 @@ from rocsweep.summaries.gather import summarize_weighted_tally
 from rocsweep.summaries.needs import ORDERED, RANKS, Needs, RowTerm
 from rocsweep.summaries.summary import Extremes, Summary
 from rocsweep.summaries.weighted_tally import WeightedTally
-from rocsweep.undefined import without_undefined_warnings
 
 _COARSENED = (
     'but the scores were coarsened to fit max_bytes. Pass method="auto" and average="macro", ask for the metrics of '
@@ -122,34 +117,6 @@ class StreamEngine(StoredEngine):
         if self.positives_high is not None:
             return WeightedTally.concatenate([one.extreme(self.positives_high) for one in sketches])
         return WeightedTally.concatenate([one.centres(self.plan.spec.score_type == "probability") for one in sketches])
-
-
-def spanning_extremes(report: Report[Any], engine: StreamEngine, settings: Settings) -> Report[Any]:
-    """With the intervals of metrics that read the curve widened to hold those of the worst and the best scores.
-
-    Another sample would be read at another point of the curve, where the ranges may be wider than at this one.
-    """
-    metrics = [metric for metric in report.entries if "tally" in metric.needs]
-    if not metrics:
-        return report
-    with without_undefined_warnings():
-        ends = [make_report(replace(engine, positives_high=high), metrics, settings) for high in (False, True)]
-
-    def spanned(entries: Any, *others: Any) -> Any:
-        found = dict(entries)
-        for metric in others[0]:
-            each = [own[metric] for own in (entries, *others)]
-            low, high = np.min([one.low for one in each], axis=0), np.max([one.high for one in each], axis=0)
-            # The standard error of the true scores can exceed that of either extreme, by about the gap between them.
-            gap = np.subtract(*each[0].bounds[::-1])
-            low, high = np.clip([low - gap, high + gap], *metric.definition.range)
-            found[metric] = replace(
-                each[0], low=low if low.ndim else float(low), high=high if low.ndim else float(high)
-            )
-        return found
-
-    by_class = report.class_entries and spanned(report.class_entries, *(end.class_entries for end in ends))
-    return replace(report, entries=spanned(report.entries, *(end.entries for end in ends)), class_entries=by_class)
 
 
 def _extremes(sketches: Sequence[Sketch], summary: Summary, needs: Needs) -> Extremes:

@@ -13,26 +13,23 @@ from rocsweep.data.column import Column
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.numbers import read_numbers
 from rocsweep.data.options import flag, whole_number
-from rocsweep.data.plan import Plan, resolve
 from rocsweep.data.read_options import Average, ReadOptions, Undefined
 from rocsweep.data.schema import LabelSet, Schema
 from rocsweep.data.score_spec import AMBIGUOUS_MATRIX, ScoreType
 from rocsweep.data.shapes import Task
 from rocsweep.engines.base import Engine
-from rocsweep.kernels.streams import IGNORED
 from rocsweep.metrics.metric import as_metrics
-from rocsweep.metrics.selection import MetricsLike, choose_metrics
+from rocsweep.metrics.selection import MetricsLike
 from rocsweep.results.report import Report
-from rocsweep.streaming import rows
-from rocsweep.streaming.accumulator import Accumulator, Intervals, Totals, read_intervals
-from rocsweep.streaming.batches import NO_ARRAY, checked_vector, fits_schema, plain_array
-from rocsweep.streaming.columns import ColumnClasses
+from rocsweep.streaming.accumulator import Accumulator, Totals
+from rocsweep.streaming.batches import NO_ARRAY, checked_vector, plain_array
 from rocsweep.streaming.curves import CurveEngine
-from rocsweep.streaming.engine import StreamEngine, spanning_extremes
+from rocsweep.streaming.engine import StreamEngine
+from rocsweep.streaming.intervals import Intervals, read_intervals, spanning_extremes
+from rocsweep.streaming.opening import options_for, stream_engine, unsorted_engine
 from rocsweep.streaming.policy import LEAST_BYTES
 from rocsweep.streaming.saved import Saved, saved_metric
 from rocsweep.streaming.state import AccumulatorState
-from rocsweep.streaming.store import Store
 from rocsweep.subnormals import keep_subnormals
 
 
@@ -150,7 +147,7 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
             return False
         with self._lock:
             state = self._state
-            if (given := _for_buffer(state, truth, scores, more, half)) is None:
+            if (given := state.for_buffer(truth, scores, more, half)) is None:
                 return False
             if state.buffer.take(*given):
                 return True
@@ -162,7 +159,7 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
         if batch.scores.values.ndim == 1:
             batch, schema = checked_vector(batch, self._options)
             state = self._state.expecting(schema)
-            given = None if state is self._state else _for_buffer(state, *plain, None)
+            given = None if state is self._state else state.for_buffer(*plain, None)
             return (given and state.buffered(*given)) or state.with_batch(batch)
         batch, options = replace(batch, scores=read_numbers(batch.scores, "y_score")), self._options
         state = self._state
@@ -197,15 +194,7 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
         return state.selected(groups)
 
     def _sizes_by_label(self) -> Array:
-        state = self._state
-        buffer, labels = state.buffer, max(state.buffer.labels, 1)
-        sizes = np.count_nonzero(buffer.marks[: buffer.filled].reshape(-1, labels) != IGNORED, axis=0)
-        for batch in state.waiting:
-            assert batch.layout is not None
-            counts, starts = batch.weighting.counts, np.asarray(batch.layout.label_starts)
-            sizes = sizes + np.diff(starts if counts is None else np.append(0, counts.cumsum())[starts])
-        stored = 0 if state.store is None else state.store.summaries["classes"].n.reshape(labels, -1).sum(axis=1)
-        return np.asarray(sizes + stored)
+        return self._state.sizes_by_label()
 
     @property
     def _totals(self) -> Totals:
@@ -268,7 +257,9 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
         """
         settings, own = read_intervals(intervals), self._options
         reading: Saved = {"task": own.task, "average": average or own.average, "undefined": undefined}
-        options = self._options_for(ReadOptions.checked(threshold=threshold, labels=labels, **reading), score_type)
+        options = options_for(
+            self._options, ReadOptions.checked(threshold=threshold, labels=labels, **reading), score_type
+        )
         metrics = self._metrics if metrics is None else as_metrics(metrics)
         if self._metrics and (others := [str(metric) for metric in metrics or () if metric not in self._metrics]):
             raise ValueError(
@@ -282,74 +273,10 @@ class ScoreAccumulator(Accumulator[AccumulatorState]):
         return report
 
     def _in_place_of_rows(self, given: ReadOptions) -> Engine:
-        options = self._options_for(given, None if given.score_type == "auto" else given.score_type)
-        stream = self._stream_engine(options, "roc_auc", False)
+        options = options_for(self._options, given, None if given.score_type == "auto" else given.score_type)
+        stream = stream_engine(self._snapshot(), options, "roc_auc", False)
         return CurveEngine(stream.plan, stream, given.with_intervals)
 
     def _engine(self, options: ReadOptions, metrics: MetricsLike, pooled: bool, *, with_intervals: bool) -> Engine:
-        state = self._state
-        is_unsorted = state.buffer.filled and not (state.store or state.waiting) and state.policy.is_tallied()
-        if is_unsorted and not (with_intervals or self._max_bytes or options.average == "samples"):
-            state, batch = state.unsorted()  # which is quickest as it is, for rows that were never sorted
-            if len(batch):
-                engine = rows.engine_of(batch, _plan_of(state, options, pooled))
-                _, engine.dropped, engine.ignored = state.counted
-                return engine
-        return self._stream_engine(options, metrics, pooled)
-
-    def _stream_engine(self, options: ReadOptions, metrics: MetricsLike, pooled: bool) -> StreamEngine:
-        state = self._snapshot()
-        if state.schema.width > 1 and options.labels is not None:
-            state = state.expecting(Schema(), ColumnClasses().given(state.schema, options)).compacted()
-        plan, policy = _plan_of(state, options, pooled), state.policy or state.policy_for(state.schema, state.columns)
-        store, own = state.store or Store.empty(policy), policy.plan.spec
-        is_counted = state.store and ("classes" not in store.tallies or options.average == "samples")
-        if is_counted and any("cells" in metric.needs for metric in choose_metrics(metrics, plan)):
-            if plan.spec.threshold != own.threshold:
-                raise ValueError(
-                    f"threshold must be {own.threshold!r}, the one that was counted as the scores were let go, but is "
-                    f"{options.threshold!r}. Give it when making the accumulator, or use ThresholdCounter."
-                )
-            if plan.spec.higher_is_positive != own.higher_is_positive:
-                raise ValueError("y_score holds predicted classes, of which 0 is positive. Use ConfusionCounter.")
-        if pooled and policy.plan.groups is not None:
-            store = store.regrouped(np.zeros(len(policy.plan.groups), np.int64), None)
-        return StreamEngine.of(store, plan, state.counted, bounded=self._max_bytes is not None)
-
-    def _options_for(self, given: ReadOptions, score_type: ScoreType | None) -> ReadOptions:
-        own = self._options
-        if score_type not in (None, own.score_type) and (own.score_type, score_type) != ("auto", "score"):
-            raise TypeError(
-                f"score_type={score_type!r} changes what is kept of each batch: give it when making the accumulator. "
-                'evaluate takes only "score", in place of "auto".'
-            )
-        threshold = own.threshold if given.threshold is None else given.threshold
-        labels = own.labels if given.labels is None else given.labels
-        averaging: Saved = {"average": given.average, "undefined": given.undefined}
-        return replace(own, threshold=threshold, labels=labels, score_type=score_type or own.score_type, **averaging)
-
-
-def _for_buffer(state: AccumulatorState, truth: Array, scores: Array, keys: Array | None, half: str | None) -> Any:
-    """The arguments of `RowBuffer.take`, if the rows have the form of those in the buffer. Otherwise None."""
-    familiar, shape = state.familiar, truth.shape
-    if familiar is None or (scores.dtype, half) != familiar.given_as or scores.shape != shape or not truth.size:
-        return None
-    if (keys is None) != (state.buffer.keys is None) or not fits_schema(shape, state.schema):
-        return None
-    if keys is not None and (keys.dtype.kind != "i" or keys.shape != (shape[:1] if state.buffer.labels else shape)):
-        return None
-    return truth.ravel(), scores.ravel(), keys if keys is None else keys.ravel(), familiar.expected
-
-
-def _plan_of(state: AccumulatorState, options: ReadOptions, pooled: bool) -> Plan:
-    plan = resolve(state.schema, options if state.schema.width < 2 else replace(options, labels=state.columns.known))
-    named, predictions = plan.positive_predictions, state.schema.predictions
-    if state.schema.width == 1 and predictions is not None:
-        guessed = predictions.values.tolist()
-        if plan.is_multiclass or (named is not None and any((one in named) != one for one in guessed)):
-            raise ValueError(
-                f"y_score holds {guessed}, which could be predicted classes or flags for the positive class. "
-                "Count classes with ConfusionCounter, or pass threshold=1 for flags."
-            )
-    plan = replace(plan, labels_given=options.labels is not None)  # the sorted order of text is no scale
-    return plan.ungrouped() if pooled else plan
+        unsorted = None if with_intervals else unsorted_engine(self._state, options, pooled)
+        return stream_engine(self._snapshot(), options, metrics, pooled) if unsorted is None else unsorted

@@ -1,6 +1,7 @@
 """All that a `ScoreAccumulator` knows, as a value that is replaced whole, so that a failure loses nothing."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,11 @@ from rocsweep.cached import cached_property
 from rocsweep.data.batch import Batch, read_batch
 from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.schema import LabelSet, Schema, converted, stored_dtype
+from rocsweep.kernels.streams import IGNORED
 from rocsweep.metrics.metric import Metric
 from rocsweep.streaming import rows
 from rocsweep.streaming.accumulator import Totals
-from rocsweep.streaming.batches import Familiar, merged_schema
+from rocsweep.streaming.batches import Familiar, fits_schema, merged_schema
 from rocsweep.streaming.buffer import MARKS, RowBuffer, distinct_scores
 from rocsweep.streaming.columns import ColumnClasses
 from rocsweep.streaming.policy import StoragePolicy
@@ -71,6 +73,16 @@ class AccumulatorState:
     def is_unnamed(self) -> bool:
         return self.schema.width > 1 and self.columns.classes is None
 
+    def sizes_by_label(self) -> Array:
+        buffer, labels = self.buffer, max(self.buffer.labels, 1)
+        sizes = np.count_nonzero(buffer.marks[: buffer.filled].reshape(-1, labels) != IGNORED, axis=0)
+        for batch in self.waiting:
+            assert batch.layout is not None
+            counts, starts = batch.weighting.counts, np.asarray(batch.layout.label_starts)
+            sizes = sizes + np.diff(starts if counts is None else np.append(0, counts.cumsum())[starts])
+        stored = 0 if self.store is None else self.store.summaries["classes"].n.reshape(labels, -1).sum(axis=1)
+        return np.asarray(sizes + stored)
+
     def counting(self, more: Totals) -> "AccumulatorState":
         return replace(self, counted=self.counted.plus(more))
 
@@ -113,6 +125,17 @@ class AccumulatorState:
             if (state := self.buffered(batch.truth.column.values, scores, keys, MARKS)) is not None:
                 return state.counting(Totals.of(batch)._replace(observations=0))
         return self._drained()._with_waiting(batch).counting(Totals.of(batch))
+
+    def for_buffer(self, truth: Array, scores: Array, keys: Array | None, half: str | None) -> Any:
+        """The arguments of `RowBuffer.take`, if the rows have the form of those in the buffer. Otherwise None."""
+        familiar, shape = self.familiar, truth.shape
+        if familiar is None or (scores.dtype, half) != familiar.given_as or scores.shape != shape or not truth.size:
+            return None
+        if (keys is None) != (self.buffer.keys is None) or not fits_schema(shape, self.schema):
+            return None
+        if keys is not None and (keys.dtype.kind != "i" or keys.shape != (shape[:1] if self.buffer.labels else shape)):
+            return None
+        return truth.ravel(), scores.ravel(), keys if keys is None else keys.ravel(), familiar.expected
 
     def _buffer_keys(self, batch: Batch) -> Array | None:
         """Its keys, if they are plain integers that may wait in the buffer."""

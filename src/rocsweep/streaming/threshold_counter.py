@@ -2,7 +2,7 @@
 
 import itertools
 import numbers
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -19,18 +19,21 @@ from rocsweep.data.plan import Plan, resolve
 from rocsweep.data.read_options import Average, ReadOptions, Undefined
 from rocsweep.data.score_spec import ScoreSpec, ScoreType, check_threshold, dtype_name, read_thresholds
 from rocsweep.data.shapes import Task
-from rocsweep.kernels import streams, sums
+from rocsweep.kernels import streams
 from rocsweep.metrics.metric import Metric, as_metrics, require_threshold_metrics
 from rocsweep.metrics.selection import DEFAULT_COLUMNS, DEFAULT_METRICS, MetricsLike
-from rocsweep.results.means import group_weights
 from rocsweep.results.report import Report
 from rocsweep.results.thresholds import ThresholdTable
-from rocsweep.streaming.accumulator import Intervals, Totals, read_intervals
+from rocsweep.streaming.accumulator import Totals
 from rocsweep.streaming.batches import Familiar, checked_vector, fits_schema, merged_schema, plain_array
-from rocsweep.streaming.counter import Counter, CounterState
+from rocsweep.streaming.bin_counts import BinCounts, cells_of_bins
+from rocsweep.streaming.counter import Counter
 from rocsweep.streaming.engine import StreamEngine
+from rocsweep.streaming.intervals import Intervals, read_intervals
 from rocsweep.streaming.saved import Saved
 from rocsweep.streaming.table import CountTable
+from rocsweep.streaming.threshold_report import ThresholdReport as ThresholdReport  # 0.1.0 pickled it by this path
+from rocsweep.streaming.threshold_report import report_by_threshold
 from rocsweep.subnormals import flushes_subnormals
 from rocsweep.summaries.axes import THRESHOLD
 from rocsweep.summaries.cells import ConfusionCounts
@@ -39,36 +42,7 @@ from rocsweep.summaries.summary import Summary
 _DEFAULT_METRICS = [metric for metric in DEFAULT_METRICS if metric.definition.kind == "threshold"]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class ThresholdReport(Report[Floats]):
-    """A `Report` in which each figure is an array that runs with the thresholds, after any groups.
-
-    Attributes
-    ----------
-    thresholds : ndarray
-        The counter's thresholds, in the order that they were given.
-    n, score_type, threshold, higher_is_positive, pos_label, dropped, groups, labels, average, confusion, notes
-        As in `Report`.
-    ignored, key_names, multilabel, models
-        As in `Report`.
-    """
-
-    thresholds: Any = None
-
-    def _keys(self) -> dict[str, Array | None]:
-        keys = super()._keys()
-        return {"group": keys["group"], "threshold": self.thresholds, "label": keys["label"]}
-
-
-@dataclass
-class _BinCounts(CounterState):
-    """Its table is by class, and by the number of thresholds below the score."""
-
-    familiar: Familiar | None = None
-    kernel_arguments: tuple[Any, ...] = ()  # those of `add_binned` that follow the rows
-
-
-class ThresholdCounter(Counter[_BinCounts]):
+class ThresholdCounter(Counter[BinCounts]):
     """Count the rows of each class that are predicted positive at each of some thresholds, in fixed memory.
 
     Parameters
@@ -135,14 +109,14 @@ class ThresholdCounter(Counter[_BinCounts]):
         pairs = enumerate(zip(mine, theirs, strict=True))
         return [(f"thresholds[{i}]", a, b) for i, (a, b) in pairs if a != b] + super()._differences(other)
 
-    def _empty(self) -> _BinCounts:
-        return _BinCounts(CountTable.empty((2, len(self._values) + 1)))
+    def _empty(self) -> BinCounts:
+        return BinCounts(CountTable.empty((2, len(self._values) + 1)))
 
-    def _state_of(self, table: CountTable) -> _BinCounts:
+    def _state_of(self, table: CountTable) -> BinCounts:
         if table.sums.weighted or table.axes.keys or (familiar := Familiar.of(table.schema, self._options)) is None:
-            return _BinCounts(table)
+            return BinCounts(table)
         search = *self._cuts_for(table.schema.dtype), self._options.higher_is_positive
-        return _BinCounts(table, familiar, (familiar.expected, *search, table.sums.counts, table.running))
+        return BinCounts(table, familiar, (familiar.expected, *search, table.sums.counts, table.running))
 
     def _cuts_for(self, dtype: str) -> tuple[Array, Floats]:
         if dtype not in self._cuts:
@@ -189,7 +163,7 @@ class ThresholdCounter(Counter[_BinCounts]):
             fits = fits_schema(truth.shape, state.table.schema)
             return fits and streams.add_binned(truth.ravel(), scores.ravel(), *state.kernel_arguments)
 
-    def _with_batch(self, batch: Batch, plain: Any) -> _BinCounts:
+    def _with_batch(self, batch: Batch, plain: Any) -> BinCounts:
         state, (batch, more) = self._state, checked_vector(batch, self._options)
         schema, cells = merged_schema(state.table.schema, more, self._options), np.empty(len(batch), np.int64)
         if schema.ordinal:
@@ -201,11 +175,11 @@ class ThresholdCounter(Counter[_BinCounts]):
         table = state.table.with_batch(batch, cells, schema)
         return state if table is state.table else self._state_of(table)
 
-    def _with_contents(self, contents: Saved, totals: Totals) -> _BinCounts:
+    def _with_contents(self, contents: Saved, totals: Totals) -> BinCounts:
         table, more = self._state.table, CountTable.restored(contents, totals, (2, len(self._values) + 1))
         return self._state_of(table.merge(more, merged_schema(table.schema, more.schema, self._options)))
 
-    def _contents(self, state: _BinCounts) -> tuple[Saved, Totals]:
+    def _contents(self, state: BinCounts) -> tuple[Saved, Totals]:
         return state.table.saved(), state.table.totals
 
     @property
@@ -240,15 +214,8 @@ class ThresholdCounter(Counter[_BinCounts]):
                 )
         require_threshold_metrics(chosen, plan.spec)
 
-        def cells_of(counts: Floats) -> Floats:
-            by_bin = counts.reshape(-1, *counts.shape[-2:]).swapaxes(0, 1)[::-1]
-            above, below = _running(by_bin[..., ::-1])[..., -2::-1], _running(by_bin)[..., :-1]
-            sides = [above, below] if plan.spec.higher_is_positive else [below, above]
-            return np.concatenate(sides)[..., np.argsort(self._order)].reshape(4, -1)
-
-        summary = Summary.of_confusion(
-            plan.spec, table.sums.map(cells_of), table.axes.with_keys(THRESHOLD, self._values)
-        )
+        cells = table.sums.map(lambda counts: cells_of_bins(counts, self._order, plan.spec.higher_is_positive))
+        summary = Summary.of_confusion(plan.spec, cells, table.axes.with_keys(THRESHOLD, self._values))
         return chosen, plan, summary, table.totals
 
     def table(self, metrics: MetricsLike = None, *, pooled: bool = False) -> Any:
@@ -311,30 +278,14 @@ class ThresholdCounter(Counter[_BinCounts]):
         given = ReadOptions.checked(average=average, undefined=undefined, task=self._options.task)
         options = replace(self._options, average=given.average, undefined=given.undefined)
         chosen, plan, summary, totals = self._summarized(metrics, _DEFAULT_METRICS, options, pooled)
+        engine = StreamEngine(plan, {"classes": summary}, totals.dropped, ignored=totals.ignored)
         if threshold is None:
-            # As in a table, NaN where no row or every row is predicted positive gets no warning. An absent class does.
-            first = np.minimum(summary.positives, summary.negatives).argmin() // len(values) * len(values)
-            cells = summary.cells.map(lambda all_cells: all_cells[first : first + len(values)])
-            table_of_cells(chosen, cells, self._values, plan.spec, summary.weighted)
-            engine = StreamEngine(plan, {"classes": summary}, totals.dropped, ignored=totals.ignored)
-            report, one = make_report(engine, chosen, settings, warns=False), summary.select(THRESHOLD, 0)
-            weights = group_weights(one) if report.group_weights else {}
-            report = replace(report, threshold=None, n=report.n // len(values), group_weights=weights)
-            return ThresholdReport(**vars(report), thresholds=self.thresholds)
+            return report_by_threshold(engine, self.thresholds, chosen, settings)
         if check_threshold(threshold) not in values:
             raise ValueError(
                 f"threshold must be one of this counter's, {listed(self._values)}, but is {threshold!r}. "
                 "Pick it from counter.thresholds, or leave it out to get them all."
             )
         summary = summary.select(THRESHOLD, values.index(threshold))
-        engine = StreamEngine(
-            plan.at_threshold(threshold), {"classes": summary}, totals.dropped, ignored=totals.ignored
-        )
+        engine = replace(engine, plan=plan.at_threshold(threshold), summaries={"classes": summary})
         return make_report(engine, chosen, settings)
-
-
-def _running(by_bin: Floats) -> Floats:
-    """The cumulative sums along the last axis."""
-    running = np.empty(by_bin.shape)
-    sums.running_sums(by_bin.flatten(), np.arange(0, by_bin.size + 1, by_bin.shape[-1]), running.reshape(-1))
-    return running
