@@ -141,7 +141,7 @@ WORKLOADS = [
         {"scikit-learn": _new_process(ROWS.format(10**4) + THEIR_AUC)},
         at_least=2,
     ),
-    _cold("Empty cache: first AUC, 10^6", ROWS.format(10**6) + OUR_AUC, 3),
+    _cold("Empty cache: first AUC, 10^6", ROWS.format(10**6) + OUR_AUC, 1.5),
     _cold("Empty cache: first report with intervals, 10^6", ROWS.format(10**6) + OUR_REPORT, 10),
     *(
         Workload(

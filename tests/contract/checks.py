@@ -127,7 +127,7 @@ def _evaluated(route, rows, metrics, **options):
     return found
 
 
-def _require_refused(route, rows, metrics, **options):
+def require_refused(route, rows, metrics, **options):
     for metric in metrics:
         with pytest.raises(ValueError, match=r"needs|neither exact nor bounded|two classes|one value for each row"):
             quietly(route, rows, [metric], **options)
@@ -135,7 +135,7 @@ def _require_refused(route, rows, metrics, **options):
 
 def check_values(route, metrics, task, weighting):
     rows, by_exception, wrong = sample(task, weighting), _by_exception(route, metrics, task, weighting), {}
-    _require_refused(route, rows, by_exception.pop(REFUSED, []))
+    require_refused(route, rows, by_exception.pop(REFUSED, []))
     for metric, found in _evaluated(route, rows, [m for some in by_exception.values() for m in some]).items():
         exact = _naive(metric, task, weighting)
         if route in BOUNDED_STREAMS and _needs(metric) in ("ranks", "order"):
@@ -165,7 +165,7 @@ def check_intervals(route, metrics, task, weighting):
     rows, by_exception, wrong = sample(task, weighting), _by_exception(route, metrics, task, weighting), {}
     expected = _in_memory(tuple(metrics), task, weighting)
     by_exception.pop(REFUSED, None)
-    _require_refused(route, rows, by_exception.pop(NO_INTERVAL, []), **INTERVALS)
+    require_refused(route, rows, by_exception.pop(NO_INTERVAL, []), **INTERVALS)
     for exception, some in by_exception.items():
         for metric, found in _evaluated(route, rows, some, **INTERVALS).items():
             pair = found, expected[metric]

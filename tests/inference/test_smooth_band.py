@@ -110,9 +110,7 @@ def test_rare_events_give_an_interval_on_their_own_scale():
     assert 0 == found.low < found.value < found.high < p.mean()
 
 
-@pytest.mark.parametrize("weight", [None, 4])
-def test_spiegelhalters_z_is_uncertain_where_every_replicate_is_alike(weight):
-    options = {"sample_weight": weight and np.full(300, weight), "n_resamples": 50}
-    found = rs.bootstrap(np.zeros(300, int), np.full(300, 0.01), "spiegelhalter_z", **options)
+def test_spiegelhalters_z_is_uncertain_where_every_replicate_is_alike():
+    found = rs.bootstrap(np.zeros(300, int), np.full(300, 0.01), "spiegelhalter_z", n_resamples=50)
     assert found.low < 0 < found.high
-    assert found.high - found.low == pytest.approx(2 * 1.97 * np.sqrt(weight or 1), rel=0.01)
+    assert found.high - found.low == pytest.approx(2 * 1.97, rel=0.01)

@@ -29,9 +29,9 @@ _PARAMETERS = {
     "kappa": [{}, {"weights": "linear"}, {"weights": "quadratic"}],
 }
 
-EVERY_METRIC = [
-    rs.metric(info.name, **given) for info in rs.list_metrics() for given in _PARAMETERS.get(info.name, [{}])
-]
+_ALL = [rs.metric(info.name, **given) for info in rs.list_metrics() for given in _PARAMETERS.get(info.name, [{}])]
+TEST_STATISTICS = [metric for metric in _ALL if metric.definition.is_test_statistic]  # which refuse sample weights
+EVERY_METRIC = [metric for metric in _ALL if metric not in TEST_STATISTICS]
 
 
 def is_fitted(metric):

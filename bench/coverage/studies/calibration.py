@@ -11,6 +11,7 @@ from rocsweep.api.bands import MAX_POINTS
 
 _SHARES = (0.1, 0.5, 0.9)  # of the rows, below the risks at which the pointwise band is judged
 
+Z_SCORE = rs.metric("spiegelhalter_z")
 CELLS = [
     Cell(200, 0.3, 0.75, "logistic"),
     Cell(300, 0.4, 0.8, "t(4)", confidence=2),
@@ -32,7 +33,7 @@ def _true_curve(cell, risks):
 
 def true_errors(cell, drawn):
     """No sample can speak for risks beyond its own, so the largest gap is that between its lowest and its highest."""
-    truth = cell.model.truth([rs.metric(name) for name in (*SMOOTH_ERRORS, "spiegelhalter_z")], cell.rows)
+    truth = cell.model.truth([rs.metric(name) for name in SMOOTH_ERRORS], cell.rows)
     logits = logit(drawn.scores[0].reshape(-1, cell.rows))
     risks = expit(np.linspace(logits.min(axis=1), logits.max(axis=1), 200, axis=1))
     return truth | {rs.metric("emax"): np.abs(_true_curve(cell, risks) - risks).max(axis=1)}
@@ -41,6 +42,10 @@ def true_errors(cell, drawn):
 def run_errors(cell, samples, rng):
     drawn = cell.draw(samples, rng)
     truth = true_errors(cell, drawn)
+    if "sample_weight" not in drawn.options:
+        y, scores, shares = cell.model.population()
+        z = rs.evaluate(y, scores, Z_SCORE, counts=np.rint(shares * 1e15))[Z_SCORE].value
+        truth[Z_SCORE] = z * np.sqrt(cell.rows / 1e15)
     return beside_standards(drawn, truth, {"percentile": list(truth)}, rng=rng)
 
 

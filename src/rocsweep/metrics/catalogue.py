@@ -260,7 +260,7 @@ CATALOGUE = (
     D("spiegelhalter_z", "probability", probability.spiegelhalter_z, ANY, "neither",
       "The Brier score less what calibrated probabilities would give, in standard errors; 0 is ideal.",
       ("tally",), scales_with_n=True, symmetric=True, interval=interval_facts.Z_SCORE,
-      otherwise_undefined="every probability is 0, 0.5 or 1", note=notes.WEIGHTS_AS_COUNTS),
+      otherwise_undefined="every probability is 0, 0.5 or 1", is_test_statistic=True),
     D("observed_expected", "probability", losses.observed_expected, POSITIVE, "neither",
       "The positives over the sum of the probabilities; 1 is ideal.",
       (losses.PROBABILITY,), otherwise_undefined="the probabilities sum to zero", interval=interval_facts.EVENT_COUNT),

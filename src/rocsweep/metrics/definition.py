@@ -105,6 +105,7 @@ class MetricDef:
     is_count: bool = False  # it is whole, unless there are weights
     is_cell: bool = False  # it is a cell of the confusion matrix
     one_class_a_row: bool = False  # it has no meaning for multilabel data
+    is_test_statistic: bool = False  # it is read against a null distribution, which sampling weights would change
     uses_risk: bool = False  # its formula also takes the odds of the threshold
     proportion: Proportion | None = None  # if it is a plain one
     mcnemar: tuple[int, ...] = ()  # the classes of which it is the share that is right, or wrong

@@ -92,8 +92,8 @@ def _binned_noise(s: Summary, units: Floats, bins: Any = 10, **_: Any) -> Floats
 
 
 def _variance_of_z(s: Summary) -> Floats:
-    """It is 1 for calibrated rows of weight 1, which replicates miss where there are few events or none."""
-    return np.asarray(np.fmin.reduce(s.classes.squares / s.classes.weights))
+    """It is 1 for calibrated rows, which replicates miss where there are few events or none."""
+    return np.ones(len(s.total))
 
 
 def _spline_noise(s: Summary, units: Floats, knots: int = 4) -> Floats:

@@ -171,8 +171,15 @@ def needs_by_view(metrics: Iterable[Metric], plan: Plan, per_class: bool = True)
     return needs
 
 
-def measure(metrics: Iterable[Metric], plan: Plan, summaries: Summaries, per_class: bool = True) -> list[Measurement]:
+def measure(metrics: Sequence[Metric], plan: Plan, summaries: Summaries, per_class: bool = True) -> list[Measurement]:
     """Each metric on `summaries`, which answer `needs_by_view`."""
+    for metric in metrics:
+        if metric.definition.is_test_statistic and summaries["classes"].weighted:
+            raise ValueError(
+                f"{metric} needs the true number of observations, which sample_weight hides. Pass counts= if the "
+                "weights are numbers of rows. With sampling weights, test calibration by the intervals of "
+                "calibration_intercept and calibration_slope."
+            )
     return [
         Measurement(
             *(Estimand(metric, recipe, summaries[recipe.view], plan) for recipe in recipes(metric, plan, per_class))

@@ -46,16 +46,6 @@ def _left_out(_values: Floats, s: Summary, _multiclass: bool) -> str | None:
     )
 
 
-def _weights_as_counts(_values: Floats, s: Summary, _multiclass: bool) -> str | None:
-    if not s.weighted:
-        return None
-    return (
-        "Spiegelhalter's z takes a weight as that many observations, so with sampling weights it is not standard "
-        "normal. Test calibration by whether its confidence interval holds 0."
-    )
-
-
 DIRECTION = Note(_reversed_scores)
 CERTAIN_AND_WRONG = Note(_certain_and_wrong, (losses.CERTAIN_AND_WRONG,))
 NO_LOGIT = Note(_left_out, (losses.CERTAIN,))
-WEIGHTS_AS_COUNTS = Note(_weights_as_counts)

@@ -218,8 +218,8 @@ class Report(Result, ByMetric[Estimate[Value]]):
         """Every figure as a float, under a name that MLflow and TensorBoard accept.
 
         A name is the metric's, then any model, keys and class after slashes, as in `roc_auc/new/JP`. The ends of an
-        interval add `/low` and `/high`. Other characters than letters, digits, `_`, `-` and `.` become `_`, and a
-        name that would then repeat gets a number.
+        interval add `/low` and `/high`. `<5` becomes `lt5`, and so on. Other characters than letters, digits, `_`, `-`
+        and `.` become `_`, and a name that would then repeat gets a number.
         """
         found: dict[str, float] = {}
         axes = [[_safe(one) for one in plain(keys)] for keys in self._axes().values()]
@@ -316,7 +316,8 @@ def _place(wanted: Any, keys: Array | None, name: str) -> int:
 
 
 def _safe(text: Any) -> str:
-    return re.sub(r"[^\w.-]+", "_", str(text)).strip("_.") or "_"
+    text = str(text).replace("<=", "le").replace(">=", "ge").replace("<", "lt").replace(">", "gt")
+    return re.sub(r"[^\w.-]+", "_", text).strip("_.") or "_"
 
 
 def _entry_text(estimate: Estimate[Any], i: int) -> str:
