@@ -12,19 +12,20 @@ import sklearn.metrics._classification
 
 import rocsweep as rs
 
-# The test modules import from these after this plugin is loaded.
-for module in (sklearn.metrics, sklearn.metrics._classification, sklearn.calibration, sklearn.exceptions):
-    for name in set(rs.__all__) & set(vars(module)):
-        setattr(module, name, getattr(rs, name))
-
 
 def _any_wording(expect):
     return lambda *args, match=None, **kwargs: expect(*args, **kwargs)
 
 
-# The class of an error or warning must be the same, but not its wording. Excusing the cases that match messages
-# would skip the values that they go on to check.
-pytest.raises, pytest.warns = _any_wording(pytest.raises), _any_wording(pytest.warns)
+def pytest_configure():
+    """Not at import, since the search for doctests imports this file into the process of our own tests."""
+    for module in (sklearn.metrics, sklearn.metrics._classification, sklearn.calibration, sklearn.exceptions):
+        for name in set(rs.__all__) & set(vars(module)):
+            setattr(module, name, getattr(rs, name))
+    # The class of an error or warning must be the same, but not its wording. Excusing the cases that match messages
+    # would skip the values that they go on to check.
+    pytest.raises, pytest.warns = _any_wording(pytest.raises), _any_wording(pytest.warns)
+
 
 _FUNCTIONS = os.path.join(os.path.dirname(rs.__file__), "sklearn")
 _outcomes = {}

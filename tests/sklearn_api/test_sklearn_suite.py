@@ -1,6 +1,7 @@
 """scikit-learn's own tests, from the installed package, with our functions in the place of theirs."""
 
 import fnmatch
+import importlib
 import inspect
 import json
 import os
@@ -55,6 +56,12 @@ def test_no_excuse_is_stale(outcomes, pattern):
     covered = [outcome["error"] for name, outcome in outcomes.items() if fnmatch.fnmatchcase(name, pattern)]
     assert covered
     assert all(covered)
+
+
+def test_the_plugin_leaves_this_process_alone():
+    importlib.import_module("tests.sklearn_api.sklearn_plugin")
+    assert metrics.roc_auc_score is not rs.roc_auc_score
+    assert pytest.raises.__module__.startswith("_pytest")
 
 
 def test_the_signatures_are_theirs_plus_pos_label():
