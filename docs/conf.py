@@ -11,5 +11,5 @@ myst_heading_anchors = 3
 autodoc_typehints = "none"  # the docstrings give the types in words
 autodoc_member_order = "bysource"
 napoleon_google_docstring = napoleon_use_param = napoleon_use_rtype = False
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]  # their types are words, not links
 default_role = "code"

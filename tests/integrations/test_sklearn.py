@@ -19,7 +19,6 @@ from sklearn.svm import SVC, LinearSVC
 
 import rocsweep as rs
 from rocsweep.integrations.sklearn import scorer
-from rocsweep.metrics.catalogue import CATALOGUE
 from tests.support.catalogue import EVERY_METRIC
 from tests.support.checks import quietly
 
@@ -41,7 +40,7 @@ def test_every_metric_scores_the_positive_column_with_greater_better(named, metr
     assert score == pytest.approx(-value if metric.definition.better == "lower" else value, rel=1e-12)
 
 
-@pytest.mark.parametrize("name", [definition.name for definition in CATALOGUE if definition.symmetric])
+@pytest.mark.parametrize("name", [metric for metric in EVERY_METRIC if metric.definition.symmetric], ids=str)
 def test_a_metric_that_needs_no_pos_label_is_the_same_for_either(named, name):
     scores = [scorer(name, pos_label=label)(named, X, NAMES) for label in (None, "fraud", "ok")]
     assert scores == pytest.approx([scores[0]] * 3, rel=1e-9)
@@ -162,7 +161,7 @@ def test_what_cannot_be_scored_is_refused():
     with pytest.raises(TypeError, match="fitted classifier"):
         scorer("roc_auc")(LinearRegression().fit(X, Y), X, Y)
     with pytest.raises(ValueError, match="no metric called"):
-        scorer("auroc")
+        scorer("area")
 
 
 def test_a_fold_with_two_of_three_classes_is_still_averaged_over_classes():
