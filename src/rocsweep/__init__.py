@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from rocsweep.subnormals import keep_subnormals
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def _public_names() -> dict[str, str]:
