@@ -265,5 +265,5 @@ def test_wide_sparse_matrices_are_never_made_dense():
 
 def test_a_sparse_entry_outside_its_matrix_is_refused():
     broken = sparse.csr_array(([1], [7], [0, 1]), shape=(1, 2))
-    with pytest.raises(ValueError, match="indices"):
+    with pytest.raises(ValueError, match=r"indices|index"):  # SciPy's words
         rs.hamming_loss(broken, broken)
