@@ -187,7 +187,9 @@ def check_replicates(metrics, task, weighting, count=3):
     options = {"n_resamples": count, "method": "percentile", "rng": 0, "cluster": np.arange(ROWS)}
 
     def watch(y_true, y_score, sample_weight):
-        draws.append(Rows(np.array(y_true), np.array(y_score), np.array(sample_weight, float)))
+        amounts = np.array(sample_weight, float)
+        weights, counts = (None, amounts) if rows.sample_weight is None else (amounts, None)
+        draws.append(Rows(np.array(y_true), np.array(y_score), weights, counts))
         return len(draws) - 1
 
     drawn = [draws[int(place)] for place in rows.call(rs.bootstrap, watch, **options).replicates]
