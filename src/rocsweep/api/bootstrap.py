@@ -1,8 +1,8 @@
 """`bootstrap`: one metric's interval, with its replicates."""
 
-from typing import Any, TypedDict, Unpack, overload
+from typing import Any, Unpack, overload
 
-from rocsweep.api.inputs import ByModel, Keys, Scores, Table, open_models
+from rocsweep.api.inputs import ByModel, Keys, PartOptions, Scores, Table, open_models
 from rocsweep.arrays import Data, Floats
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.read_options import Average, Missing, Undefined
@@ -20,24 +20,13 @@ from rocsweep.results.estimate import Estimate
 AnyMetric = MetricLike | MetricFunction
 
 
-class _BootstrapOptions(TypedDict, total=False):
+class _BootstrapOptions(PartOptions, total=False):
     n_resamples: int
     confidence_level: float
     method: Method
-    stratified: bool
-    cluster: Data | None
     threshold: ByModel[float] | None
-    data: Table | None
     task: Task | None
-    ignore_label: PosLabel
     undefined: Undefined
-    pos_label: PosLabel
-    higher_is_positive: ByModel[bool]
-    sample_weight: Data | None
-    counts: Data | None
-    missing: Missing
-    score_type: ByModel[ScoreType]
-    labels: Data | None
     average: Average
     rng: Seed
     progress: bool | None

@@ -1,9 +1,9 @@
 """`evaluate`: every metric from at most one sort."""
 
 from collections.abc import Mapping
-from typing import Any, TypedDict, Unpack, overload
+from typing import Any, Unpack, overload
 
-from rocsweep.api.inputs import ByModel, Keys, Scores, Table, open_models
+from rocsweep.api.inputs import ByModel, Keys, PartOptions, Scores, Table, open_models
 from rocsweep.api.reporting import report_of_models
 from rocsweep.arrays import Data, Floats
 from rocsweep.data import lazy_tables
@@ -17,25 +17,14 @@ from rocsweep.metrics.selection import MetricsLike
 from rocsweep.results.report import Report
 
 
-class _EvaluateOptions(TypedDict, total=False):
+class _EvaluateOptions(PartOptions, total=False):
     threshold: ByModel[float] | None
-    data: Table | None
     task: Task | None
-    ignore_label: PosLabel
     undefined: Undefined
-    pos_label: PosLabel
-    higher_is_positive: ByModel[bool]
-    sample_weight: Data | None
-    counts: Data | None
-    missing: Missing
-    score_type: ByModel[ScoreType]
-    labels: Data | None
     average: Average
     confidence_level: float | None
     method: Method
     n_resamples: int
-    stratified: bool
-    cluster: Data | None
     folds: Data | None
     max_bytes: int | None
     rng: Seed

@@ -40,7 +40,7 @@ class Accumulated(Protocol):
 
 
 class PartOptions(TypedDict, total=False):
-    """The keywords, besides `by` and `task`, of the functions that give a result for each part. For overloads."""
+    """The keywords, besides `by` and `task`, that most public functions share. For overloads."""
 
     data: Table | None
     ignore_label: PosLabel

@@ -12,7 +12,6 @@ from rocsweep.data.column import Column, require_same_length, require_vector
 from rocsweep.data.containers import read
 from rocsweep.data.keys import KeyColumn, read_keys
 from rocsweep.data.numbers import SMALLEST_NORMAL, read_weights, refuse_rounded, refuse_subnormal_totals
-from rocsweep.data.read_options import Missing as Missing
 from rocsweep.data.read_options import ReadOptions
 from rocsweep.data.rows import UNWEIGHTED, Weighting, read_weighting
 from rocsweep.data.shapes import Layout, as_rows, require_task

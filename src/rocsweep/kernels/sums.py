@@ -15,14 +15,6 @@ def add(total: float, error: float, term: float) -> tuple[float, float]:
 
 
 @helper
-def total_of(weights: Floats) -> float:
-    total = error = 0.0
-    for i in range(len(weights)):
-        total, error = add(total, error, weights[i])
-    return total + error
-
-
-@helper
 def power_of_two_scale(total: float) -> float:
     """A factor that keeps products of two totals finite and normal, and rounds nothing."""
     return 2.0**-600 if total > 1e100 else 2.0**600 if total < 1e-100 else 1.0

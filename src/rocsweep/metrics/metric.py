@@ -213,10 +213,6 @@ def require_threshold_metrics(metrics: Iterable[Metric], spec: ScoreSpec) -> Non
         require_support([one], replace(spec, threshold=0))
 
 
-def needs_of(metrics: Iterable[Metric]) -> Needs:
-    return frozenset(need for one in metrics for need in one.needs)
-
-
 def every_term() -> dict[str, Term]:
     """By name, the terms that any metric may need. A stream sums them all before it lets go of the scores."""
     needs: list[Any] = []

@@ -8,13 +8,13 @@ import numpy as np
 from rocsweep.api.inputs import Keys
 from rocsweep.api.reporting import make_report
 from rocsweep.arrays import Array, Data
-from rocsweep.data.batch import Batch, Missing
+from rocsweep.data.batch import Batch
 from rocsweep.data.column import listed
 from rocsweep.data.containers import read
 from rocsweep.data.keys import KeyColumn
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.options import flag
-from rocsweep.data.read_options import Average, ReadOptions, Undefined
+from rocsweep.data.read_options import Average, Missing, ReadOptions, Undefined
 from rocsweep.data.schema import LabelSet, Schema
 from rocsweep.data.shapes import Task
 from rocsweep.data.targets import refuse_continuous

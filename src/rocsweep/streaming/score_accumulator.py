@@ -8,12 +8,12 @@ import numpy as np
 from rocsweep.api.inputs import Keys
 from rocsweep.api.reporting import make_report
 from rocsweep.arrays import Array, Data
-from rocsweep.data.batch import Batch, Missing
+from rocsweep.data.batch import Batch
 from rocsweep.data.column import Column
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.numbers import read_numbers
 from rocsweep.data.options import flag, whole_number
-from rocsweep.data.read_options import Average, ReadOptions, Undefined
+from rocsweep.data.read_options import Average, Missing, ReadOptions, Undefined
 from rocsweep.data.schema import LabelSet, Schema
 from rocsweep.data.score_spec import AMBIGUOUS_MATRIX, ScoreType
 from rocsweep.data.shapes import Task

@@ -11,12 +11,12 @@ from rocsweep.api.inputs import Keys
 from rocsweep.api.reporting import make_report
 from rocsweep.api.thresholds import table_of_cells
 from rocsweep.arrays import Array, Data, Floats
-from rocsweep.data.batch import Batch, Missing
+from rocsweep.data.batch import Batch
 from rocsweep.data.column import listed, plain
 from rocsweep.data.labels import PosLabel
 from rocsweep.data.options import flag
 from rocsweep.data.plan import Plan, resolve
-from rocsweep.data.read_options import Average, ReadOptions, Undefined
+from rocsweep.data.read_options import Average, Missing, ReadOptions, Undefined
 from rocsweep.data.score_spec import ScoreSpec, ScoreType, check_threshold, dtype_name, read_thresholds
 from rocsweep.data.shapes import Task
 from rocsweep.kernels import streams

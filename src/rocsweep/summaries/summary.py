@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocsweep.arrays import Array, Floats, Ints
-from rocsweep.data.schema import LabelSet
 from rocsweep.data.score_spec import ScoreSpec
 from rocsweep.sorting.blocks import ChainedScores, SortedScores
 from rocsweep.sorting.tally import RankSums
@@ -165,11 +164,6 @@ class Summary:
             {term: sums.regrouped(places, size) for term, sums in self.terms.items()},
             self.tally and self.tally.regrouped(places, size),
         )
-
-    def reindexed(self, axis: str, keys: Array) -> "Summary":
-        """Over these keys of one axis. Those that it lacks are empty, and its others are left out."""
-        places = LabelSet(keys).places_of(self.axes.keys[axis])
-        return self.regrouped(axis, np.where(places < len(keys), places, -1), keys)
 
     def select(self, axis: str, index: int) -> "Summary":
         """At one key of an axis, which goes."""
